@@ -1,5 +1,5 @@
-import { NoHistoryError } from "../core/caching-allocator/explain/final-state.js";
-import type { Snapshot } from "../core/caching-allocator/snapshot.js";
+import { NoHistoryError } from "../pytorch/explain/final-state.js";
+import type { Snapshot } from "../pytorch/snapshot.js";
 import { LimitError } from "../core/support/errors.js";
 import { watchHeapUse } from "../core/support/heap-use.js";
 import { formatSize } from "../core/support/sizes.js";

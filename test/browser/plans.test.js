@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import { describe, expect, it } from "vitest";
-import { formatPlan, runPlan } from "../../src/core/index.js";
+import { formatPlan, runPlan } from "../../src/index.js";
 import { EXAMPLES } from "../../web/plans/examples.js";
 import { CASES } from "../support/cases.js";
 import * as ui from "./support/page.js";

@@ -1,12 +1,12 @@
 import { build } from "vite";
 import { beforeAll, describe, expect, it } from "vitest";
-import { runPlan } from "../../dist/core/index.js";
+import { runPlan } from "../../dist/index.js";
 import { CASES } from "../support/cases.js";
 import { openPage } from "./support/page.js";
 
 let library;
 beforeAll(async () => {
-  const lib = { entry: "dist/core/index.js", name: "memtwin", formats: ["iife"] };
+  const lib = { entry: "dist/index.js", name: "memtwin", formats: ["iife"] };
   const [{ output }] = await build({ configFile: false, logLevel: "warn", build: { write: false, lib } });
   library = output[0].code;
 });

@@ -3,7 +3,7 @@ import { fileURLToPath } from "node:url";
 import { gunzipSync } from "node:zlib";
 import { describe, expect, it } from "vitest";
 import { writeSnapshot } from "../../bench/workloads/snapshot.js";
-import { formatSize, replaySnapshot } from "../../src/core/index.js";
+import { formatSize, replaySnapshot } from "../../src/index.js";
 import { readSnapshot } from "../../src/formats/index.js";
 import { paletteOf } from "../../web/traces/palette.js";
 import * as ui from "./support/page.js";

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { formatPlan } from "../../src/core/index.js";
+import { formatPlan } from "../../src/index.js";
 import { runCli, temporaryFolder } from "../support/cli.js";
 import { EVERY_OP_PATH, RECORDING_PATH } from "../support/executor-behaviour.js";
 import { gpuCommandBehaviour, startEndlessRun } from "../support/gpu-command-behaviour.js";

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { jsonPieces } from "../../src/cli/json-pieces.js";
-import { formatPlan } from "../../src/core/index.js";
+import { formatPlan } from "../../src/index.js";
 import { CASES, expectReportToMatch } from "../support/cases.js";
 import { CLI_PATH, runCli, temporaryFolder } from "../support/cli.js";
 import { alloc, read } from "../support/plans.js";

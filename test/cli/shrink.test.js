@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
-import { formatPlan, runPlan } from "../../src/core/index.js";
+import { formatPlan, runPlan } from "../../src/index.js";
 import { runCli, temporaryFolder } from "../support/cli.js";
 
 const noise = (from) =>

@@ -1,6 +1,6 @@
 import { runInNewContext } from "node:vm";
 import { expect, it } from "vitest";
-import { decode, Extents, InputError, layoutMamba, layoutTensors, readPlanText } from "../../src/core/index.js";
+import { decode, Extents, InputError, layoutMamba, layoutTensors, readPlanText } from "../../src/index.js";
 import { fileKindOf, layoutCheckpoint } from "../../src/formats/index.js";
 import { weightsFile } from "../support/checkpoints.js";
 

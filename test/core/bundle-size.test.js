@@ -14,7 +14,7 @@ it("a browser bundle of Extents and Registry is under 100 KB gzipped, and works 
     root,
     configFile: false,
     logLevel: "silent",
-    resolve: { alias: { memtwin: resolve("dist/core/index.js") } },
+    resolve: { alias: { memtwin: resolve("dist/index.js") } },
     build: { write: false, lib: { entry, formats: ["iife"], name: "memtwin" } },
   });
   expect(output).toHaveLength(1);

@@ -3,7 +3,7 @@ import { runInNewContext } from "node:vm";
 import { gunzipSync } from "node:zlib";
 import { describe, expect, it } from "vitest";
 import { byteLengthOf } from "../../src/core/dtypes/dtypes.js";
-import { decode, encode } from "../../src/core/index.js";
+import { decode, encode } from "../../src/index.js";
 
 describe("encode and decode", () => {
   it.each(["f16", "bf16"])("give the %s bits that a GPU gave", (dtype) => {

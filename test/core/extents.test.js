@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { Extents, InputError } from "../../src/core/index.js";
+import { Extents, InputError } from "../../src/index.js";
 
 describe("Extents", () => {
   it.each([0, -4, 6, 4.5, NaN, 2 ** 53, "8", 8n, undefined])("refuses the capacity %s", (capacity) => {

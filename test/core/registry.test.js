@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
 import { describe, expect, it } from "vitest";
-import { InputError, Registry } from "../../src/core/index.js";
+import { InputError, Registry } from "../../src/index.js";
 
 const TOP = 2n ** 64n;
 

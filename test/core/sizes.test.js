@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { formatSize, InputError, parseSize } from "../../src/core/index.js";
+import { formatSize, InputError, parseSize } from "../../src/index.js";
 
 test.for([
   ["0", 0],

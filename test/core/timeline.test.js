@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { arenasAt, formatPlan, parsePlan, planTimeline, runPlan } from "../../src/core/index.js";
+import { arenasAt, formatPlan, parsePlan, planTimeline, runPlan } from "../../src/index.js";
 import { Simulator } from "../../src/core/simulator/simulator.js";
 import { CASES } from "../support/cases.js";
 

@@ -2,7 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { inspect } from "node:util";
 import { afterEach, describe, expect, test, vi } from "vitest";
-import { borrow, simulate } from "../../src/core/index.js";
+import { borrow, simulate } from "../../src/index.js";
 import { expectBadInput, kindOf, kindsOf, launchAdd, opNamesOf, valuesOf } from "./suite/support.js";
 
 const GIB = 2 ** 30;

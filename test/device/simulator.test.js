@@ -1,5 +1,5 @@
 import { describe } from "vitest";
-import { simulate } from "../../src/core/index.js";
+import { simulate } from "../../src/index.js";
 import { deviceSuite } from "./suite/index.js";
 
 describe.each(["h100", "integrated"])("on the simulator as %s", (profile) =>

@@ -3,7 +3,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import Slugger from "github-slugger";
 import { describe, expect, test } from "vitest";
-import { parsePlan } from "../../src/core/index.js";
+import { parsePlan } from "../../src/index.js";
 import { runCli } from "../support/cli.js";
 import { blocksOf, PAGES, tokensOf } from "./pages.js";
 

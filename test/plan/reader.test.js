@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { formatPlan, InputError, LimitError, parsePlan, runPlan, runPlanStream } from "../../src/core/index.js";
+import { formatPlan, InputError, LimitError, parsePlan, runPlan, runPlanStream } from "../../src/index.js";
 import { decompressed } from "../../src/core/io/byte-source.js";
 import { MAX_LINE_LENGTH } from "../../src/core/plan/reader.js";
 import { expectReportToMatch } from "../support/cases.js";

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { layoutMamba, layoutTensors, mambaTensors } from "../../src/core/index.js";
+import { layoutMamba, layoutTensors, mambaTensors } from "../../src/index.js";
 import { seeded } from "../property/boundaries.js";
 import { layoutProperties } from "../property/layout-properties.js";
 

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { InputError, Registry } from "../../src/core/index.js";
+import { InputError, Registry } from "../../src/index.js";
 import { seeded } from "../property/boundaries.js";
 import { registryProperties } from "../property/registry-properties.js";
 

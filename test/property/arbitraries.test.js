@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { runPlan } from "../../src/core/index.js";
+import { runPlan } from "../../src/index.js";
 import { OP_NAMES } from "../../src/core/plan/op-table.js";
 import { FINDING_KINDS } from "../../src/core/simulator/report.js";
 import { arbitraryFaultyPlan, arbitraryLayout, arbitraryPlan } from "../../src/testing/index.js";

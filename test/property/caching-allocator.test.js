@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { replaySnapshot } from "../../src/core/index.js";
+import { replaySnapshot } from "../../src/index.js";
 import { countersOf, MIB, snapshotFrom, sum, warningKinds } from "../support/snapshots.js";
 import { seeded } from "./boundaries.js";
 import { NaiveTorchAllocator } from "./models/naive-torch-allocator.js";

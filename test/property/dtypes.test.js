@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { decode, encode } from "../../src/core/index.js";
+import { decode, encode } from "../../src/index.js";
 import { seeded } from "./boundaries.js";
 import { naiveFormat } from "./models/naive-floats.js";
 

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { Extents, InputError } from "../../src/core/index.js";
+import { Extents, InputError } from "../../src/index.js";
 import { boundarySize, seeded } from "./boundaries.js";
 import { NaiveHeap } from "./models/naive-heap.js";
 

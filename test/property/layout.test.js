@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, it } from "vitest";
-import { layoutMamba, layoutTensors } from "../../src/core/index.js";
+import { layoutMamba, layoutTensors } from "../../src/index.js";
 import { seeded } from "./boundaries.js";
 import { layoutProperties } from "./layout-properties.js";
 

@@ -1,7 +1,7 @@
 // The properties take the class to test, so that test/planted can show that each of them is able to fail.
 import fc from "fast-check";
 import { expect } from "vitest";
-import { InputError } from "../../src/core/index.js";
+import { InputError } from "../../src/index.js";
 import { BOUNDARY_SIZES } from "./boundaries.js";
 import { NaiveRegistry } from "./models/naive-registry.js";
 

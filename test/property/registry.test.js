@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, it } from "vitest";
-import { Registry } from "../../src/core/index.js";
+import { Registry } from "../../src/index.js";
 import { seeded } from "./boundaries.js";
 import { registryProperties } from "./registry-properties.js";
 

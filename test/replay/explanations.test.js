@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { adviseSnapshot, NoHistoryError, replaySnapshot } from "../../src/core/index.js";
+import { adviseSnapshot, NoHistoryError, replaySnapshot } from "../../src/index.js";
 import { NaiveTorchAllocator } from "../property/models/naive-torch-allocator.js";
 import { MIB, snapshotFrom, warningKinds } from "../support/snapshots.js";
 import { readTrace, truthOf } from "../support/traces.js";

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { LimitError, parseAllocatorSettings } from "../../src/core/index.js";
+import { LimitError, parseAllocatorSettings } from "../../src/index.js";
 import { MIB } from "../support/snapshots.js";
 import { readTrace, TRACE_NAMES, truthOf } from "../support/traces.js";
 

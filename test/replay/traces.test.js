@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { memoryOverTime, replaySnapshot, snapshotHistory } from "../../src/core/index.js";
+import { memoryOverTime, replaySnapshot, snapshotHistory } from "../../src/index.js";
 import { countersOf, highest, sum, warningKinds } from "../support/snapshots.js";
 import { readTrace, TRACE_NAMES, truthOf } from "../support/traces.js";
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { runPlan } from "../../src/core/index.js";
+import { runPlan } from "../../src/index.js";
 import { CASES, expectReportToMatch } from "../support/cases.js";
 
 test("every folder of cases is there", () => {

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { runPlan } from "../../src/core/index.js";
+import { runPlan } from "../../src/index.js";
 import { alloc, arena, capture, copy, endCapture, fill, free, gives, kernel, launch } from "../support/plans.js";
 import { read, record, reserve, runMarked, stream, sync, view, wait, write } from "../support/plans.js";
 

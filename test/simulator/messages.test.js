@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { formatFinding, InputError, LimitError, runPlan } from "../../src/core/index.js";
+import { formatFinding, InputError, LimitError, runPlan } from "../../src/index.js";
 import { MAX_LIVE_STREAMS } from "../../src/core/simulator/limits.js";
 import { CASES } from "../support/cases.js";
 import { alloc, arena, capture, copy, endCapture, errorOf, fill, free, kernel, launch } from "../support/plans.js";

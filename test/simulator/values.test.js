@@ -1,7 +1,7 @@
 // The pattern and the kernel are part of the plan format, so this spells them out again as docs/plans.md does.
 import { createHash } from "node:crypto";
 import { expect, test } from "vitest";
-import { runPlan } from "../../src/core/index.js";
+import { runPlan } from "../../src/index.js";
 import { alloc, copy, fill, kernel, read, stream, write } from "../support/plans.js";
 
 const G = 0x9e3779b97f4a7c15n;

@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync } from "node:fs";
-import { parsePlan } from "../../src/core/index.js";
+import { parsePlan } from "../../src/index.js";
 
 const FOLDER = new URL("../fixtures/fuzz/", import.meta.url);
 

@@ -1,5 +1,5 @@
 // Short ways to write ops in tests. In a list of ops, the one at index i stands on line i + 2.
-import { runPlan } from "../../src/core/index.js";
+import { runPlan } from "../../src/index.js";
 
 export const alloc = (id, bytes, kind, more) => ({ op: "alloc", id, bytes, kind, ...more });
 export const arena = (id, bytes, more) => ({ op: "arena", id, bytes, ...more });

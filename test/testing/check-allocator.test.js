@@ -1,6 +1,6 @@
 import { MemPool } from "@thi.ng/malloc";
 import { describe, expect, test } from "vitest";
-import { Extents, formatPlan, InputError } from "../../src/core/index.js";
+import { Extents, formatPlan, InputError } from "../../src/index.js";
 import { AllocatorError, checkAllocator, checkAllocatorAsync, replayAllocator } from "../../src/testing/index.js";
 import { replayAllocatorAsync } from "../../src/testing/index.js";
 import { ALIGN, FreeList, PLANTED_ALLOCATORS } from "../planted/allocators.js";

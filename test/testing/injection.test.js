@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { simulate } from "../../src/core/index.js";
+import { simulate } from "../../src/index.js";
 import { injectAllocationFailures } from "../../src/testing/index.js";
 import "../../src/testing/vitest.js";
 

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { formatPlan, runPlan, simulate } from "../../src/core/index.js";
+import { formatPlan, runPlan, simulate } from "../../src/index.js";
 import "../../src/testing/vitest.js";
 import { alloc } from "../support/plans.js";
 

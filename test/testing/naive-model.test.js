@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { parsePlan, runPlan } from "../../src/core/index.js";
+import { parsePlan, runPlan } from "../../src/index.js";
 import { checkAgainstModel, modelOf } from "../../src/testing/fuzz/against-model.js";
 import { planOf } from "../../src/testing/plans/numbering.js";
 import { CASES, expectReportToMatch } from "../support/cases.js";

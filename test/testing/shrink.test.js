@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { parsePlan, runPlan } from "../../src/core/index.js";
+import { parsePlan, runPlan } from "../../src/index.js";
 import { arbitraryFaultyPlan } from "../../src/testing/index.js";
 import { planOf, textOf } from "../../src/testing/plans/numbering.js";
 import { findingsOf } from "../../src/testing/shrink/findings-of.js";

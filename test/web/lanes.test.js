@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { formatPlan, planTimeline } from "../../src/core/index.js";
+import { formatPlan, planTimeline } from "../../src/index.js";
 import { LaneGeometry } from "../../web/plans/lane-geometry.js";
 
 it("keeps arrows apart while they run side by side to different steps", () => {

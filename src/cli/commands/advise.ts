@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { adviseSnapshot } from "../../core/caching-allocator/advise/advise.js";
+import { adviseSnapshot } from "../../pytorch/advise/advise.js";
 import { integerOption, sizeOption } from "../options.js";
 import { adviceLines } from "../reports/advice.js";
 import { withSnapshot } from "../snapshot-files.js";

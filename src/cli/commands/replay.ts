@@ -1,8 +1,8 @@
 import type { Command } from "commander";
-import { parseAllocatorSettings } from "../../core/caching-allocator/model/settings.js";
-import { baselineOf } from "../../core/caching-allocator/replay/baseline.js";
-import { type ReplayReport, replaySnapshot } from "../../core/caching-allocator/replay/replay.js";
-import { planPieces } from "../../core/caching-allocator/to-plan.js";
+import { parseAllocatorSettings } from "../../pytorch/model/settings.js";
+import { baselineOf } from "../../pytorch/replay/baseline.js";
+import { type ReplayReport, replaySnapshot } from "../../pytorch/replay/replay.js";
+import { planPieces } from "../../pytorch/to-plan.js";
 import { InputError } from "../../core/support/errors.js";
 import { formatSize } from "../../core/support/sizes.js";
 import { count } from "../../core/support/text.js";

@@ -1,6 +1,6 @@
 import { basename, resolve } from "node:path";
-import { NoHistoryError } from "../../core/caching-allocator/explain/final-state.js";
-import { replaySnapshot } from "../../core/caching-allocator/replay/replay.js";
+import { NoHistoryError } from "../../pytorch/explain/final-state.js";
+import { replaySnapshot } from "../../pytorch/replay/replay.js";
 import type { Dtype } from "../../core/dtypes/dtypes.js";
 import { decompressed } from "../../core/io/byte-source.js";
 import { runSource } from "../../core/simulator/run.js";

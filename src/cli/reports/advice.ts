@@ -1,4 +1,4 @@
-import type { Advice, AdviceOption } from "../../core/caching-allocator/advise/advise.js";
+import type { Advice, AdviceOption } from "../../pytorch/advise/advise.js";
 import { formatSize } from "../../core/support/sizes.js";
 import { count } from "../../core/support/text.js";
 import { paint } from "../terminal.js";

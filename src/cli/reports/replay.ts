@@ -1,9 +1,9 @@
-import type { FinalState } from "../../core/caching-allocator/explain/final-state.js";
-import type { ReservedBreakdown } from "../../core/caching-allocator/explain/losses.js";
-import type { OomReport } from "../../core/caching-allocator/explain/out-of-memory.js";
-import type { SiteTotal } from "../../core/caching-allocator/explain/sites.js";
-import type { ReplayWarning } from "../../core/caching-allocator/explain/warnings.js";
-import type { ReplayReport } from "../../core/caching-allocator/replay/replay.js";
+import type { FinalState } from "../../pytorch/explain/final-state.js";
+import type { ReservedBreakdown } from "../../pytorch/explain/losses.js";
+import type { OomReport } from "../../pytorch/explain/out-of-memory.js";
+import type { SiteTotal } from "../../pytorch/explain/sites.js";
+import type { ReplayWarning } from "../../pytorch/explain/warnings.js";
+import type { ReplayReport } from "../../pytorch/replay/replay.js";
 import { formatSize } from "../../core/support/sizes.js";
 import { count, printable } from "../../core/support/text.js";
 import { paint } from "../terminal.js";

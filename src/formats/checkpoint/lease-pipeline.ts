@@ -1,7 +1,7 @@
-import type { DeviceEvent } from "../../core/device/execution/event.js";
-import type { Stream } from "../../core/device/execution/stream.js";
-import type { DeviceBuffer } from "../../core/device/memory/buffer.js";
-import type { Lease, PinnedArena } from "../../core/device/memory/pinned-arena.js";
+import type { DeviceEvent } from "../../device/execution/event.js";
+import type { Stream } from "../../device/execution/stream.js";
+import type { DeviceBuffer } from "../../device/memory/buffer.js";
+import type { Lease, PinnedArena } from "../../device/memory/pinned-arena.js";
 
 const PIECES_IN_FLIGHT = 4;
 const MAX_PENDING_COPIES = 64;

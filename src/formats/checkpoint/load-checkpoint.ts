@@ -1,9 +1,9 @@
-import { checkOptions } from "../../core/device/arguments.js";
-import type { Device } from "../../core/device/device.js";
-import type { Stream } from "../../core/device/execution/stream.js";
-import type { DeviceBuffer } from "../../core/device/memory/buffer.js";
-import { PinnedArena } from "../../core/device/memory/pinned-arena.js";
-import { FlatTensors } from "../../core/device/model/tensor-set.js";
+import { checkOptions } from "../../device/arguments.js";
+import type { Device } from "../../device/device.js";
+import type { Stream } from "../../device/execution/stream.js";
+import type { DeviceBuffer } from "../../device/memory/buffer.js";
+import { PinnedArena } from "../../device/memory/pinned-arena.js";
+import { FlatTensors } from "../../device/model/tensor-set.js";
 import { type Dtype, dtypeInfo, DTYPES, isDtype } from "../../core/dtypes/dtypes.js";
 import { type Layout, layoutTensors } from "../../core/layout/layout.js";
 import { describeValue } from "../../core/support/arguments.js";

@@ -1,10 +1,4 @@
-import {
-  NO_STACK,
-  type StackTable,
-  TRACE_ACTION,
-  type TraceEvents,
-  UNKNOWN_POOL,
-} from "../../core/caching-allocator/snapshot.js";
+import { NO_STACK, type StackTable, TRACE_ACTION, type TraceEvents, UNKNOWN_POOL } from "../../pytorch/snapshot.js";
 import { InputError, LimitError } from "../../core/support/errors.js";
 import { aboutToUseHeap } from "../../core/support/heap-use.js";
 import { count } from "../../core/support/text.js";

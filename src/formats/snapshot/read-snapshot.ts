@@ -1,4 +1,4 @@
-import type { Snapshot } from "../../core/caching-allocator/snapshot.js";
+import type { Snapshot } from "../../pytorch/snapshot.js";
 import { type ByteSource, chunksOf, decompressed, peek } from "../../core/io/byte-source.js";
 import { textChunksOf } from "../../core/io/text-source.js";
 import { InputError, LimitError } from "../../core/support/errors.js";

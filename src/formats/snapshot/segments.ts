@@ -1,5 +1,5 @@
-import { MIN_BLOCK_BYTES, SMALL_SEGMENT_BYTES } from "../../core/caching-allocator/model/sizes.js";
-import { DEFAULT_POOL, type SnapshotBlock, type SnapshotSegment } from "../../core/caching-allocator/snapshot.js";
+import { MIN_BLOCK_BYTES, SMALL_SEGMENT_BYTES } from "../../pytorch/model/sizes.js";
+import { DEFAULT_POOL, type SnapshotBlock, type SnapshotSegment } from "../../pytorch/snapshot.js";
 import { damaged, Folded, type ValueStack } from "../pickle/value-stack.js";
 import { checkedAddress, checkedBytes, type SnapshotFolder } from "./folder.js";
 

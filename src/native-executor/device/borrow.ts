@@ -1,6 +1,6 @@
-import type { MemoryMapper } from "../../core/device/backend.js";
-import { borrowThrough, type Loan } from "../../core/device/memory/loans.js";
-import type { StoredArray } from "../../core/device/memory/scope-arrays.js";
+import type { MemoryMapper } from "../../device/backend.js";
+import { borrowThrough, type Loan } from "../../device/memory/loans.js";
+import type { StoredArray } from "../../device/memory/scope-arrays.js";
 import type { Dtype } from "../../core/dtypes/dtypes.js";
 import { loadAddon } from "../addon/load.js";
 import type { NativeMemory } from "../addon/types.js";

@@ -1,4 +1,4 @@
-import type { ExistingMemory, HostData } from "../../core/device/backend.js";
+import type { ExistingMemory, HostData } from "../../device/backend.js";
 import { isNarrowFloat, type NarrowFloat } from "../../core/dtypes/dtypes.js";
 import type { Contents, EventHandle, MemoryHandle, Region, StreamHandle } from "../../core/simulator/executor.js";
 import { InputError } from "../../core/support/errors.js";

@@ -1,4 +1,4 @@
-import type { KernelFinder, Launch, ModuleImage } from "../../core/device/backend.js";
+import type { KernelFinder, Launch, ModuleImage } from "../../device/backend.js";
 import { InputError } from "../../core/support/errors.js";
 import { printable, quote } from "../../core/support/text.js";
 import { DriverError } from "../addon/driver-error.js";

@@ -1,6 +1,6 @@
-import type { Backend, RealMemory } from "../../core/device/backend.js";
-import { Device } from "../../core/device/device.js";
-import { type DeviceOptions, settingsOf } from "../../core/device/settings.js";
+import type { Backend, RealMemory } from "../../device/backend.js";
+import { Device } from "../../device/device.js";
+import { type DeviceOptions, settingsOf } from "../../device/settings.js";
 import { isOutOfMemory } from "../addon/driver-error.js";
 import { loadAddon } from "../addon/load.js";
 import { Gpu } from "../gpu.js";

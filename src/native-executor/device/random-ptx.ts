@@ -1,6 +1,6 @@
 // Kernels that turn cuRAND's raw words into values, in place. cuRAND has no range for its uniforms, and its own f64
 // calls take their words in an order that it does not document, which the simulator could not promise to match.
-import type { RandomDtype } from "../../core/device/backend.js";
+import type { RandomDtype } from "../../device/backend.js";
 
 const LOG_TERMS = 12;
 const SINE_TERMS = 16;

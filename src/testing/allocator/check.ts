@@ -1,5 +1,5 @@
 import * as fc from "fast-check";
-import { checkOptions, requireChoice, requireFunction } from "../../core/device/arguments.js";
+import { checkOptions, requireChoice, requireFunction } from "../../device/arguments.js";
 import { InputError } from "../../core/support/errors.js";
 import { AllocatorError, failureOf } from "./failure.js";
 import { type Capacities, capacitiesOf, CONTRACT_KEYS, contractOf, wholeOption } from "./options.js";

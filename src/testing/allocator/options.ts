@@ -1,4 +1,4 @@
-import { requireChoice, requireFlag } from "../../core/device/arguments.js";
+import { requireChoice, requireFlag } from "../../device/arguments.js";
 import { describeValue, requirePowerOfTwo } from "../../core/support/arguments.js";
 import { InputError } from "../../core/support/errors.js";
 import { roundUp } from "./heap-model.js";

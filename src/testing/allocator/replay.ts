@@ -1,4 +1,4 @@
-import { checkOptions, requireChoice } from "../../core/device/arguments.js";
+import { checkOptions, requireChoice } from "../../device/arguments.js";
 import { InputError } from "../../core/support/errors.js";
 import { quote } from "../../core/support/text.js";
 import { AllocatorError, failureOf } from "./failure.js";

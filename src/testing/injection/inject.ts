@@ -1,6 +1,6 @@
-import { requireFlag, requireFunction } from "../../core/device/arguments.js";
-import type { Device } from "../../core/device/device.js";
-import { simulate, type SimulateOptions } from "../../core/device/simulated/simulate.js";
+import { requireFlag, requireFunction } from "../../device/arguments.js";
+import type { Device } from "../../device/device.js";
+import { simulate, type SimulateOptions } from "../../device/simulated/simulate.js";
 import { InputError } from "../../core/support/errors.js";
 import { count } from "../../core/support/text.js";
 import type { InjectionReport, InjectionRun } from "./report.js";

@@ -1,4 +1,4 @@
-import { checkOptions, requireChoice } from "../../core/device/arguments.js";
+import { checkOptions, requireChoice } from "../../device/arguments.js";
 import { FINDING_KINDS, type FindingKind } from "../../core/simulator/report.js";
 import { requireWhole } from "../../core/support/arguments.js";
 import { formatSize, parseSize } from "../../core/support/sizes.js";

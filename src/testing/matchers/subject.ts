@@ -1,4 +1,4 @@
-import type { Device } from "../../core/device/device.js";
+import type { Device } from "../../device/device.js";
 import type { Op } from "../../core/plan/op-table.js";
 import { formatFinding } from "../../core/simulator/findings.js";
 import type { Finding, Report, RunStatistics } from "../../core/simulator/report.js";

@@ -1,7 +1,7 @@
 // One sound call of each command, on a file whose names would take over a terminal.
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { formatPlan } from "../../../src/core/index.js";
+import { formatPlan } from "../../../src/index.js";
 import { entry, safetensorsFile } from "../../support/checkpoints.js";
 import { temporaryFolder } from "../../support/cli.js";
 import { buildStandIn } from "../../support/stand-in/index.js";

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
-import { decode, encode } from "../../../src/core/index.js";
+import { decode, encode } from "../../../src/index.js";
 import { delay, expectBadInput, kindOf, kindsOf, opNamesOf, ramp, valuesOf } from "./support.js";
 
 const SAMPLES = {

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { expect, test } from "vitest";
-import { decode, encode } from "../../../src/core/index.js";
+import { decode, encode } from "../../../src/index.js";
 import { loadCheckpoint, readCheckpoint } from "../../../src/formats/index.js";
 import {
   entry,

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { encode, simulate } from "../../../src/core/index.js";
+import { encode, simulate } from "../../../src/index.js";
 import { expectBadInput, kindOf, ramp, valuesOf } from "./support.js";
 
 /** In deviations. docs/device.md states them. */

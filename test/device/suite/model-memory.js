@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { layoutMamba, mambaTensors, mambaWeights } from "../../../src/core/index.js";
+import { layoutMamba, mambaTensors, mambaWeights } from "../../../src/index.js";
 import { expectBadInput, kindOf, opNamesOf, ramp, valuesOf } from "./support.js";
 
 const TENSORS = [

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { runPlan } from "../../../src/core/index.js";
+import { runPlan } from "../../../src/index.js";
 import { expectBadInput, launchAdd, opsOf } from "./support.js";
 
 export function plans({ open }) {

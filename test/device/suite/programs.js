@@ -1,7 +1,7 @@
 // Random programs, as a check of how the features combine.
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { runPlan, simulate } from "../../../src/core/index.js";
+import { runPlan, simulate } from "../../../src/index.js";
 import { delay, kindsOf, ramp } from "./support.js";
 
 const LENGTH = 8;

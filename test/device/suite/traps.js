@@ -1,6 +1,6 @@
 // Mistakes that other implementations of this layer have made.
 import { expect, onTestFinished, test, vi } from "vitest";
-import { mambaWeights } from "../../../src/core/index.js";
+import { mambaWeights } from "../../../src/index.js";
 import { mambaValues } from "./model-memory.js";
 import { delay, expectBadInput, kindOf, valuesOf } from "./support.js";
 

@@ -2,7 +2,7 @@
 import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { InputError } from "../../../src/core/index.js";
+import { InputError } from "../../../src/index.js";
 import { layoutCheckpoint } from "../../../src/formats/index.js";
 import { seeded } from "../../property/boundaries.js";
 import {

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { LimitError } from "../../../src/core/index.js";
+import { LimitError } from "../../../src/index.js";
 import { layoutCheckpoint } from "../../../src/formats/index.js";
 import { entry, GGUF_VALUE, ggufFile, jsonFile, safetensorsFile, sparseFile } from "../../support/checkpoints.js";
 

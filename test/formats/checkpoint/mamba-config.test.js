@@ -1,6 +1,6 @@
 import { gzipSync } from "node:zlib";
 import { describe, expect, it } from "vitest";
-import { layoutMamba } from "../../../src/core/index.js";
+import { layoutMamba } from "../../../src/index.js";
 import { layoutCheckpoint } from "../../../src/formats/index.js";
 import { jsonFile, weightsFile } from "../../support/checkpoints.js";
 

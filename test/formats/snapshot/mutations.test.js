@@ -1,14 +1,14 @@
 import { readFileSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
 import { describe, expect, it } from "vitest";
-import { formatAllocatorSettings } from "../../../src/core/caching-allocator/model/settings.js";
+import { formatAllocatorSettings } from "../../../src/pytorch/model/settings.js";
 import {
   adviseSnapshot,
   InputError,
   parseAllocatorSettings,
   replaySnapshot,
   snapshotHistory,
-} from "../../../src/core/index.js";
+} from "../../../src/index.js";
 import { readSnapshot } from "../../../src/formats/index.js";
 import { NaiveTorchAllocator } from "../../property/models/naive-torch-allocator.js";
 import { MIB, snapshotFrom } from "../../support/snapshots.js";

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { describe, expect, it } from "vitest";
-import { callSite, InputError, LimitError, stackFrames } from "../../../src/core/index.js";
+import { callSite, InputError, LimitError, stackFrames } from "../../../src/index.js";
 import { readSnapshot } from "../../../src/formats/index.js";
 import { MIB, snapshotFrom } from "../../support/snapshots.js";
 import { tracePath } from "../../support/traces.js";

@@ -1,0 +1,89 @@
+import { describeValue, requirePowerOfTwo, requireWhole } from "../../core/support/arguments.js";
+import { InputError } from "../../core/support/errors.js";
+import { checkOptions } from "../arguments.js";
+import type { Dimensions, Launcher } from "../backend.js";
+import type { StreamOption } from "../execution/stream.js";
+import type { DeviceBuffer } from "../memory/buffer.js";
+import type { Runtime } from "../session/runtime.js";
+import { call } from "./call.js";
+import { type KernelArgument, KernelArguments } from "./kernel-arguments.js";
+import { type KernelTwin, twinPayload } from "./kernel-twin.js";
+
+// The limits of every GPU since compute capability 3.0.
+const MAX_GRID: Dimensions = [2 ** 31 - 1, 65_535, 65_535];
+const MAX_BLOCK: Dimensions = [1024, 1024, 64];
+const MAX_THREADS = 1024;
+const MAX_SHARED_BYTES = 48 * 1024;
+const MAX_ALIGN = 256;
+
+export interface LaunchOptions extends StreamOption {
+  /** Blocks, and threads in each: a number, or up to three. */
+  grid: number | readonly number[];
+  block: number | readonly number[];
+  args?: readonly KernelArgument[];
+  /** Buffers that the kernel reaches in another way, such as through a table of addresses. */
+  reads?: readonly DeviceBuffer[];
+  writes?: readonly DeviceBuffer[];
+  /** Dynamic shared memory, up to 48 KiB. */
+  sharedBytes?: number;
+  /** Each buffer must start on a multiple of this, such as 16 for `float4`. Its element's size always counts. */
+  align?: number;
+}
+
+const KEYS = ["grid", "block", "args", "reads", "writes", "sharedBytes", "align", "stream"];
+
+function requireAtMost(what: string, value: number, limit: number): void {
+  if (value > limit) throw new InputError(`${what} is ${value}, and can be at most ${limit}.`);
+}
+
+function dimensionsOf(what: string, given: number | readonly number[], limits: Dimensions): Dimensions {
+  const sides: readonly unknown[] = Array.isArray(given) ? given : [given];
+  if (sides.length < 1 || sides.length > 3) throw new InputError(`A ${what} has one, two or three sides.`);
+  return limits.map((limit, index) => {
+    const side = index < sides.length ? sides[index] : 1;
+    requireWhole(`A side of the ${what}`, side, 1);
+    requireAtMost(`The ${what}'s ${"xyz"[index]}`, side, limit);
+    return side;
+  }) as unknown as Dimensions;
+}
+
+/** A function of a module. `module.kernel` gives one. */
+export class Kernel {
+  readonly name: string;
+
+  /** @internal */
+  constructor(
+    private readonly runtime: Runtime,
+    name: string,
+    private readonly launcher: Launcher,
+    private readonly twin: KernelTwin | undefined,
+  ) {
+    this.name = name;
+  }
+
+  /** Queues the kernel. It counts as touching all of each buffer, so pass a view for a part. */
+  launch(options: LaunchOptions): void {
+    checkOptions("launch", options ?? null, KEYS);
+    const { args = [], reads = [], writes = [], sharedBytes = 0, align = 1 } = options;
+    const grid = dimensionsOf("grid", options.grid, MAX_GRID);
+    const block = dimensionsOf("block", options.block, MAX_BLOCK);
+    requireAtMost("The number of threads in a block", block[0] * block[1] * block[2], MAX_THREADS);
+    requireWhole("sharedBytes", sharedBytes);
+    requireAtMost("sharedBytes", sharedBytes, MAX_SHARED_BYTES);
+    requirePowerOfTwo("align", align);
+    requireAtMost("align", align, MAX_ALIGN);
+    for (const [what, list] of Object.entries({ args, reads, writes })) {
+      if (!Array.isArray(list)) throw new InputError(`${what} is a list, not ${describeValue(list)}.`);
+    }
+
+    const { runtime, name } = this;
+    const declared = new KernelArguments(runtime, args);
+    for (const buffer of reads) declared.declare("reads", buffer);
+    for (const buffer of writes) declared.declare("writes", buffer);
+    const extra = { reads: reads.length, writes: writes.length };
+    const twin = this.twin && twinPayload(this.twin, declared, { grid, block }, extra);
+    const payload = this.launcher({ grid, block, sharedBytes, parameters: declared.parameters, twin });
+    const stream = runtime.streamOf(options.stream);
+    call(runtime, { name, reads: declared.reads, writes: declared.writes, stream, align }, payload);
+  }
+}

@@ -1,0 +1,289 @@
+import { type HostValues, toHostArray } from "../core/dtypes/convert.js";
+import { byteLengthOf, type Dtype, dtypeInfo } from "../core/dtypes/dtypes.js";
+import type { TensorSpec } from "../core/layout/layout.js";
+import type { Finding, RunStatistics } from "../core/simulator/report.js";
+import { InputError } from "../core/support/errors.js";
+import { toHex } from "../core/support/hex.js";
+import { count } from "../core/support/text.js";
+import { checkOptions, requireChoice, requireFlag, requireFunction } from "./arguments.js";
+import type { Backend, Capabilities } from "./backend.js";
+import { Blas } from "./compute/blas.js";
+import { type KernelModule, ModuleCache, type ModuleSource } from "./compute/module.js";
+import { Random } from "./compute/random.js";
+import { capture, type Graph } from "./execution/graph.js";
+import { BufferStamp } from "./execution/stamp.js";
+import { Stream, type StreamOption } from "./execution/stream.js";
+import { whenStreamsDone } from "./execution/waits.js";
+import { type ManagedPolicyOptions, shouldUseManaged } from "./managed-policy.js";
+import { wrap } from "./memory/addresses.js";
+import { DeviceBuffer, type NameOption } from "./memory/buffer.js";
+import { borrowArray, bytesIn } from "./memory/host-arrays.js";
+import { allocate, prepared } from "./memory/lifetime.js";
+import { PinnedArena, type PinnedArenaOptions } from "./memory/pinned-arena.js";
+import { fillAtOnce } from "./memory/stream-work.js";
+import {
+  flatGradients,
+  flatWeights,
+  type ModelDtype,
+  type ModelOptions,
+  trainingWeights,
+} from "./model/model-memory.js";
+import type { FlatTensors, TensorSet } from "./model/tensor-set.js";
+import { type HostTensor, listOf } from "./model/tensors.js";
+import { close, leaksOf } from "./session/closing.js";
+import { Runtime } from "./session/runtime.js";
+import { scoped } from "./session/scoped.js";
+import type { Settings } from "./settings.js";
+
+export interface BufferOptions extends NameOption, StreamOption {
+  /** `async` is stream-ordered, and the only kind that a capture can allocate. */
+  kind?: "device" | "async" | "managed";
+}
+
+type HostBytes = ArrayBufferLike | ArrayBufferView;
+
+/** A GPU's memory, or the simulator's. `simulate` and `openGpu` give one. */
+export class Device implements Disposable {
+  /** No two Devices have the same, in any thread. */
+  readonly id: string = toHex(crypto.getRandomValues(new Uint8Array(16)));
+  readonly backend: "simulator" | "gpu";
+  readonly name: string;
+  readonly ordinal: number;
+  /** In bytes. */
+  readonly capacity: number;
+  readonly capabilities: Capabilities;
+  /** Where work goes that names no stream. */
+  readonly stream: Stream;
+  readonly random: Random;
+  readonly blas: Blas;
+  /** @internal */
+  readonly runtime: Runtime;
+  private readonly modules: ModuleCache;
+  private legacy: Stream | undefined;
+  private leaksAtClose: Finding[] | undefined;
+
+  /** @internal */
+  constructor(backend: Backend, settings: Settings) {
+    const runtime = (this.runtime = new Runtime(backend, settings));
+    ({ name: this.name, ordinal: this.ordinal, capacity: this.capacity } = backend);
+    this.backend = backend.realMemory ? "gpu" : "simulator";
+    this.capabilities = Object.freeze({ ...backend.capabilities });
+    this.stream = settings.sharesStream ? this.sharedStream : new Stream(runtime, runtime.stream);
+    this.random = new Random(runtime);
+    this.blas = new Blas(runtime);
+    this.modules = new ModuleCache(runtime);
+  }
+
+  /** Whether the two can use each other's buffers. Two Devices on one GPU cannot. */
+  sameDevice(other: Device): boolean {
+    return other?.id === this.id;
+  }
+
+  /** Whether a buffer of this size is better off in managed memory. */
+  shouldUseManaged(bytes: number, options: ManagedPolicyOptions = {}): boolean {
+    return shouldUseManaged(this.capabilities, bytes, options);
+  }
+
+  /** Makes the context current on this thread, for other native code. memtwin's own calls see to that themselves. */
+  makeCurrent(): void {
+    this.runtime.session.requireOpen();
+    this.runtime.backend.makeCurrent();
+  }
+
+  /** Reading it before it is written is a finding. */
+  empty<Type extends Dtype>(dtype: Type, length: number, options: BufferOptions = {}): DeviceBuffer<Type> {
+    checkOptions("A buffer", options, ["name", "kind", "stream"]);
+    const { runtime } = this;
+    const { name: label = "buffer", kind = runtime.defaultKind } = options;
+    requireChoice("A buffer's kind", kind, ["device", "async", "managed"] as const);
+    const request = { label, kind, bytes: byteLengthOf(dtype, length), stream: runtime.streamOf(options.stream) };
+    return new DeviceBuffer(runtime, allocate(runtime, request).whole, dtype);
+  }
+
+  /** The memset is queued on the stream. Managed memory, which the host can read, is zero when this returns. */
+  zeros<Type extends Dtype>(dtype: Type, length: number, options: BufferOptions = {}): DeviceBuffer<Type> {
+    return this.initialised(this.empty(dtype, length, options), (buffer) => {
+      if (buffer.kind === "managed") fillAtOnce(this.runtime, buffer.target, 0);
+      else buffer.zero({ stream: options.stream });
+    });
+  }
+
+  from<Type extends Dtype>(dtype: Type, values: HostValues, options: BufferOptions = {}): DeviceBuffer<Type> {
+    const array = toHostArray(values, dtype);
+    const buffer = this.empty(dtype, array.length, options);
+    return this.initialised(buffer, () => buffer.upload(array, { stream: options.stream }));
+  }
+
+  /** Zeroed, cacheable host memory that the GPU can reach. */
+  pinned<Type extends Dtype>(dtype: Type, length: number, options: NameOption = {}): DeviceBuffer<Type> {
+    checkOptions("pinned", options, ["name"]);
+    const request = { label: options.name ?? "pinned", kind: "pinned", bytes: byteLengthOf(dtype, length) } as const;
+    const buffer = new DeviceBuffer(this.runtime, allocate(this.runtime, request).whole, dtype);
+    return this.initialised(buffer, () => buffer.zero());
+  }
+
+  /** Pins and maps the caller's own bytes, and keeps them alive until the buffer is freed. */
+  register<Type extends Dtype>(dtype: Type, bytes: HostBytes, options: NameOption = {}): DeviceBuffer<Type> {
+    return this.onArray(dtype, bytes, "registered", options);
+  }
+
+  /** Uses the caller's own bytes where they are. It needs `capabilities.pageableAccess`. */
+  inPlace<Type extends Dtype>(dtype: Type, bytes: HostBytes, options: NameOption = {}): DeviceBuffer<Type> {
+    if (this.capabilities.pageableAccess) return this.onArray(dtype, bytes, "host", options);
+    throw new InputError("This device has no pageable access, so it cannot use an array in place. Use register.");
+  }
+
+  /** Memory from other code. Freeing the buffer frees the memory only if it is `owned`. */
+  wrap<Type extends Dtype>(
+    dtype: Type,
+    length: number,
+    address: bigint,
+    options: NameOption & { owned?: boolean } = {},
+  ): DeviceBuffer<Type> {
+    checkOptions("wrap", options, ["name", "owned"]);
+    const { name = "foreign", owned = false } = options;
+    requireFlag("owned", owned);
+    return new DeviceBuffer(this.runtime, wrap(this.runtime, address, byteLengthOf(dtype, length), owned, name), dtype);
+  }
+
+  pinnedArena(bytes: number, options: PinnedArenaOptions = {}): PinnedArena {
+    return new PinnedArena(this.runtime, bytes, options);
+  }
+
+  /** For inference: one allocation, one upload, and a view for each tensor. */
+  flatWeights<Type extends ModelDtype = "f32">(
+    tensors: Iterable<HostTensor>,
+    options: ModelOptions<Type> = {},
+  ): FlatTensors<Type> {
+    return flatWeights(this, tensors, options);
+  }
+
+  /** One allocation for each tensor. */
+  trainingWeights<Type extends ModelDtype = "f32">(
+    tensors: Iterable<HostTensor>,
+    options: ModelOptions<Type> = {},
+  ): TensorSet<Type> {
+    return trainingWeights(this, tensors, options);
+  }
+
+  /** The same tensors in one allocation, zeroed by one memset. */
+  flatGradients<Type extends ModelDtype>(
+    like: TensorSet | Iterable<TensorSpec | HostTensor>,
+    options: ModelOptions<Type> = {},
+  ): FlatTensors<Type> {
+    return flatGradients(this, like, options);
+  }
+
+  /** CUDA's null stream, which is ordered with the blocking streams and with no others. */
+  get sharedStream(): Stream {
+    return (this.legacy ??= new Stream(this.runtime, this.runtime.scheduler.sharedStream()));
+  }
+
+  /** Non-blocking by default. */
+  newStream(options: NameOption & { blocking?: boolean } = {}): Stream {
+    checkOptions("newStream", options, ["name", "blocking"]);
+    const { name = "stream", blocking = false } = options;
+    requireFlag("blocking", blocking);
+    const { session, scheduler } = this.runtime;
+    return new Stream(this.runtime, scheduler.open(session.newName(name), blocking || undefined));
+  }
+
+  /** While it is on, using a buffer on another stream, or on the host, inserts the waits. */
+  get trackEvents(): boolean {
+    return this.runtime.scheduler.tracksEvents;
+  }
+
+  set trackEvents(on: boolean) {
+    requireFlag("trackEvents", on);
+    this.runtime.scheduler.tracksEvents = on;
+  }
+
+  /** Blocks until the work of every stream is done. */
+  synchronize(): void {
+    this.runtime.session.apply({ op: "sync" });
+  }
+
+  /** The same wait as a promise. It orders what comes after the `await`. */
+  whenDone(): Promise<void> {
+    return whenStreamsDone(this.runtime.session, [...this.runtime.scheduler.streams], () => undefined);
+  }
+
+  /** Records the work that `body` queues. If `body` throws, the capture is dropped. */
+  capture(body: () => void, options: NameOption & StreamOption = {}): Graph {
+    checkOptions("capture", options, ["name", "stream"]);
+    return capture(this.runtime, body, this.runtime.streamOf(options.stream), options.name ?? "graph");
+  }
+
+  stamp(buffers: Iterable<DeviceBuffer>): BufferStamp {
+    const { runtime } = this;
+    const targets = listOf(buffers).map((each) => runtime.own<DeviceBuffer>("a buffer", each, DeviceBuffer).target);
+    return new BufferStamp(runtime.session, targets);
+  }
+
+  /** While `body` runs, uploads of up to 4,096 bytes are kept on the device, where a capture can copy them from. */
+  cacheUploads<Result>(body: () => Result): Result {
+    requireFunction("What cacheUploads takes", body);
+    const { uploadCache } = this.runtime;
+    uploadCache.openGuards++;
+    return scoped(body, () => uploadCache.openGuards--);
+  }
+
+  /** The same code and options give the same module. */
+  loadModule(source: ModuleSource): KernelModule {
+    return this.modules.load(source);
+  }
+
+  /** All so far, thrown or collected, up to the first 10,000. */
+  get findings(): readonly Finding[] {
+    return this.runtime.session.log.findings;
+  }
+
+  get statistics(): RunStatistics {
+    return this.runtime.session.simulator.statistics;
+  }
+
+  /** What is not freed yet; after `close`, what was not freed then. */
+  leaks(): Finding[] {
+    return this.leaksAtClose?.slice() ?? leaksOf(this.runtime.session);
+  }
+
+  /** The text of a plan of all that was done. It needs the option `record`. */
+  toPlan(): string {
+    const { recording } = this.runtime.session;
+    if (recording) return recording.toPlan();
+    throw new InputError("This device keeps no ops. Open it with { record: true }.");
+  }
+
+  /** Waits for all work, releases everything, and lists the leaks. */
+  close(): Finding[] {
+    if (!this.leaksAtClose) {
+      this.leaksAtClose = this.leaks();
+      close(this.runtime);
+    }
+    return this.leaks();
+  }
+
+  [Symbol.dispose](): void {
+    this.close();
+  }
+
+  private initialised<Buffer extends DeviceBuffer>(buffer: Buffer, initialise: (buffer: Buffer) => void): Buffer {
+    prepared(this.runtime, buffer.target.allocation, () => initialise(buffer));
+    return buffer;
+  }
+
+  private onArray<Type extends Dtype>(
+    dtype: Type,
+    given: HostBytes,
+    kind: "registered" | "host",
+    options: NameOption,
+  ): DeviceBuffer<Type> {
+    checkOptions("A host array", options, ["name"]);
+    const { bytes } = dtypeInfo(dtype);
+    const array = bytesIn(given);
+    if (array.length % bytes !== 0) {
+      throw new InputError(`${count(array.length, "byte")} cannot be used as ${dtype}, whose elements take ${bytes}.`);
+    }
+    return new DeviceBuffer(this.runtime, borrowArray(this.runtime, array, kind, options.name ?? "array"), dtype);
+  }
+}

@@ -1,0 +1,18 @@
+import { formatFinding } from "../core/simulator/findings.js";
+import type { Finding, FindingKind } from "../core/simulator/report.js";
+
+/** A finding, as a `Device` throws it on either back end. */
+export class FindingError extends Error {
+  override name = "FindingError";
+  readonly kind: FindingKind;
+
+  constructor(readonly finding: Finding) {
+    super(formatFinding(finding));
+    this.kind = finding.kind;
+  }
+}
+
+/** The simulator was asked for values that only a GPU could know, such as those of a kernel with no twin. */
+export class UnknownValuesError extends Error {
+  override name = "UnknownValuesError";
+}

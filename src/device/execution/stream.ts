@@ -1,0 +1,73 @@
+import { InputError } from "../../core/support/errors.js";
+import { quote } from "../../core/support/text.js";
+import type { Runtime } from "../session/runtime.js";
+import { streamField } from "../session/scheduler.js";
+import { DeviceEvent } from "./event.js";
+import { whenStreamsDone } from "./waits.js";
+
+export interface StreamOption {
+  /** The default is the device's stream. */
+  stream?: Stream;
+}
+
+/** A queue of work that runs in order. */
+export class Stream implements Disposable {
+  /** @internal */
+  readonly runtime: Runtime;
+  readonly name: string;
+  private freed = false;
+
+  /** @internal */
+  constructor(runtime: Runtime, name: string) {
+    this.runtime = runtime;
+    this.name = name;
+  }
+
+  /** A new event that fires when the work queued so far is done. */
+  record(): DeviceEvent {
+    const { session } = this.runtime;
+    const stream = this.liveName();
+    const event = session.newName("event");
+    const ran = session.apply({ op: "record", event, stream: streamField(stream) });
+    return new DeviceEvent(this.runtime, event, !ran || session.simulator.isCapturing(stream));
+  }
+
+  /** Orders later work on this stream after an event, or after all that another stream has queued so far. */
+  wait(other: DeviceEvent | Stream): void {
+    const { runtime } = this;
+    const stream = this.liveName();
+    if (other instanceof Stream) return runtime.scheduler.order(runtime.streamOf(other), stream);
+    const event = runtime.own("an event or a stream", other, DeviceEvent).liveName();
+    runtime.session.apply({ op: "wait", event, stream: streamField(stream) });
+  }
+
+  /** Blocks until the work queued so far is done. */
+  synchronize(): void {
+    this.runtime.scheduler.synchronize(this.liveName());
+  }
+
+  /** The same wait as a promise. It orders what comes after the `await`. */
+  whenDone(): Promise<void> {
+    return whenStreamsDone(this.runtime.session, [this.liveName()], () => undefined);
+  }
+
+  /** Queued work still runs, and nothing waits for it. */
+  free(): void {
+    if (this.isBuiltIn) throw new InputError(`The stream ${quote(this.name)} lasts as long as its device.`);
+    this.freed = this.runtime.scheduler.destroy(this.liveName());
+  }
+
+  [Symbol.dispose](): void {
+    if (!this.freed && !this.isBuiltIn && !this.runtime.session.closed) this.free();
+  }
+
+  /** @internal */
+  liveName(): string {
+    if (this.freed) throw new InputError(`The stream ${quote(this.name)} was freed.`);
+    return this.name;
+  }
+
+  private get isBuiltIn(): boolean {
+    return this.name === "main" || this.name === "legacy";
+  }
+}

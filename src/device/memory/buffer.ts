@@ -1,0 +1,234 @@
+import type { HostValues } from "../../core/dtypes/convert.js";
+import { byteLengthOf, type Dtype, dtypeInfo, DTYPES, type HostArray } from "../../core/dtypes/dtypes.js";
+import type { MemoryKind } from "../../core/plan/op-table.js";
+import { isOnHost } from "../../core/simulator/entities.js";
+import { requireWhole } from "../../core/support/arguments.js";
+import { InputError } from "../../core/support/errors.js";
+import { count, quote } from "../../core/support/text.js";
+import { checkOptions } from "../arguments.js";
+import type { StreamOption } from "../execution/stream.js";
+import { spoilingOnFailure } from "../session/guards.js";
+import { labelOf } from "../session/names.js";
+import type { Runtime } from "../session/runtime.js";
+import { addressAt } from "./addresses.js";
+import { allOf, isUsable, type Target } from "./allocation.js";
+import { type Advice, type AdviceOptions, advise, type Location, prefetch } from "./hints.js";
+import { bytesIn } from "./host-arrays.js";
+import { allocate, dispose, prepared, release, viewOf } from "./lifetime.js";
+import { lend, type Loan } from "./loans.js";
+import type { StoredArray } from "./scope-arrays.js";
+import { inScope, type ScopeMode } from "./scopes.js";
+import { copy, fill, fillAtOnce, patternOf } from "./stream-work.js";
+import { download, downloadAsync, type DownloadOptions, upload, type UploadOptions } from "./transfers.js";
+
+export interface NameOption {
+  /** What findings and plans call it. A number is added, so it need not be unique. */
+  name?: string;
+}
+
+export type CopyOptions = NameOption & StreamOption;
+
+const ON_STREAM = ["stream"];
+/** What `console.log` shows, in place of the whole Device that a buffer points to. */
+const INSPECT = Symbol.for("nodejs.util.inspect.custom");
+
+/** Elements of one dtype in any kind of memory, or a view of them. Offsets and lengths count elements. */
+export class DeviceBuffer<Type extends Dtype = Dtype> implements Disposable {
+  /** @internal */
+  declare readonly runtime: Runtime;
+  /** @internal */
+  declare readonly target: Target;
+  declare readonly dtype: Type;
+
+  /** @internal */
+  constructor(runtime: Runtime, target: Target, dtype: Type) {
+    this.runtime = runtime;
+    this.target = target;
+    this.dtype = dtype;
+  }
+
+  get name(): string {
+    return this.target.name;
+  }
+
+  get kind(): MemoryKind {
+    return this.target.allocation.kind;
+  }
+
+  get length(): number {
+    return this.target.bytes / DTYPES[this.dtype].bytes;
+  }
+
+  get byteLength(): number {
+    return this.target.bytes;
+  }
+
+  /** It never changes, and may be asked for during a capture. An empty buffer's is 0. */
+  get address(): bigint {
+    return this.addressAt(0);
+  }
+
+  addressAt(offset: number): bigint {
+    requireWhole("An offset", offset);
+    return addressAt(this.runtime.session, this.target, byteLengthOf(this.dtype, offset));
+  }
+
+  /** A part that does not own its memory; by default, all from `offset` on. */
+  view(offset = 0, length?: number, options?: NameOption): DeviceBuffer<Type> {
+    checkOptions("view", options, ["name"]);
+    requireWhole("An offset", offset);
+    const { runtime, dtype } = this;
+    const bytes = length === undefined ? undefined : byteLengthOf(dtype, length);
+    const label = options?.name ?? labelOf(this.name);
+    return new DeviceBuffer(
+      runtime,
+      viewOf(runtime.session, this.target, byteLengthOf(dtype, offset), bytes, label),
+      dtype,
+    );
+  }
+
+  /** A view of the same bytes as another dtype. Nothing is converted. */
+  as<Other extends Dtype>(dtype: Other, options?: NameOption): DeviceBuffer<Other> {
+    const { bytes } = dtypeInfo(dtype);
+    if (this.byteLength % bytes !== 0) {
+      const has = `${quote(this.name)} has ${count(this.byteLength, "byte")}`;
+      throw new InputError(`${has}, and cannot be read as ${dtype}, whose elements take ${bytes}.`);
+    }
+    return new DeviceBuffer(this.runtime, this.view(0, undefined, options).target, dtype);
+  }
+
+  /** Copies on the stream and waits for it. Pinned and registered memory is written at once. */
+  upload(values: HostValues, options: UploadOptions = {}): void {
+    upload(this.runtime, this, values, options, true);
+  }
+
+  /** Queues the copy, and waits for nothing. `values` may be changed as soon as it returns. */
+  queueUpload(values: HostValues, options: UploadOptions = {}): void {
+    upload(this.runtime, this, values, options, false);
+  }
+
+  /** `upload` of the stored bytes themselves. Its offset counts bytes. */
+  uploadBytes(bytes: ArrayBufferLike | ArrayBufferView, options: UploadOptions = {}): void {
+    upload(this.runtime, { target: this.target, dtype: "u8" }, bytesIn(bytes), options, true);
+  }
+
+  /** Copies on the stream and waits for it. Pinned and registered memory is read at once. */
+  download(options: DownloadOptions<HostArray<Type>> = {}): HostArray<Type> {
+    return download(this.runtime, this, options) as HostArray<Type>;
+  }
+
+  /** Queues the copy now, and gives the values when it is done. */
+  downloadAsync(options: DownloadOptions<HostArray<Type>> = {}): Promise<HostArray<Type>> {
+    return downloadAsync(this.runtime, this, options) as Promise<HostArray<Type>>;
+  }
+
+  /** `download` of the stored bytes themselves. Its offset and length count bytes. */
+  downloadBytes(options: DownloadOptions<Uint8Array> = {}): Uint8Array {
+    return download(this.runtime, { target: this.target, dtype: "u8" }, options) as Uint8Array;
+  }
+
+  /** Queues a memset of every element. Without a `stream`, pinned and registered memory is filled at once. */
+  fill(value: number | bigint, options?: StreamOption): void {
+    checkOptions("fill", options, ON_STREAM);
+    const { runtime, target } = this;
+    const pattern = patternOf(value, this.dtype);
+    if (options?.stream === undefined && isOnHost(target.allocation.kind)) fillAtOnce(runtime, target, pattern);
+    else fill(runtime, target, pattern, runtime.streamOf(options?.stream));
+  }
+
+  zero(options?: StreamOption): void {
+    this.fill(0, options);
+  }
+
+  /** Queues a copy of as many bytes, of the same dtype or of u8. A lease may take the start of a longer u8 buffer. */
+  copyFrom(
+    source: DeviceBuffer<Type> | DeviceBuffer<"u8"> | (Type extends "u8" ? DeviceBuffer : never),
+    options?: StreamOption,
+  ): void {
+    checkOptions("copyFrom", options, ON_STREAM);
+    const { runtime, target } = this;
+    const { target: from, dtype } = runtime.own<DeviceBuffer>("a buffer", source, DeviceBuffer);
+    if (dtype !== this.dtype && dtype !== "u8" && this.dtype !== "u8") {
+      throw new InputError(`A copy converts nothing, so it cannot go from ${dtype} to ${this.dtype}.`);
+    }
+    const stream = runtime.streamOf(options?.stream);
+    const isPrefix = target.allocation.arena !== undefined && dtype === "u8" && from.bytes > target.bytes;
+    const taken = { target: from, offset: 0, bytes: isPrefix ? target.bytes : from.bytes };
+    spoilingOnFailure(target, () => copy(runtime, taken, allOf(target), stream, isPrefix));
+  }
+
+  /** A new buffer of the same kind, with the copy queued. */
+  clone(options: CopyOptions = {}): DeviceBuffer<Type> {
+    return this.copyAs(isOnHost(this.kind) ? "pinned" : this.kind, options, false);
+  }
+
+  /** A new device buffer, with the copy queued. */
+  toDevice(options: CopyOptions = {}): DeviceBuffer<Type> {
+    return this.copyAs(this.runtime.defaultKind, options, false);
+  }
+
+  /** A new pinned buffer. It waits for the copy, so the result can be read. */
+  toPinned(options: CopyOptions = {}): DeviceBuffer<Type> {
+    return this.copyAs("pinned", options, true);
+  }
+
+  /** Runs `body` on host-visible memory. The array is detached when `body` returns, or when its promise settles. */
+  read<Result>(body: (array: StoredArray<Type>) => Result): Result {
+    return inScope(this.runtime, this, "read", body);
+  }
+
+  /** Like `read`, and counts as writing every element. */
+  write<Result>(body: (array: StoredArray<Type>) => Result): Result {
+    return inScope(this.runtime, this, "write", body);
+  }
+
+  /** A `read` and a `write` in one scope. */
+  update<Result>(body: (array: StoredArray<Type>) => Result): Result {
+    return inScope(this.runtime, this, "update", body);
+  }
+
+  /** A scope for a worker: post it the loan, and return a promise that settles when it is done. */
+  lend<Result>(mode: ScopeMode, body: (loan: Loan<Type>) => Result): Result {
+    return lend(this.runtime, this, mode, body);
+  }
+
+  /** For managed memory and, on a device with pageable access, host memory. */
+  advise(advice: Advice, options: AdviceOptions = {}): void {
+    advise(this.runtime, this.target, advice, options);
+  }
+
+  prefetch(location: Location = "device", options: StreamOption = {}): void {
+    prefetch(this.runtime, this.target, location, options);
+  }
+
+  /** `stream` matters to `async` memory alone, which by default goes on the stream that allocated it. */
+  free(options?: StreamOption): void {
+    checkOptions("free", options, ON_STREAM);
+    if (!this.target.isAlias)
+      release(this.runtime, this.target, options?.stream && this.runtime.streamOf(options.stream));
+  }
+
+  /** Frees it, unless it is a view or is freed already. */
+  [Symbol.dispose](): void {
+    const { allocation } = this.target;
+    if (this.target === allocation.whole) dispose(this.runtime, allocation);
+  }
+
+  /** @internal */
+  [INSPECT](): string {
+    const state = isUsable(this.target) && !this.runtime.session.closed ? "" : ", freed";
+    return `${this.constructor.name} ${quote(this.name)} (${this.length} × ${this.dtype}, ${this.kind}${state})`;
+  }
+
+  private copyAs(kind: MemoryKind, options: CopyOptions, waits: boolean): DeviceBuffer<Type> {
+    checkOptions("A copy", options, ["name", "stream"]);
+    const { runtime, target } = this;
+    const stream = runtime.streamOf(options.stream);
+    const made = allocate(runtime, { label: options.name ?? "copy", kind, bytes: target.bytes, stream });
+    prepared(runtime, made, () => {
+      const ran = copy(runtime, allOf(target), allOf(made.whole), stream, false);
+      if (ran && waits && target.bytes > 0) runtime.scheduler.synchronize(stream);
+    });
+    return new DeviceBuffer(runtime, made.whole, this.dtype);
+  }
+}

@@ -1,0 +1,38 @@
+import { type Dtype, DTYPES, type HostArray } from "../../core/dtypes/dtypes.js";
+import { InputError, LimitError } from "../../core/support/errors.js";
+import { count, quote } from "../../core/support/text.js";
+
+/** Memory as it is stored. No typed array holds the narrow floats, so they show as bits: see `encode` and `decode`. */
+export type StoredArray<Type extends Dtype = Dtype> = Type extends "f16" | "bf16"
+  ? Uint16Array
+  : Type extends "f8e4m3"
+    ? Uint8Array
+    : HostArray<Type>;
+
+export function storedArrayOf<Type extends Dtype>(buffer: ArrayBuffer, dtype: Type): StoredArray<Type> {
+  if (dtype === "f16" || dtype === "bf16") return new Uint16Array(buffer) as StoredArray<Type>;
+  return new DTYPES[dtype === "f8e4m3" ? "u8" : dtype].HostArray(buffer) as StoredArray<Type>;
+}
+
+/** A device holds far more than one typed array can. */
+export function newHostArray<Type extends Dtype>(dtype: Type, length: number): HostArray<Type> {
+  try {
+    return new DTYPES[dtype].HostArray(length);
+  } catch (cause) {
+    throw new LimitError(`The host cannot make an array of ${count(length, "element")}. Take it in views.`, { cause });
+  }
+}
+
+/** Takes the bytes away from every array on this buffer, with no copy. */
+export function detach(buffer: ArrayBuffer): Uint8Array {
+  if (buffer.byteLength === 0) return new Uint8Array(0);
+  return new Uint8Array(structuredClone(buffer, { transfer: [buffer] }));
+}
+
+/** A write through what was declared as a read would go unchecked for races. Only a copy lets it be seen. */
+export function requireUnchanged(before: Uint8Array, after: Uint8Array, name: string): void {
+  for (let at = 0; at < after.length; at++) {
+    if (before[at] === after[at]) continue;
+    throw new InputError(`${quote(name)} was given for reading, and was changed. Declare it as "update".`);
+  }
+}

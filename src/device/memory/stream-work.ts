@@ -1,0 +1,108 @@
+// Fills and copies.
+import { encode } from "../../core/dtypes/convert.js";
+import type { Dtype } from "../../core/dtypes/dtypes.js";
+import type { Op } from "../../core/plan/op-table.js";
+import { isReadable, noteWritten } from "../session/guards.js";
+import type { Runtime } from "../session/runtime.js";
+import { streamField } from "../session/scheduler.js";
+import { misalignment } from "./addresses.js";
+import { type Access, allOf, isEmpty, isUsable, NO_ACCESSES, type Target } from "./allocation.js";
+import { store } from "./host-transfers.js";
+import { newHostArray } from "./scope-arrays.js";
+
+/** Without `sized`, the op names no length, and the simulator checks that both ends are equally long. */
+export function copy({ session, scheduler }: Runtime, from: Access, to: Access, stream: string, sized = true): boolean {
+  const op: Op<"copy"> = {
+    op: "copy",
+    from: from.target.name,
+    to: to.target.name,
+    fromOffset: from.offset || undefined,
+    toOffset: to.offset || undefined,
+    bytes: sized ? to.bytes : undefined,
+    stream: streamField(stream),
+  };
+  if (!isEmpty(from) || !isEmpty(to)) return scheduler.enqueue(op, stream, [from], [to]);
+  if (!isReadable(session, op, from)) return false;
+  noteWritten(to);
+  return true;
+}
+
+function memset({ scheduler }: Runtime, to: Access, value: number, width: 1 | 2 | 4, stream: string): boolean {
+  const op: Op<"fill"> = {
+    op: "fill",
+    to: to.target.name,
+    value,
+    width: width === 1 ? undefined : width,
+    offset: to.offset || undefined,
+    bytes: to.bytes === to.target.bytes ? undefined : to.bytes,
+    stream: streamField(stream),
+  };
+  return scheduler.enqueue(op, stream, NO_ACCESSES, [to]);
+}
+
+/** The driver has no memset of 64 bits, so the first element is set in halves, and then doubled. */
+function fillWide(runtime: Runtime, target: Target, element: DataView, stream: string): boolean {
+  const setHalf = (offset: number): boolean =>
+    memset(runtime, { target, offset, bytes: 4 }, element.getUint32(offset, true), 4, stream);
+  // A lease is not copied from until all of it is written.
+  if (target.allocation.arena && !memset(runtime, allOf(target), 0, 1, stream)) return false;
+  let ran = setHalf(0) && setHalf(4);
+  for (let filled = 8; ran && filled < target.bytes; filled *= 2) {
+    const bytes = Math.min(filled, target.bytes - filled);
+    ran = copy(runtime, { target, offset: 0, bytes }, { target, offset: filled, bytes }, stream);
+  }
+  return ran;
+}
+
+/** The shortest run of bytes that the element repeats. */
+function periodOf(element: Uint8Array): number {
+  let period = 1;
+  while (!element.every((byte, index) => byte === element[index % period])) period *= 2;
+  return period;
+}
+
+/** An element's stored bytes, or the one byte that they all are. */
+export type Pattern = number | Uint8Array;
+
+export function patternOf(value: number | bigint, dtype: Dtype): Pattern {
+  if (Object.is(value, 0) || (dtype === "u8" && typeof value === "number" && value === (value & 255)))
+    return value as number;
+  const element = encode([value as number], dtype);
+  const period = periodOf(element);
+  return period === 1 ? element[0] : element.subarray(0, period);
+}
+
+export function fill(runtime: Runtime, target: Target, pattern: Pattern, stream: string): boolean {
+  const all = allOf(target);
+  if (isEmpty(all)) {
+    runtime.session.requireOpen();
+    noteWritten(all);
+    return true;
+  }
+  if (typeof pattern === "number") return memset(runtime, all, pattern, 1, stream);
+  const fault = isUsable(target) && misalignment(target, Math.min(pattern.length, 4));
+  if (fault) return runtime.session.refuse({ op: "fill", to: target.name, value: 0 }, fault);
+  const element = new DataView(pattern.buffer, pattern.byteOffset);
+  if (pattern.length === 8) return fillWide(runtime, target, element, stream);
+  if (pattern.length === 4) return memset(runtime, all, element.getUint32(0, true), 4, stream);
+  return memset(runtime, all, element.getUint16(0, true), 2, stream);
+}
+
+/** A fill of host-visible memory that is done when it returns, and orders nothing else. */
+export function fillAtOnce(runtime: Runtime, target: Target, pattern: Pattern): boolean {
+  const { session, scheduler } = runtime;
+  if (target.bytes === 0 || !isUsable(target)) return fill(runtime, target, pattern, runtime.stream);
+  if (session.simulator.capturing || typeof pattern !== "number") {
+    const array = newHostArray("u8", target.bytes);
+    const period = typeof pattern === "number" ? [pattern] : pattern;
+    array.set(period);
+    for (let filled = period.length; filled < array.length; filled *= 2) array.copyWithin(filled, 0, filled);
+    return store(runtime, allOf(target), { array, dtype: "u8" }, runtime.stream);
+  }
+  const stream = scheduler.privateStream();
+  try {
+    return fill(runtime, target, pattern, stream);
+  } finally {
+    scheduler.synchronize(stream);
+  }
+}

@@ -1,0 +1,120 @@
+// Checks a buffer's uploads and downloads, and chooses their route.
+import { type HostValues, toHostArray } from "../../core/dtypes/convert.js";
+import { byteLengthOf, DTYPES, type HostArray } from "../../core/dtypes/dtypes.js";
+import { isOnHost } from "../../core/simulator/entities.js";
+import { Fault } from "../../core/simulator/findings.js";
+import { requireWhole } from "../../core/support/arguments.js";
+import { InputError } from "../../core/support/errors.js";
+import { count, quote } from "../../core/support/text.js";
+import { checkOptions } from "../arguments.js";
+import type { HostData } from "../backend.js";
+import type { StreamOption } from "../execution/stream.js";
+import { spoilingOnFailure } from "../session/guards.js";
+import type { Runtime } from "../session/runtime.js";
+import { type Access, isUsable, isValid, type TypedTarget } from "./allocation.js";
+import { load, readOp, store, writeOp } from "./host-transfers.js";
+import { newHostArray } from "./scope-arrays.js";
+import { copy } from "./stream-work.js";
+
+export interface UploadOptions extends StreamOption {
+  /** Where a partial upload starts, in elements. Without it, the values must be exactly as many as the buffer has. */
+  offset?: number;
+}
+
+export interface DownloadOptions<Array> extends StreamOption {
+  /** Where a partial download starts, in elements. */
+  offset?: number;
+  /** The default is all of `into` if there is an `offset`, and otherwise the rest of the buffer. */
+  length?: number;
+  /** Takes the values, in place of a new array. */
+  into?: Array;
+}
+
+function offsetBytesOf({ dtype }: TypedTarget, offset = 0): number {
+  requireWhole("An offset", offset);
+  return byteLengthOf(dtype, offset);
+}
+
+function lengthMismatch({ target, dtype }: TypedTarget, length: number, transfer: string): Fault {
+  const has = count(target.bytes / DTYPES[dtype].bytes, `${dtype} element`);
+  const message = `${transfer} has ${count(length, "element")}, and ${quote(target.name)} has ${has}`;
+  const fix = `Make them equally long, or give an "offset" to move a part.`;
+  return new Fault("size-mismatch", message, fix, [target.allocation.created]);
+}
+
+function route(runtime: Runtime, to: Access, source: HostData, stream: string, blocks: boolean): boolean {
+  const { session, scheduler, uploadCache } = runtime;
+  if (to.bytes === 0 || !isValid(to)) return store(runtime, to, source, stream);
+  if (uploadCache.openGuards > 0 && !isOnHost(to.target.allocation.kind)) {
+    const cached = uploadCache.find(source, to.bytes);
+    const isCaptured = session.simulator.isCapturing(stream);
+    if (cached) return copy(runtime, cached, to, stream) && (!blocks || isCaptured || scheduler.synchronize(stream));
+    if (session.simulator.capturing) return uploadCache.refuseInCapture(to);
+  }
+  return blocks ? store(runtime, to, source, stream) : runtime.staging.upload(to, source, stream);
+}
+
+export function upload(
+  runtime: Runtime,
+  buffer: TypedTarget,
+  values: HostValues,
+  options: UploadOptions,
+  blocks: boolean,
+): void {
+  checkOptions("An upload", options, ["offset", "stream"]);
+  const { target, dtype } = buffer;
+  const stream = runtime.streamOf(options.stream);
+  const array = toHostArray(values, dtype);
+  const to = { target, offset: offsetBytesOf(buffer, options.offset), bytes: byteLengthOf(dtype, array.length) };
+  if (options.offset === undefined && to.bytes !== target.bytes && isUsable(target)) {
+    return void runtime.session.refuse(writeOp(to, stream), lengthMismatch(buffer, array.length, "an upload"));
+  }
+  const write = (): boolean => route(runtime, to, { array, dtype }, stream, blocks);
+  // One that is out of bounds is refused before it touches a byte.
+  if (isValid(to)) spoilingOnFailure(target, write);
+  else write();
+}
+
+interface Download {
+  readonly from: Access;
+  readonly into: HostData;
+  readonly stream: string;
+  readonly isRefused: boolean;
+}
+
+function planDownload(runtime: Runtime, buffer: TypedTarget, options: DownloadOptions<HostArray>): Download {
+  checkOptions("A download", options, ["offset", "length", "into", "stream"]);
+  const { target, dtype } = buffer;
+  const { HostArray, bytes: elementBytes } = DTYPES[dtype];
+  const { into } = options;
+  const stream = runtime.streamOf(options.stream);
+  const offset = offsetBytesOf(buffer, options.offset);
+  const length = options.length ?? into?.length ?? Math.max(0, target.bytes - offset) / elementBytes;
+  const from = { target, offset, bytes: byteLengthOf(dtype, length) };
+  if (into !== undefined && (into?.[Symbol.toStringTag] !== HostArray.name || into.length !== length)) {
+    throw new InputError(`"into" must be a ${HostArray.name} of ${count(length, "element")}.`);
+  }
+  const isPartial = options.offset !== undefined || options.length !== undefined;
+  const isRefused = !isPartial && from.bytes !== target.bytes && isUsable(target);
+  if (isRefused) runtime.session.refuse(readOp(from, stream), lengthMismatch(buffer, length, "a download"));
+  // A length past the end gets its finding, and not an array of that size.
+  const array = into ?? newHostArray(dtype, from.bytes <= target.bytes ? length : 0);
+  return { from, into: { array, dtype }, stream, isRefused };
+}
+
+export function download(runtime: Runtime, buffer: TypedTarget, options: DownloadOptions<HostArray>): HostArray {
+  const { from, into, stream, isRefused } = planDownload(runtime, buffer, options);
+  if (!isRefused) load(runtime, from, into, stream);
+  return into.array;
+}
+
+export function downloadAsync(
+  runtime: Runtime,
+  buffer: TypedTarget,
+  options: DownloadOptions<HostArray>,
+): Promise<HostArray> {
+  const { from, into, stream, isRefused } = planDownload(runtime, buffer, options);
+  if (!isRefused && from.bytes > 0 && isValid(from)) return runtime.staging.download(from, into, stream);
+  if (!isRefused) load(runtime, from, into, stream);
+  return Promise.resolve(into.array);
+}

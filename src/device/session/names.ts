@@ -1,0 +1,25 @@
+import { describeValue } from "../../core/support/arguments.js";
+import { InputError } from "../../core/support/errors.js";
+
+const LAST_DIGITS = Array.from({ length: 100 }, (_, number) => String(number).padStart(2, "0"));
+
+/** Numbers labels. No name is given twice, so a stale handle can never reach someone else's memory. */
+export class Namer {
+  private count = 0;
+  private label = "";
+  /** The latest name without its last two digits. V8 caches each number that it prints, which is slow to collect. */
+  private stem = "";
+
+  next(label: unknown): string {
+    if (typeof label !== "string") throw new InputError(`A name is text, not ${describeValue(label)}.`);
+    const count = ++this.count;
+    if (count < 100) return `${label}#${count}`;
+    if (count % 100 === 0 || label !== this.label) {
+      this.label = label;
+      this.stem = `${label}#${Math.floor(count / 100)}`;
+    }
+    return this.stem + LAST_DIGITS[count % 100];
+  }
+}
+
+export const labelOf = (name: string): string => name.slice(0, name.lastIndexOf("#"));

@@ -1,0 +1,49 @@
+import type { Op } from "../core/plan/op-table.js";
+import { requireWhole } from "../core/support/arguments.js";
+import { checkOptions, environmentVariable, requireChoice, requireFlag } from "./arguments.js";
+import type { SessionOptions } from "./session/session.js";
+
+const DEFAULT_UPLOAD_CACHE_ENTRIES = 1024;
+
+export interface DeviceOptions {
+  /** Which GPU, counted from 0. */
+  ordinal?: number;
+  /** The device's stream: a non-blocking one of its own, which is the default, or CUDA's shared null stream. */
+  stream?: "own" | "shared";
+  /** Findings are thrown by default. If they are only collected, an op that cannot run is skipped. */
+  findings?: "throw" | "collect";
+  /** Keeps each op, with its caller's file and line, for `toPlan`. */
+  record?: boolean;
+  /** Using a buffer on another stream inserts the waits. */
+  trackEvents?: boolean;
+  /** Buffers are managed memory by default. Without the option, they are if `MANAGED_MEMORY` is `1`. */
+  managed?: boolean;
+  /** The most constants that the upload cache keeps: 1,024 by default. */
+  uploadCacheEntries?: number;
+  /** @internal */
+  refuseAllocation?: (op: Op) => boolean;
+}
+
+export interface Settings extends SessionOptions {
+  readonly ordinal: number;
+  readonly sharesStream: boolean;
+  readonly trackEvents: boolean;
+  readonly managed: boolean;
+  readonly uploadCacheEntries: number;
+}
+
+const KEYS = ["ordinal", "stream", "findings", "record", "trackEvents", "managed", "uploadCacheEntries"];
+
+export function settingsOf(call: string, options: DeviceOptions, moreKeys: readonly string[] = []): Settings {
+  checkOptions(call, options, [...KEYS, ...moreKeys, ...(options?.refuseAllocation ? ["refuseAllocation"] : [])]);
+  const { ordinal = 0, stream = "own", findings = "throw", record = false, trackEvents = false } = options;
+  const { managed = environmentVariable("MANAGED_MEMORY") === "1" } = options;
+  const { uploadCacheEntries = DEFAULT_UPLOAD_CACHE_ENTRIES, refuseAllocation: refuses } = options;
+  requireWhole("ordinal", ordinal);
+  requireWhole("uploadCacheEntries", uploadCacheEntries);
+  requireChoice("stream", stream, ["own", "shared"]);
+  requireChoice("findings", findings, ["throw", "collect"]);
+  for (const [name, flag] of Object.entries({ record, trackEvents, managed })) requireFlag(name, flag);
+  const [sharesStream, throws] = [stream === "shared", findings === "throw"];
+  return { ordinal, sharesStream, throws, record, trackEvents, managed, uploadCacheEntries, refuses };
+}

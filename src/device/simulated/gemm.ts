@@ -1,0 +1,27 @@
+import type { Payload } from "../../core/simulator/executor.js";
+import type { Gemm } from "../backend.js";
+
+/** It sums in f64 and rounds once, so it is nearer the true product than cuBLAS, whose order of sums is its own. */
+export function gemmTwin({ m, n, k, alpha, beta, transposeA, transposeB }: Gemm): Payload {
+  const [aRowStep, aInnerStep] = transposeA ? [1, m] : [k, 1];
+  const [bInnerStep, bColumnStep] = transposeB ? [1, k] : [n, 1];
+  return {
+    twin(reads, [output]) {
+      const [a, b, before] = reads.map(({ buffer }) => new Float32Array(buffer));
+      const c = new Float32Array(output.buffer);
+      const sums = new Float64Array(n);
+      for (let row = 0; row < m; row++) {
+        sums.fill(0);
+        // As in BLAS, a and b do not count if alpha is 0, not even their NaNs.
+        for (let inner = 0; alpha !== 0 && inner < k; inner++) {
+          const factor = a[row * aRowStep + inner * aInnerStep];
+          for (let column = 0; column < n; column++)
+            sums[column] += factor * b[inner * bInnerStep + column * bColumnStep];
+        }
+        for (let column = 0; column < n; column++) {
+          c[row * n + column] = alpha * sums[column] + (beta === 0 ? 0 : beta * before[row * n + column]);
+        }
+      }
+    },
+  };
+}

@@ -1,0 +1,84 @@
+import type { MemoryHandle } from "../../core/simulator/executor.js";
+import { DEFAULT_CAPACITY } from "../../core/simulator/state.js";
+import { requireWhole } from "../../core/support/arguments.js";
+import { parseSize } from "../../core/support/sizes.js";
+import { checkOptions, requireChoice, requireFlag } from "../arguments.js";
+import type { Backend, Capabilities } from "../backend.js";
+import { Device } from "../device.js";
+import { type DeviceOptions, settingsOf } from "../settings.js";
+import { gemmTwin } from "./gemm.js";
+import { inspectModule } from "./modules.js";
+import { Philox } from "./philox.js";
+
+const GIB = 2 ** 30;
+const DISCRETE: Capabilities = { integrated: false, managed: true, concurrentManaged: true, pageableAccess: false };
+const PROFILES = {
+  h100: { name: "Simulated H100", capacity: DEFAULT_CAPACITY, capabilities: DISCRETE },
+  "24gib": { name: "Simulated 24 GiB card", capacity: 24 * GIB, capabilities: DISCRETE },
+  integrated: {
+    name: "Simulated integrated GPU",
+    capacity: 128 * GIB,
+    capabilities: { ...DISCRETE, integrated: true, pageableAccess: true },
+  },
+};
+
+export interface SimulateOptions extends DeviceOptions {
+  /** The default is `h100`. */
+  profile?: "h100" | "24gib" | "integrated";
+  /** In bytes, or as text such as `24GiB`. The default is the profile's. */
+  capacity?: number | string;
+  /** Those that differ from the profile's. */
+  capabilities?: Partial<Capabilities>;
+}
+
+// Each simulated device has its own upper 16 address bits, which no real pointer uses, and gives no address twice.
+const SPACE_BITS = 48n;
+const SPACES = 2 ** 15 - 1;
+let spacesTaken = 0;
+
+function addressSpace(): Pick<Backend, "addressOf" | "hasIssued"> {
+  const first = BigInt(1 + (spacesTaken++ % SPACES)) << SPACE_BITS;
+  const bases = new WeakMap<MemoryHandle, bigint>();
+  let end = first;
+  return {
+    addressOf(memory) {
+      if (!bases.has(memory)) {
+        const align = BigInt(memory.align);
+        const base = ((end + align - 1n) / align) * align;
+        bases.set(memory, base);
+        end = base + BigInt(memory.bytes) + 1n;
+      }
+      return bases.get(memory)!;
+    },
+    hasIssued: (address) => first <= address && address < end,
+  };
+}
+
+/** A Device on the simulator. It needs no GPU, and gives the same findings as one. */
+export function simulate(options: SimulateOptions = {}): Device {
+  const settings = settingsOf("simulate", options, ["profile", "capacity", "capabilities"]);
+  const { profile: profileName = "h100", capabilities = {} } = options;
+  requireChoice("profile", profileName, Object.keys(PROFILES));
+  const profile = PROFILES[profileName];
+  const capacity =
+    typeof options.capacity === "string" ? parseSize(options.capacity) : (options.capacity ?? profile.capacity);
+  requireWhole("capacity", capacity);
+  checkOptions("capabilities", capabilities, Object.keys(DISCRETE));
+  for (const [name, flag] of Object.entries(capabilities)) requireFlag(name, flag);
+
+  const backend: Backend = {
+    name: profile.name,
+    ordinal: settings.ordinal,
+    capacity,
+    capabilities: { ...profile.capabilities, ...capabilities },
+    ...addressSpace(),
+    isOutOfMemory: () => false,
+    makeCurrent: () => undefined,
+    whenDone: () => Promise.resolve(),
+    loadModule: inspectModule,
+    openRandom: (seed) => new Philox(seed),
+    openBlas: () => ({ handle: 0n, gemm: gemmTwin }),
+    close: () => undefined,
+  };
+  return new Device(backend, settings);
+}

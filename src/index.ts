@@ -1,0 +1,46 @@
+/// <reference lib="esnext.disposable" preserve="true" />
+export { GpuUnavailableError, InputError, LimitError } from "./core/support/errors.js";
+export { formatSize, parseSize } from "./core/support/sizes.js";
+export type { ByteSource } from "./core/io/byte-source.js";
+export type { MemoryKind, Op, OpName, PlanHeader } from "./core/plan/op-table.js";
+export type { Finding, FindingKind, OpResult, Place, Report, RunStatistics } from "./core/simulator/report.js";
+export { Extents } from "./core/extents/extents.js";
+export type { ExtentHandle, ExtentsOptions, ExtentsStatistics, FreeExtent } from "./core/extents/extents.js";
+export { Registry } from "./core/registry/registry.js";
+export type { PointerRange, RegistryEntry, Stamp } from "./core/registry/registry.js";
+export { decode, encode } from "./core/dtypes/convert.js";
+export type { HostValues } from "./core/dtypes/convert.js";
+export type { Dtype, HostArray } from "./core/dtypes/dtypes.js";
+export { layoutTensors } from "./core/layout/layout.js";
+export type {
+  Layout,
+  LayoutOptions,
+  LayoutWarning,
+  PlacedTensor,
+  StorageType,
+  TensorSpec,
+} from "./core/layout/layout.js";
+export { layoutMamba, mambaTensors } from "./core/layout/mamba.js";
+export type { MambaConfig } from "./core/layout/mamba.js";
+export { formatPlan } from "./core/plan/format.js";
+export { parsePlan, type Plan, type PlanStep } from "./core/plan/reader.js";
+export { formatFinding } from "./core/simulator/findings.js";
+export { runPlan, runPlanStream, type RunOptions } from "./core/simulator/run.js";
+export { arenasAt } from "./core/timeline/arenas-at.js";
+export { readPlanText } from "./core/timeline/plan-text.js";
+export { planTimeline, type TimelineOptions } from "./core/timeline/plan-timeline.js";
+export type * from "./core/timeline/timeline.js";
+export * from "./device/index.js";
+export { type Advice, type AdviceOption, type AdviseOptions, adviseSnapshot } from "./pytorch/advise/advise.js";
+export { callSite } from "./pytorch/call-sites.js";
+export { type FinalState, NoHistoryError } from "./pytorch/explain/final-state.js";
+export type { ReservedBreakdown } from "./pytorch/explain/losses.js";
+export type { OomReport, PinnedSegment } from "./pytorch/explain/out-of-memory.js";
+export type { SiteTotal } from "./pytorch/explain/sites.js";
+export type { ReplayWarning } from "./pytorch/explain/warnings.js";
+export { type MemoryHistory, type MemoryOverTime, memoryOverTime } from "./pytorch/history.js";
+export { type AllocatorSettings, parseAllocatorSettings } from "./pytorch/model/settings.js";
+export { replaySnapshot, snapshotHistory } from "./pytorch/replay/replay.js";
+export type { Replay, ReplayOptions, ReplayReport } from "./pytorch/replay/replay.js";
+export { type Snapshot, type StackFrame, stackFrames } from "./pytorch/snapshot.js";
+export type { Span } from "./pytorch/spans.js";

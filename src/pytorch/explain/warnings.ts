@@ -1,0 +1,86 @@
+import { formatSize } from "../../core/support/sizes.js";
+import { count } from "../../core/support/text.js";
+import type { Recording } from "../recording/recording.js";
+import type { Baseline } from "../replay/baseline.js";
+import type { Outcome } from "../replay/run.js";
+import { hasHistory } from "../snapshot.js";
+
+export interface ReplayWarning {
+  readonly kind:
+    | "partial"
+    | "unmatched"
+    | "inconsistent"
+    | "unknown-settings"
+    | "other-devices"
+    | "inferred-limit"
+    | "fresh-start"
+    | "after-oom"
+    | "idle-setting"
+    | "stopped";
+  readonly message: string;
+}
+
+/** What a reader must know about the file, whatever is asked of it. `outcome` is a replay meant to match it. */
+export function recordingWarnings({ snapshot, device, recording }: Baseline, outcome: Outcome): ReplayWarning[] {
+  const warnings: ReplayWarning[] = [];
+  const warn = (kind: ReplayWarning["kind"], message: string): void => void warnings.push({ kind, message });
+  const { requests, firstReservedBytes } = recording;
+  if (firstReservedBytes > 0) {
+    warn(
+      "partial",
+      `The trace is partial: it starts mid-run, with ${formatSize(firstReservedBytes)} reserved and ` +
+        `${count(requests.first.length, "block")} live. Earlier peaks are not in it. To get them, start recording ` +
+        "sooner or raise max_entries.",
+    );
+  }
+  if (requests.lostFrees > 0) {
+    warn(
+      "inconsistent",
+      `The history lacks the free of ${count(requests.lostFrees, "block")}, so the figures may be too high. ` +
+        "Take the snapshot while recording is on, and skip no actions.",
+    );
+  }
+  if (outcome.firstMismatchEvent >= 0) {
+    warn(
+      "unmatched",
+      `The model could not match the recording under its own settings: it placed ${outcome.matchedPlacements} of ` +
+        `${count(requests.allocations, "block")} as recorded, and first differs at event ${outcome.firstMismatchEvent}. ` +
+        `Its figures are estimates; the recorded peak is ${formatSize(recording.peakReservedBytes)} reserved. Likely ` +
+        "causes: a memory limit that was not given, settings that changed mid-run, or a graph that was deleted.",
+    );
+  }
+  if (!snapshot.settings)
+    warn("unknown-settings", "The snapshot does not record its settings, so the defaults are assumed.");
+  const others = snapshot.devices.filter((each) => each.device !== device && hasHistory(each));
+  if (others.length > 0) {
+    warn(
+      "other-devices",
+      `This is device ${device}. The snapshot also has: ${others.map((each) => each.device).join(", ")}.`,
+    );
+  }
+  return warnings;
+}
+
+export function inferredLimitWarning({ limit }: Recording): ReplayWarning {
+  let source = `the least that the trace allows; the real one was under ${formatSize(limit.refusedBytes)}`;
+  if (limit.bytes >= limit.refusedBytes) source = "the most that was granted; the real one changed during the run";
+  else if (limit.ofDevice) source = "from what the device had free when it refused a request";
+  return {
+    kind: "inferred-limit",
+    message: `The run met a memory limit, which a snapshot does not record. It is taken as ${formatSize(limit.bytes)}, ${source}. Give the capacity if you know it.`,
+  };
+}
+
+export const AFTER_OOM_WARNING: ReplayWarning = {
+  kind: "after-oom",
+  message:
+    "The recorded run ran out of memory, so the trace lacks whatever it would have asked for next. " +
+    "Getting past that request does not prove that the whole run fits.",
+};
+
+export const FRESH_START_WARNING: ReplayWarning = {
+  kind: "fresh-start",
+  message:
+    "The segments from before the trace would have been different here, so its first blocks are packed afresh. " +
+    "That leaves out the fragmentation built up until then, and a real run may need more.",
+};

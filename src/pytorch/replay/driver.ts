@@ -1,0 +1,78 @@
+import { aboutToUseHeap } from "../../core/support/heap-use.js";
+import type { Pool, Segment } from "../model/blocks.js";
+import type { Driver } from "../model/cache.js";
+import { roundUp } from "../model/sizes.js";
+import type { Recording } from "../recording/recording.js";
+import { TRACE_ACTION } from "../snapshot.js";
+import { RangeSet, type Span } from "../spans.js";
+
+const TEBIBYTE = 2 ** 40;
+const SPAN_BYTES = 192;
+
+/** Stands in for CUDA. It gives a segment its recorded address where it can, and notes what is held when. */
+export class ReplayDriver implements Driver {
+  event = -1;
+  /** An expandable segment has no end here, so it is safe at its recorded address only while the run is as recorded. */
+  onTrack = true;
+  private readonly ended: Span[] = [];
+  private readonly fixed = new RangeSet<Span>();
+  private readonly expandable = new Map<Segment, RangeSet<Span>>();
+  private readonly madeUpBases = new Map<Pool, number>();
+  private readonly strideBytes: number;
+  private lowestAddress = Infinity;
+  private highestAddress = 0;
+
+  constructor(private readonly recording: Recording) {
+    for (const { address, bytes } of recording.spans) {
+      this.lowestAddress = Math.min(this.lowestAddress, address);
+      this.highestAddress = Math.max(this.highestAddress, address + bytes);
+    }
+    this.strideBytes = roundUp(8 * recording.peakReservedBytes + 1, TEBIBYTE);
+    this.highestAddress = roundUp(this.highestAddress, TEBIBYTE);
+    // Made-up segments go downward, as the driver's mostly do, so they need room below.
+    if (!(this.lowestAddress > 32 * TEBIBYTE && this.lowestAddress < Infinity)) {
+      this.lowestAddress = this.highestAddress += 64 * TEBIBYTE;
+    }
+  }
+
+  segmentAddress(bytes: number): number {
+    const { events } = this.recording;
+    const before = this.event - 1;
+    const isRecorded = events.action[before] === TRACE_ACTION.segment_alloc && events.bytes[before] === bytes;
+    if (isRecorded && !this.fixed.find(events.address[before], bytes)) return events.address[before];
+    return (this.lowestAddress -= bytes);
+  }
+
+  expandableAddress(pool: Pool): number {
+    const { events } = this.recording;
+    if (this.onTrack && events.action[this.event - 1] === TRACE_ACTION.segment_map)
+      return events.address[this.event - 1];
+    if (!this.madeUpBases.has(pool)) this.madeUpBases.set(pool, (this.highestAddress += this.strideBytes));
+    return this.madeUpBases.get(pool)!;
+  }
+
+  mapped(segment: Segment, address: number, bytes: number): void {
+    const { stream, owner: pool, small } = segment.pool;
+    const [startEvent, endEvent] = [this.event, this.recording.events.action.length];
+    const expandable = segment.pageBytes > 0;
+    aboutToUseHeap(SPAN_BYTES);
+    this.spansOf(segment).add({ address, bytes, startEvent, endEvent, stream, pool, small, expandable });
+  }
+
+  unmapped(segment: Segment, address: number, bytes: number): void {
+    for (const span of this.spansOf(segment).cut(address, bytes)) {
+      span.endEvent = this.event;
+      this.ended.push(span);
+    }
+  }
+
+  spans(): Span[] {
+    return [...this.ended, ...[this.fixed, ...this.expandable.values()].flatMap((set) => set.ranges)];
+  }
+
+  private spansOf(segment: Segment): RangeSet<Span> {
+    if (segment.pageBytes === 0) return this.fixed;
+    if (!this.expandable.has(segment)) this.expandable.set(segment, new RangeSet());
+    return this.expandable.get(segment)!;
+  }
+}

@@ -1,0 +1,74 @@
+import { LimitError } from "../core/support/errors.js";
+import { count } from "../core/support/text.js";
+
+/** 256 GiB of the smallest segments. Adding to a sorted array is cheap up to here. */
+const MAX_SEGMENTS = 2 ** 17;
+
+/** A range of addresses that is reserved from `startEvent` up to, but not including, `endEvent`. */
+export interface Span {
+  address: number;
+  bytes: number;
+  /** -1 if it was there before the first event. */
+  startEvent: number;
+  /** The number of events if it outlasts them. */
+  endEvent: number;
+  stream: number;
+  /** 0 for the default pool. The pools of deleted graphs are numbered past the end of `Snapshot.pools`. */
+  pool: number;
+  small: boolean;
+  expandable: boolean;
+}
+
+/** Ranges that do not overlap, by address. */
+export class RangeSet<Range extends { address: number; bytes: number }> {
+  /** Ranges come in many shapes, so searching their ends alone is several times faster. */
+  private readonly ends: number[];
+
+  constructor(readonly ranges: Range[] = []) {
+    this.ends = ranges.map(({ address, bytes }) => address + bytes);
+  }
+
+  /** The index of the first range that ends after the address. */
+  private seek(address: number): number {
+    let low = 0;
+    for (let high = this.ranges.length; low < high;) {
+      const middle = (low + high) >> 1;
+      if (this.ends[middle] <= address) low = middle + 1;
+      else high = middle;
+    }
+    return low;
+  }
+
+  /** The lowest range that shares a byte with this one. */
+  find(address: number, bytes = 1): Range | undefined {
+    const range = this.ranges.at(this.seek(address));
+    return range !== undefined && range.address < address + bytes ? range : undefined;
+  }
+
+  add(range: Range): void {
+    if (this.ranges.length >= MAX_SEGMENTS) {
+      throw new LimitError(`The run is over the limit of ${count(MAX_SEGMENTS, "segment")} held at once.`);
+    }
+    const index = this.seek(range.address);
+    this.ranges.splice(index, 0, range);
+    this.ends.splice(index, 0, range.address + range.bytes);
+  }
+
+  /** Takes these addresses out, and gives the pieces that covered them. What is left of a range stays, as a copy. */
+  cut(address: number, bytes: number): Range[] {
+    const end = address + bytes;
+    const first = this.seek(address);
+    let last = first;
+    while (last < this.ranges.length && this.ranges[last].address < end) last++;
+    const pieces = this.ranges.splice(first, last - first);
+    this.ends.splice(first, last - first);
+    for (const piece of pieces) {
+      const pieceEnd = piece.address + piece.bytes;
+      if (piece.address < address) this.add({ ...piece, bytes: address - piece.address });
+      if (pieceEnd > end) this.add({ ...piece, address: end, bytes: pieceEnd - end });
+      piece.address = Math.max(piece.address, address);
+      piece.bytes = Math.min(pieceEnd, end) - piece.address;
+    }
+    return pieces;
+  }
+}

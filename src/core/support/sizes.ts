@@ -1,6 +1,7 @@
 import { InputError } from "./errors.js";
 import { quote } from "./text.js";
 
+export const MIB = 2 ** 20;
 const PREFIXES = "kmgtp";
 
 /** Reads `4096`, `24GiB` (powers of 1024), `24GB` (powers of 1000) or `1.5 gib` as whole bytes, rounding down. */

@@ -1,5 +1,5 @@
 import * as Settings from "../../pytorch/model/settings.js";
-import { MIB } from "../../pytorch/model/sizes.js";
+import { MIB } from "../../core/support/sizes.js";
 import { InputError } from "../../core/support/errors.js";
 import { type Dict, numberIn } from "./segments.js";
 

@@ -1,6 +1,5 @@
+import type { NarrowFloat } from "../../core/dtypes/dtypes.js";
 import type { MemoryKind } from "../../core/plan/op-table.js";
-import type { LibraryBindings } from "../libraries/bindings.js";
-import type { TransferBindings } from "../transfer/bindings.js";
 
 /**
  * A number in the addon's table. It is never used twice, so a stale one is an error, and it can be posted to a worker.
@@ -140,5 +139,81 @@ export interface Addon extends TransferBindings, LibraryBindings {
     kernel: NativeKernel,
     shape: LaunchShape,
     parameters: readonly KernelParameter[],
+  ): void;
+}
+
+/** A ring of pinned chunks, and the threads that serve it. */
+export type NativeMover = Handle<"mover">;
+
+/** "vector" is the best that the processor has. "vector-uncached" also stores past the cache. */
+export type Instructions = "portable" | "vector" | "vector-uncached";
+
+type Ends = [
+  mover: NativeMover,
+  memory: NativeMemory,
+  offset: number,
+  array: TypedArray,
+  encoding: NarrowFloat | "bytes",
+  instructions: Instructions,
+];
+
+/** The calls of native/transfer. */
+interface TransferBindings {
+  openMover(
+    context: NativeContext,
+    threads: number,
+    pieceBytes: number,
+    chunks: number,
+    chunkBytes: number,
+  ): NativeMover;
+  uploadThroughRing(...args: [...Ends, stream: NativeStream, chunkBytes: number]): void;
+  downloadThroughRing(...args: [...Ends, stream: NativeStream, chunkBytes: number]): void;
+  storeOnThreads(...args: Ends): void;
+  loadOnThreads(...args: Ends): void;
+  /** A hint to the kernel, for an array that is about to be written for the first time. */
+  preferHugePages(array: TypedArray): void;
+}
+
+export type NativeGenerator = Handle<"random generator">;
+export type NativeBlas = Handle<"cuBLAS handle">;
+export type MatrixArguments = [memory: NativeMemory, offset: number, leading: number];
+
+/** The calls of native/libraries. */
+interface LibraryBindings {
+  /** Each of these three gives the path of the library that is open: the first to load stays for the process. */
+  openNvrtc(path: string, companions: readonly string[]): string;
+  openCurand(path: string, companions: readonly string[]): string;
+  openCublas(path: string, companions: readonly string[]): string;
+
+  compileCuda(
+    source: string,
+    name: string,
+    options: readonly string[],
+    output: "ptx" | "cubin",
+  ): { log: string; image: Uint8Array } | { log: string; failure: string };
+
+  openGenerator(context: NativeContext, seed: bigint): NativeGenerator;
+  restartGenerator(generator: NativeGenerator, seed: bigint): void;
+  generateWords(
+    generator: NativeGenerator,
+    stream: NativeStream,
+    to: NativeMemory,
+    offset: number,
+    count: number,
+  ): void;
+
+  openBlas(stream: NativeStream): NativeBlas;
+  addressOfBlas(blas: NativeBlas): bigint;
+  sgemm(
+    blas: NativeBlas,
+    stream: NativeStream,
+    transposeA: boolean,
+    transposeB: boolean,
+    m: number,
+    n: number,
+    k: number,
+    alpha: number,
+    beta: number,
+    ...abc: [...MatrixArguments, ...MatrixArguments, ...MatrixArguments]
   ): void;
 }

@@ -1,6 +1,5 @@
 import { loadAddon } from "../addon/load.js";
-import type { NativeMemory, NativeStream } from "../addon/types.js";
-import type { MatrixArguments, NativeBlas } from "./bindings.js";
+import type { MatrixArguments, NativeBlas, NativeMemory, NativeStream } from "../addon/types.js";
 import { openLibrary } from "./open.js";
 
 /** A column-major f32 matrix. `offset` is in bytes; `leading` is the distance between columns, in elements. */

@@ -1,6 +1,5 @@
 import { loadAddon } from "../addon/load.js";
-import type { NativeContext, NativeMemory, NativeStream } from "../addon/types.js";
-import type { NativeGenerator } from "./bindings.js";
+import type { NativeContext, NativeGenerator, NativeMemory, NativeStream } from "../addon/types.js";
 import { openLibrary } from "./open.js";
 
 /**

@@ -2,8 +2,14 @@ import { decode, encode } from "../../core/dtypes/convert.js";
 import { DTYPES, type NarrowFloat } from "../../core/dtypes/dtypes.js";
 import { isOutOfMemory } from "../addon/driver-error.js";
 import { loadAddon } from "../addon/load.js";
-import type { NativeContext, NativeMemory, NativeStream, TypedArray } from "../addon/types.js";
-import type { Instructions, NativeMover } from "./bindings.js";
+import type {
+  Instructions,
+  NativeContext,
+  NativeMemory,
+  NativeMover,
+  NativeStream,
+  TypedArray,
+} from "../addon/types.js";
 import { chunkBytesFor, defaultTuning, type Tuning } from "./tuning.js";
 
 // From this size on, malloc gives an array a mapping of its own, so a hint about it touches nothing else.

@@ -2,7 +2,7 @@ import { FreeList } from "./free-list.js";
 
 /** The blocks that one stream may take from one memory pool, in one size class. */
 export class Pool {
-  readonly free = new FreeList();
+  readonly free = new FreeList<Block>();
   /** A pool has at most one expandable segment, since its address space has no end. */
   expandable: Segment | undefined;
 

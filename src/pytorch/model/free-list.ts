@@ -1,15 +1,20 @@
-import type { Block } from "./blocks.js";
+/** What a block's place in the order depends on. */
+interface Ranked {
+  readonly bytes: number;
+  readonly address: number;
+  readonly segment: { readonly rank: number };
+}
 
 /** Shifting a short array beats a tree, and splitting it into runs keeps that true for a long one. */
 const MAX_RUN_LENGTH = 16;
 
-function precedes(block: Block, bytes: number, rank: number, address: number): boolean {
+function precedes(block: Ranked, bytes: number, rank: number, address: number): boolean {
   if (block.bytes !== bytes) return block.bytes < bytes;
   return block.segment.rank !== rank ? block.segment.rank < rank : block.address < address;
 }
 
 /** A pool's free blocks in best-fit order: by size, then their segment's rank, then address. */
-export class FreeList {
+export class FreeList<Block extends Ranked> {
   /** No run is empty, unless it is the only one. */
   private readonly runs: Block[][] = [[]];
   private runIndex = 0;

@@ -1,7 +1,7 @@
 import { InputError, LimitError } from "../../core/support/errors.js";
+import { MIB } from "../../core/support/sizes.js";
 import { didYouMean } from "../../core/support/suggest.js";
 import { quote } from "../../core/support/text.js";
-import { DIVISION_RANGES, MIB, OWN_SEGMENT_BYTES } from "./sizes.js";
 
 /** The settings of PyTorch's caching allocator that decide where a block goes. */
 export interface AllocatorSettings {
@@ -21,9 +21,13 @@ export interface AllocatorSettings {
 
 type Change = Partial<AllocatorSettings>;
 
+/** From here up, a request gets a segment of its own size. */
+export const OWN_SEGMENT_BYTES = 10 * MIB;
+/** `roundup_power2_divisions` has a value for each power of two from 1 MiB to 32 GiB. */
+export const DIVISION_RANGES = 16;
 const MAX_CONFIG_LENGTH = 4096;
 const MAX_MEGABYTES = 2 ** 30;
-const DEFAULT_SEGMENT_BYTES = 20 * 2 ** 20;
+const DEFAULT_SEGMENT_BYTES = 20 * MIB;
 
 export function defaultSettings(): AllocatorSettings {
   return {

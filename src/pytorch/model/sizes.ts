@@ -1,15 +1,11 @@
-import type { AllocatorSettings } from "./settings.js";
+import { MIB } from "../../core/support/sizes.js";
+import { type AllocatorSettings, DIVISION_RANGES, OWN_SEGMENT_BYTES } from "./settings.js";
 
-export const MIB = 2 ** 20;
 export const MIN_BLOCK_BYTES = 512;
 /** The largest block of the small pool, and the largest remainder that the large pool leaves unsplit. */
 export const SMALL_BLOCK_BYTES = MIB;
 export const SMALL_SEGMENT_BYTES = 2 * MIB;
-/** From here up, a request gets a segment of its own size. */
-export const OWN_SEGMENT_BYTES = 10 * MIB;
 export const SEGMENT_STEP_BYTES = 2 * MIB;
-/** `roundup_power2_divisions` has a value for each power of two from 1 MiB to 32 GiB. */
-export const DIVISION_RANGES = 16;
 
 export function roundUp(bytes: number, step: number): number {
   return Math.ceil(bytes / step) * step;

@@ -1,5 +1,5 @@
+import { MIB } from "../../core/support/sizes.js";
 import type { AllocatorSettings } from "../model/settings.js";
-import { MIB } from "../model/sizes.js";
 import type { TraceEvents } from "../snapshot.js";
 import type { Release } from "./releases.js";
 import type { Dealings } from "./walk.js";

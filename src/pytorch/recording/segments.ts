@@ -1,5 +1,6 @@
+import { MIB } from "../../core/support/sizes.js";
 import type { AllocatorSettings } from "../model/settings.js";
-import { MIB, SMALL_BLOCK_BYTES, SMALL_SEGMENT_BYTES } from "../model/sizes.js";
+import { SMALL_BLOCK_BYTES, SMALL_SEGMENT_BYTES } from "../model/sizes.js";
 import { type DeviceTrace, TRACE_ACTION, type TraceEvents } from "../snapshot.js";
 import { RangeSet, type Span } from "../spans.js";
 

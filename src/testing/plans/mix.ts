@@ -1,13 +1,16 @@
 import type { MemoryKind, OpName } from "../../core/plan/op-table.js";
 import type { Choices } from "./choices.js";
-import type { WAYS } from "./ordering.js";
+
+/** Every way that the rules give to order two accesses. */
+export type WayName =
+  "event" | "oldEvent" | "relay" | "syncStream" | "syncAll" | "legacy" | "blockingRead" | "blockingCopy";
 
 /** What one plan is made of. Each plan switches much off, so that what is left meets itself often: swarm testing. */
 export interface Mix {
   /** Each move, as often as its weight. */
   readonly moves: readonly OpName[];
   readonly movesInCapture: readonly OpName[];
-  readonly ways: readonly (keyof typeof WAYS)[];
+  readonly ways: readonly WayName[];
   readonly kinds: readonly MemoryKind[];
   /** New buffers and streams are made on demand up to these counts. */
   readonly buffers: number;

@@ -1,6 +1,22 @@
+import type { Op } from "../../core/plan/op-table.js";
+import type { Model } from "../model/model.js";
 import { leadsTo } from "../model/order.js";
-import { type Access, isOnDevice, isOnHost, type Request } from "../model/things.js";
-import type { Draft } from "./draft.js";
+import { type Access, isOnDevice, isOnHost, type Named, type Request } from "../model/things.js";
+import type { Choices } from "./choices.js";
+import type { Mix, WayName } from "./mix.js";
+
+/** What ordering needs of a plan as it grows. It has no `add`, which would order its own op in turn. */
+interface Draft {
+  readonly model: Model;
+  readonly mix: Mix;
+  readonly choices: Choices;
+  addAsIs(op: Op): boolean;
+  name(prefix: string): string;
+  nameToBind(space: "event"): string;
+  boundNames(space: "event"): string[];
+  liveNames(wanted: (buffer: Named) => boolean): string[];
+  stream(): string;
+}
 
 /** Tries to put an access on stream `from` before the next op of stream `to`, or of the host if there is none. */
 type Way = (draft: Draft, from: string, to: string | undefined, rival: Access) => unknown;
@@ -15,8 +31,7 @@ export function handOver(draft: Draft, from: string, to: string | undefined): bo
   return draft.addAsIs({ op: "record", event, stream: from }) && awaitEvent(draft, event, to);
 }
 
-/** Every way that the rules give to order two accesses. */
-export const WAYS = {
+const WAYS = {
   event: handOver,
   oldEvent(draft, from, to, rival) {
     const events = draft.boundNames("event");
@@ -53,7 +68,7 @@ export const WAYS = {
     const copy = { op: "copy", from, to, stream } as const;
     return draft.addAsIs({ ...copy, bytes: draft.mix.copiesUndefined ? 0 : draft.choices.below(2) });
   },
-} satisfies Record<string, Way>;
+} satisfies Record<WayName, Way>;
 
 /** One try at ordering a request after an earlier access. The last resort always works outside a capture. */
 export function orderAfter(draft: Draft, rival: Access, request: Request, isLastResort: boolean): void {

@@ -31,12 +31,33 @@ function whyForbidden(file, room, specifier) {
   return allowed.some((folder) => target.startsWith(folder)) ? undefined : `it may reach only ${allowed.join(", ")}`;
 }
 
+function specifierOf(node) {
+  if (ts.isImportDeclaration(node) || ts.isExportDeclaration(node)) return node.moduleSpecifier;
+  if (ts.isImportTypeNode(node)) return node.argument.literal;
+  if (ts.isExternalModuleReference(node)) return node.expression;
+  if (!ts.isCallExpression(node)) return undefined;
+  const { kind, text } = node.expression;
+  return kind === ts.SyntaxKind.ImportKeyword || text === "require" ? node.arguments[0] : undefined;
+}
+
+/** What a file imports or exports from, types included. `ts.preProcessFile` would miss `export * as`. */
+export function importsOf(file, text) {
+  const specifiers = [];
+  const visit = (node) => {
+    const specifier = specifierOf(node);
+    if (specifier && ts.isStringLiteralLike(specifier)) specifiers.push(specifier.text);
+    ts.forEachChild(node, visit);
+  };
+  visit(ts.createSourceFile(file, text, ts.ScriptTarget.Latest));
+  return specifiers;
+}
+
 /** The imports of one file that break its room's rules. `file` is a path from the project's root. */
 export function violationsIn(file, text) {
   const room = Object.keys(ROOMS).find((each) => file.startsWith(each));
   if (room === undefined) return file.startsWith("src/") ? [`${file} is in no room.`] : [];
-  return ts.preProcessFile(text, true, true).importedFiles.flatMap(({ fileName }) => {
-    const reason = whyForbidden(file, room, fileName);
-    return reason ? [`${file} imports "${fileName}", but ${reason}.`] : [];
+  return importsOf(file, text).flatMap((specifier) => {
+    const reason = whyForbidden(file, room, specifier);
+    return reason ? [`${file} imports "${specifier}", but ${reason}.`] : [];
   });
 }

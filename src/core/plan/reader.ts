@@ -1,5 +1,6 @@
 import { describeValue } from "../support/arguments.js";
 import { InputError, LimitError, messageOf, onLine } from "../support/errors.js";
+import { scanJson } from "../support/json-scan.js";
 import { count, printable } from "../support/text.js";
 import type { Op, PlanHeader } from "./op-table.js";
 import { HEADER_TEXT, validateHeader, validateOp } from "./validate.js";
@@ -27,15 +28,10 @@ export interface PlanListener {
 
 function checkNesting(text: string): void {
   let brackets = 0;
-  let inString = false;
-  for (let at = 0; at < text.length; at++) {
-    const character = text[at];
-    if (character === '"') inString = !inString;
-    else if (character === "\\") at++;
-    else if (!inString && (character === "[" || character === "{") && ++brackets > MAX_BRACKETS_IN_LINE) {
-      throw new LimitError(`The line is past the nesting limit of ${MAX_BRACKETS_IN_LINE} lists and objects.`);
-    }
-  }
+  scanJson(text, (character) => {
+    if ((character !== "[" && character !== "{") || ++brackets <= MAX_BRACKETS_IN_LINE) return;
+    throw new LimitError(`The line is past the nesting limit of ${MAX_BRACKETS_IN_LINE} lists and objects.`);
+  });
 }
 
 function whyNotJson(text: string, error: unknown): string {

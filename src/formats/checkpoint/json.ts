@@ -1,5 +1,6 @@
 import { textChunksOf } from "../../core/io/text-source.js";
 import { InputError, LimitError, messageOf } from "../../core/support/errors.js";
+import { scanJson } from "../../core/support/json-scan.js";
 import { count, printable } from "../../core/support/text.js";
 import { checkTensorCount, MAX_HEADER_BYTES } from "./checkpoint.js";
 import { type RandomAccessFile, streamOf } from "./files.js";
@@ -26,11 +27,8 @@ function prepare(text: string, what: string): string {
   let values = 0;
   let depth = 0;
   const keysByDepth: number[] = [];
-  for (let at = 0; at < text.length; at++) {
-    const character = text[at];
-    if (character === '"') {
-      for (at++; at < text.length && text[at] !== '"'; at++) if (text[at] === "\\") at++;
-    } else if (character === "{" || character === "[") {
+  scanJson(text, (character, at) => {
+    if (character === "{" || character === "[") {
       values++;
       if (++depth > MAX_NESTING) throw new LimitError(`${what} nests deeper than the limit of ${MAX_NESTING} levels.`);
       keysByDepth[depth] = 0;
@@ -41,16 +39,15 @@ function prepare(text: string, what: string): string {
       if (depth > 0) checkTensorCount(keysByDepth[depth]++);
     } else if (character === ",") {
       values++;
-    } else if (character === "I" || character === "N") {
+    } else if ((character === "I" || character === "N") && at >= copied) {
       const word = character === "I" ? "Infinity" : "NaN";
-      if (!text.startsWith(word, at)) break;
+      if (!text.startsWith(word, at)) return false;
       values++;
       pieces.push(text.slice(copied, text[at - 1] === "-" ? at - 1 : at), "null");
       copied = at + word.length;
-      at = copied - 1;
     }
     if (values > MAX_VALUES) throw new LimitError(`${what} has more than the limit of ${count(MAX_VALUES, "value")}.`);
-  }
+  });
   aboutToUseHeap(2 * text.length + values * VALUE_HEAP_BYTES);
   return copied === 0 ? text : pieces.join("") + text.slice(copied);
 }

@@ -1,7 +1,7 @@
 import { printable } from "../core/support/text.js";
 import { jsonPieces } from "./json-pieces.js";
 
-const STYLE_CODES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 };
+const STYLE_CODES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33 };
 const CHARACTERS_IN_BATCH = 2 ** 16;
 const PROGRESS_INTERVAL_MS = { terminal: 100, log: 2000 };
 

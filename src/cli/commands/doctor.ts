@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import { printable } from "../../core/support/text.js";
 import { type Check, diagnose } from "../../native-executor/diagnose.js";
 import { EXIT } from "../exit.js";
+import { left, table } from "../table.js";
 import { paint, printJson, printLines } from "../terminal.js";
 
 const COLOURS = { ok: "green", absent: "yellow", missing: "red", wrong: "red" } as const;
@@ -10,11 +11,12 @@ const VERDICTS = {
   [EXIT.findings]: "The GPU does not do what the simulator says.",
   [EXIT.noGpu]: "There is no usable GPU. The simulator needs none.",
 };
+const row = table("", left(7), left(9));
 
 function* textLines(checks: readonly Check[], exitCode: keyof typeof VERDICTS): Generator<string> {
   for (const { name, status, detail, remedies } of checks) {
-    yield `${paint(COLOURS[status], status.padEnd(7))}  ${name.padEnd(9)}  ${printable(detail)}`;
-    for (const remedy of remedies) yield `${" ".repeat(20)}- ${printable(remedy)}`;
+    yield row(paint(COLOURS[status], status.padEnd(7)), name, printable(detail));
+    for (const remedy of remedies) yield row("", "", `- ${printable(remedy)}`);
   }
   yield `\n${VERDICTS[exitCode]}`;
 }

@@ -1,8 +1,11 @@
 import type { Advice, AdviceOption } from "../../pytorch/advise/advise.js";
 import { formatSize } from "../../core/support/sizes.js";
 import { count } from "../../core/support/text.js";
+import { table } from "../table.js";
 import { paint } from "../terminal.js";
-import { settingsName, sizeCell, warningLines } from "./replay.js";
+import { settingsName, sizeColumn, warningLines } from "./replay.js";
+
+const row = table("  ", sizeColumn, sizeColumn);
 
 /** In whole MiB, so that it can be pasted after `--capacity`. A rounded GiB could fall short. */
 function exactSize(bytes: number): string {
@@ -17,8 +20,9 @@ function optionLine(option: AdviceOption, { recordedConfig }: Advice): string {
     retries > 0 && count(retries, "retry", "retries"),
     ooms > 0 && paint("red", count(ooms, "OOM")),
   ].filter(Boolean);
-  const fitsIn = (smallestCapacityBytes === null ? "-" : exactSize(smallestCapacityBytes)).padStart(11);
-  return `  ${sizeCell(peakReservedBytes)}  ${fitsIn}  ${settingsName(config)}${remarks.length > 0 ? `  ← ${remarks.join(", ")}` : ""}`;
+  const fitsIn = smallestCapacityBytes === null ? "-" : exactSize(smallestCapacityBytes);
+  const line = row(formatSize(peakReservedBytes), fitsIn, settingsName(config));
+  return remarks.length > 0 ? `${line}  ← ${remarks.join(", ")}` : line;
 }
 
 function holdLess({ lowerBoundBytes }: Advice): string {
@@ -51,11 +55,10 @@ function* verdictLines(advice: Advice): Generator<string> {
 }
 
 export function* adviceLines(advice: Advice): Generator<string> {
-  const row = (bytes: number, text: string): string =>
-    paint("dim", `  ${sizeCell(bytes)}  ${"".padStart(11)}  ${text}`);
-  yield paint("bold", `${"peak reserved".padStart(13)}  ${"fits in".padStart(11)}  settings`);
-  yield row(advice.lowerBoundBytes, "the lower bound: peak live bytes");
-  if (advice.arenaBytes !== null) yield row(advice.arenaBytes, "one best-fit arena, for comparison");
+  const aside = (bytes: number, text: string): string => paint("dim", row(formatSize(bytes), "", text));
+  yield paint("bold", row("peak reserved", "fits in", "settings").trimStart());
+  yield aside(advice.lowerBoundBytes, "the lower bound: peak live bytes");
+  if (advice.arenaBytes !== null) yield aside(advice.arenaBytes, "one best-fit arena, for comparison");
   for (const option of advice.options) yield optionLine(option, advice);
   yield "";
   yield* verdictLines(advice);

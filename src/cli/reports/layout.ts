@@ -2,6 +2,7 @@ import type { PlacedTensor } from "../../core/layout/layout.js";
 import { formatSize } from "../../core/support/sizes.js";
 import { count, printable } from "../../core/support/text.js";
 import type { CheckpointLayout } from "../../formats/checkpoint/layout-checkpoint.js";
+import { left, right, table } from "../table.js";
 import { paint } from "../terminal.js";
 
 const WARNINGS_SHOWN = 10;
@@ -17,22 +18,15 @@ function cellsOf({ offset, bytes, paddingBytes, dtype, shape }: PlacedTensor): s
 function* tableLines({ tensors }: CheckpointLayout): Generator<string> {
   let widths = HEADINGS.map(({ length }) => length);
   for (const tensor of tensors) widths = cellsOf(tensor).map(({ length }, column) => Math.max(length, widths[column]));
-  const padded = (cells: string[]): string =>
-    cells
-      .map((cell, column) => cell[column < 3 ? "padStart" : "padEnd"](Math.min(widths[column], WIDEST_COLUMN)))
-      .join("  ");
-  yield paint("dim", `${padded(HEADINGS)}  name`);
-  for (const tensor of tensors) yield `${padded(cellsOf(tensor))}  ${printable(tensor.name)}`;
+  const row = table("", ...widths.map((width, column) => (column < 3 ? right : left)(Math.min(width, WIDEST_COLUMN))));
+  yield paint("dim", row(...HEADINGS, "name"));
+  for (const tensor of tensors) yield row(...cellsOf(tensor), printable(tensor.name));
 }
 
-function* summaryLines({
-  format,
-  tensors,
-  totalBytes,
-  paddingBytes,
-  align,
-  warnings,
-}: CheckpointLayout): Generator<string> {
+export function* layoutLines(layout: CheckpointLayout): Generator<string> {
+  const { format, tensors, totalBytes, paddingBytes, align, warnings } = layout;
+  yield* tableLines(layout);
+  yield "";
   const elements = tensors.reduce((total, { lengthElements }) => total + lengthElements, 0);
   yield `${FORMAT_NAMES[format]}: ${count(tensors.length, "tensor")}, ${count(elements, "element")}`;
   const padding =
@@ -51,10 +45,4 @@ function* summaryLines({
     yield `${paint("yellow", "warning")}: ${printable(message)}`;
   if (warnings.length > WARNINGS_SHOWN)
     yield `… and ${count(warnings.length - WARNINGS_SHOWN, "more warning")}; --json has all.`;
-}
-
-export function* layoutLines(layout: CheckpointLayout): Generator<string> {
-  yield* tableLines(layout);
-  yield "";
-  yield* summaryLines(layout);
 }

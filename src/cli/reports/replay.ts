@@ -6,6 +6,7 @@ import type { ReplayWarning } from "../../pytorch/explain/warnings.js";
 import type { ReplayReport } from "../../pytorch/replay/replay.js";
 import { formatSize } from "../../core/support/sizes.js";
 import { count, printable } from "../../core/support/text.js";
+import { left, right, table } from "../table.js";
 import { paint } from "../terminal.js";
 
 const SITES_SHOWN = 10;
@@ -22,9 +23,10 @@ const PARTS: Record<keyof ReservedBreakdown, string> = {
   privatePoolBytes: "free, but kept for graphs and other private pools",
 };
 
-export function sizeCell(bytes: number): string {
-  return formatSize(bytes).padStart(11);
-}
+export const sizeColumn = right(11);
+const siteRow = table("  ", sizeColumn, left(13));
+const partRow = table("  ", sizeColumn, right(6));
+const pinRow = table("    ", sizeColumn);
 
 export function settingsName(config: string): string {
   return config || "(defaults)";
@@ -40,28 +42,26 @@ function siteName(site: string | null): string {
 }
 
 function totalLine(name: string, bytes: number): string {
-  return `  ${name.padEnd(10)}${sizeCell(bytes)}  ${paint("dim", count(bytes, "byte"))}`;
+  return table(`  ${name.padEnd(10)}`, sizeColumn)(formatSize(bytes), paint("dim", count(bytes, "byte")));
 }
 
 function* siteLines(sites: readonly SiteTotal[]): Generator<string> {
   for (const { site, blocks, requestedBytes } of sites.slice(0, SITES_SHOWN)) {
-    yield `  ${sizeCell(requestedBytes)}  ${count(blocks, "block").padEnd(13)}  ${siteName(site)}`;
+    yield siteRow(formatSize(requestedBytes), count(blocks, "block"), siteName(site));
   }
   const rest = sites.slice(SITES_SHOWN);
   const restBytes = rest.reduce((total, { requestedBytes }) => total + requestedBytes, 0);
   if (sites.length === 1 && sites[0].site === null)
     yield `  To see call sites, record with _record_memory_history(stacks="python").`;
-  if (rest.length > 0) yield `  ${sizeCell(restBytes)}  from ${count(rest.length, "other site")}; --json has all`;
+  if (rest.length > 0) yield siteRow(formatSize(restBytes), `from ${count(rest.length, "other site")}; --json has all`);
 }
 
 function* breakdownLines(breakdown: ReservedBreakdown): Generator<string> {
-  const parts = Object.entries(PARTS).map(([key, label]) => ({
-    label,
-    bytes: breakdown[key as keyof ReservedBreakdown],
-  }));
-  const totalBytes = parts.reduce((total, { bytes }) => total + bytes, 0);
-  for (const { label, bytes } of parts) {
-    if (bytes > 0) yield `  ${sizeCell(bytes)}  ${((100 * bytes) / totalBytes).toFixed(1).padStart(5)}%  ${label}`;
+  const parts = Object.keys(PARTS) as (keyof ReservedBreakdown)[];
+  const totalBytes = parts.reduce((total, part) => total + breakdown[part], 0);
+  for (const part of parts) {
+    const bytes = breakdown[part];
+    if (bytes > 0) yield partRow(formatSize(bytes), `${((100 * bytes) / totalBytes).toFixed(1)}%`, PARTS[part]);
   }
 }
 
@@ -84,7 +84,8 @@ function* oomLines(oom: OomReport): Generator<string> {
   for (const { address, bytes, freeBytes, blockCount, blocks } of oom.pinnedSegments.slice(0, SEGMENTS_SHOWN)) {
     yield `    0x${address.toString(16)}: ${formatSize(freeBytes)} free of ${formatSize(bytes)}, pinned by ${count(blockCount, "block")}`;
     for (const { bytes, event, site } of blocks.slice(0, PINS_SHOWN)) {
-      yield `    ${sizeCell(bytes)}  from ${event < 0 ? "before the trace" : `event ${event}`}  ${site ? siteName(site) : ""}`.trimEnd();
+      const since = event < 0 ? "from before the trace" : `from event ${event}`;
+      yield pinRow(formatSize(bytes), since, site ? siteName(site) : "").trimEnd();
     }
   }
 }

@@ -2,7 +2,7 @@
 // as an argument gives OVERFLOW again, so the caller tests once, at the end.
 
 const MAX_SIZE: u64 = (1 << 53) - 1;
-const OVERFLOW: f64 = -1;
+export const OVERFLOW: f64 = -1;
 
 function checked(size: u64): f64 {
   return size > MAX_SIZE ? OVERFLOW : <f64>size;

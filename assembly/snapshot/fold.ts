@@ -4,29 +4,15 @@ import { STRING_TAG, TAG_BITS, TAG_MASK } from "./handles";
 import { known, POOL_KEY, STREAM_KEY } from "./known";
 import { ACTION_COLUMN, ADDRESS_COLUMN, BATCH_ROWS, BYTES_COLUMN, HANDLES, NUMBERS } from "./layout";
 import { POOL_COLUMN, SCRATCH, STACK_COLUMN, STREAM_COLUMN } from "./layout";
+import { Action, EMPTY_STRING, Key } from "./words";
 
 /** Copies the first `rows` events out of the batch. */
 declare function takeEvents(rows: u32): void;
 /** Throws, naming which of the two is wrong. */
 declare function refuseEvent(address: f64, bytes: f64): void;
 
-// String indices, in the order of WORDS in src/formats/snapshot/folder.ts. The actions come first.
-const OTHER = 0;
-const OOM = 8;
-const ACTION = 9;
-const ADDR = 10;
-const DEVICE_FREE = 11;
-const SIZE = 12;
-const STREAM = 13;
-const FRAMES = 14;
-const POOL_ID = 15;
-const FILENAME = 16;
-const NAME = 17;
-const LINE = 18;
-const STAGE = 19;
-const EMPTY_STRING = 20;
-
-const MAX_BYTES: f64 = 1125899906842624;
+/** 2^50. No GPU holds a petabyte, and below it every sum that the model makes is exact. */
+export const MAX_BYTES: f64 = 1125899906842624;
 let rows: u32 = 0;
 
 function word(index: i32): i32 {
@@ -51,22 +37,30 @@ export function foldDict(from: u32, to: u32): i32 {
   let staged = false;
   for (let at = from; at < to; at += 2) {
     const key = handleAt(at);
-    if (key > word(STAGE)) continue;
+    if (key > word(Key.stage)) continue;
     const value = handleAt(at + 1);
     if (value == NUMBER) {
-      if (key == word(ADDR) || key == word(DEVICE_FREE)) address = numberAt(at + 1);
-      else if (key == word(SIZE)) bytes = numberAt(at + 1);
-      else if (key == word(STREAM)) stream = numberAt(at + 1);
-      else if (key == word(LINE)) line = numberAt(at + 1);
-    } else if (key == word(FRAMES)) frames = value;
-    else if (key == word(POOL_ID)) pool = value;
+      if (key == word(Key.addr) || key == word(Key.device_free)) address = numberAt(at + 1);
+      else if (key == word(Key.size)) bytes = numberAt(at + 1);
+      else if (key == word(Key.stream)) stream = numberAt(at + 1);
+      else if (key == word(Key.line)) line = numberAt(at + 1);
+    } else if (key == word(Key.frames)) frames = value;
+    else if (key == word(Key.pool_id)) pool = value;
     else if ((value & TAG_MASK) != STRING_TAG) continue;
-    else if (key == word(ACTION)) action = value;
-    else if (key == word(FILENAME)) file = value;
-    else if (key == word(NAME)) name = value;
-    else if (key == word(STAGE)) staged = true;
+    else if (key == word(Key.action)) action = value;
+    else if (key == word(Key.filename)) file = value;
+    else if (key == word(Key.name)) name = value;
+    else if (key == word(Key.stage)) staged = true;
   }
-  if (action) return addEvent(action > word(OOM) ? OTHER : action >> TAG_BITS, address, bytes, stream, frames, pool);
+  if (action)
+    return addEvent(
+      action > word(Action.oom) ? Action.other : action >> TAG_BITS,
+      address,
+      bytes,
+      stream,
+      frames,
+      pool,
+    );
   // Annotations can be as many as events, and nothing uses them.
   if (staged && name) return NONE;
   if (!file) return 0;
@@ -86,9 +80,9 @@ export function foldList(from: u32, to: u32): i32 {
 }
 
 function addEvent(action: i32, address: f64, bytes: f64, stream: f64, frames: i32, pool: i32): i32 {
-  if (action == OTHER) {
+  if (action == Action.other) {
     address = bytes = 0;
-  } else if (action == OOM) {
+  } else if (action == Action.oom) {
     // A request that failed can be of any size, and some files do not say what was free.
     if (!(address >= 0)) address = Infinity;
     bytes = min(bytes, MAX_BYTES);

@@ -3,7 +3,7 @@ import { EMPTY_DICT, EMPTY_LIST, handleAt, NUMBER, numberAt, put, STRING_TAG } f
 import { known } from "./known";
 import { HANDLES, MARKS, MAX_DEPTH, MAX_STACK_VALUES, MEMO, NUMBERS, STATE, WINDOW } from "./layout";
 
-const NOT_MEMOIZED: f64 = -1;
+export const NOT_MEMOIZED: f64 = -1;
 
 /** Gives a container its folded handle, in the memo too. */
 function replace(index: u32, handle: i32): void {

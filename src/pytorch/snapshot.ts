@@ -1,18 +1,9 @@
 import { InputError } from "../core/support/errors.js";
+import { Action } from "../core/wasm/generated/snapshot.js";
 import type { AllocatorSettings } from "./model/settings.js";
 
 /** The codes in `TraceEvents.action`. `other` is a marker, or an action that has no bearing on memory. */
-export const TRACE_ACTION = {
-  other: 0,
-  alloc: 1,
-  free_requested: 2,
-  free_completed: 3,
-  segment_alloc: 4,
-  segment_free: 5,
-  segment_map: 6,
-  segment_unmap: 7,
-  oom: 8,
-} as const;
+export const TRACE_ACTION = Action;
 
 export const NO_STACK = -1;
 export const DEFAULT_POOL = 0;

@@ -1,4 +1,4 @@
-import { wasmBase64 } from "../wasm/generated/dtypes.js";
+import { wasmBase64, WINDOW_ELEMENTS } from "../wasm/generated/dtypes.js";
 import { instantiate } from "../wasm/instantiate.js";
 import { DTYPES, type NarrowFloat } from "./dtypes.js";
 
@@ -6,7 +6,7 @@ type Converter = (length: number) => void;
 
 /** See assembly/modules/dtypes.ts. */
 type DtypesModule = Record<`${"encode" | "decode"}${Capitalize<NarrowFloat>}`, Converter> &
-  Record<"WINDOW_ELEMENTS" | "wide" | "narrow", WebAssembly.Global> & { memory: WebAssembly.Memory };
+  Record<"wide" | "narrow", WebAssembly.Global> & { memory: WebAssembly.Memory };
 
 interface Windows {
   wide: Float32Array;
@@ -19,10 +19,9 @@ let windows: Windows | undefined;
 
 function openWindows(): Windows {
   const wasm = instantiate<DtypesModule>(wasmBase64);
-  const length = wasm.WINDOW_ELEMENTS.value as number;
   return {
-    wide: new Float32Array(wasm.memory.buffer, wasm.wide.value, length),
-    narrow: new Uint8Array(wasm.memory.buffer, wasm.narrow.value, length * 2),
+    wide: new Float32Array(wasm.memory.buffer, wasm.wide.value, WINDOW_ELEMENTS),
+    narrow: new Uint8Array(wasm.memory.buffer, wasm.narrow.value, WINDOW_ELEMENTS * 2),
     encoders: { f16: wasm.encodeF16, bf16: wasm.encodeBf16, f8e4m3: wasm.encodeF8e4m3 },
     decoders: { f16: wasm.decodeF16, bf16: wasm.decodeBf16, f8e4m3: wasm.decodeF8e4m3 },
   };

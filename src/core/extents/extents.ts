@@ -1,7 +1,7 @@
 import { describeValue, requirePowerOfTwo, requireWhole } from "../support/arguments.js";
 import { InputError } from "../support/errors.js";
 import { checkOptions } from "../support/options.js";
-import { wasmBase64 } from "../wasm/generated/extents.js";
+import { BATCH_LENGTH, wasmBase64 } from "../wasm/generated/extents.js";
 import { instantiate } from "../wasm/instantiate.js";
 import { wasmMemoryLimit } from "../wasm/memory-limit.js";
 
@@ -32,7 +32,6 @@ export interface FreeExtent {
 /** See assembly/modules/extents.ts. */
 interface ExtentsModule {
   memory: WebAssembly.Memory;
-  BATCH_LENGTH: WebAssembly.Global;
   batch: WebAssembly.Global;
   create(capacityBytes: number, alignBytes: number): number;
   dispose(heap: number): void;
@@ -63,7 +62,7 @@ function startModule(): void {
 function batch(): Float64Array {
   // Growing the memory empties every view of it.
   if (batchView?.length) return batchView;
-  return (batchView = new Float64Array(wasm.memory.buffer, wasm.batch.value, wasm.BATCH_LENGTH.value));
+  return (batchView = new Float64Array(wasm.memory.buffer, wasm.batch.value, BATCH_LENGTH));
 }
 
 function refusal(code: number): null {

@@ -10,7 +10,7 @@ export interface Arithmetic {
   storedBytes(lengthElements: number, blockElements: number, blockBytes: number): number;
 }
 
-export const OVERFLOW = -1;
+export { OVERFLOW } from "../wasm/generated/layout.js";
 
 let wasm: Arithmetic | undefined;
 

@@ -3,11 +3,8 @@ import { instantiate } from "../../core/wasm/instantiate.js";
 
 const PAGE_BYTES = 2 ** 16;
 
-type Column = `${"ACTION" | "ADDRESS" | "BYTES" | "POOL" | "STACK" | "STREAM"}_COLUMN`;
-type Constant = "HANDLES" | "MARKS" | "MEMO" | "NUMBERS" | "STATE" | "WINDOW" | "WINDOW_BYTES" | Column;
-
-/** The exports of assembly/modules/snapshot.ts. */
-export interface HotLoops extends Readonly<Record<Constant, { readonly value: number }>> {
+/** The functions of assembly/modules/snapshot.ts. */
+export interface HotLoops {
   readonly memory: WebAssembly.Memory;
   commonOpcodes(at: number, end: number, memoRoom: number): number;
   foldDict(from: number, to: number): number;

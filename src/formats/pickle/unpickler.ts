@@ -1,17 +1,17 @@
 import { InputError, LimitError } from "../../core/support/errors.js";
 import { formatSize } from "../../core/support/sizes.js";
 import { count, quote } from "../../core/support/text.js";
+import * as Wasm from "../../core/wasm/generated/snapshot.js";
 import type { ChunkParser } from "./feed.js";
 import { grown } from "./sequence-table.js";
-import * as Values from "./value-stack.js";
+import { damaged, MAX_STRING_BYTES, tooDeep, type ValueStack } from "./value-stack.js";
 
-const { damaged, EMPTY_LIST, MAX_DEPTH, MAX_STRING_BYTES, NUMBER } = Values;
+const { EMPTY_LIST, NOT_MEMOIZED, NUMBER } = Wasm;
 
 const MAX_MEMO_ENTRIES = 2 ** 28;
 const HIGHEST_PROTOCOL = 5;
 /** The longest opcode that has no length of its own, or an integer that fits in 64 bits. */
 const LOOKAHEAD_BYTES = 16;
-const NOT_MEMOIZED = -1;
 /** Places in the state that is shared with the hot loops. */
 const [STACK_SIZE, DEPTH, MEMO_SIZE] = [0, 1, 2];
 
@@ -44,7 +44,7 @@ export class Unpickler implements ChunkParser {
   private memo!: Int32Array;
   private window!: Uint8Array;
 
-  constructor(private readonly stack: Values.ValueStack) {
+  constructor(private readonly stack: ValueStack) {
     this.viewMemory();
   }
 
@@ -73,11 +73,11 @@ export class Unpickler implements ChunkParser {
   }
 
   private viewMemory(): void {
-    const { memory, STATE, MARKS, MEMO, WINDOW, WINDOW_BYTES } = this.stack.hotLoops;
-    this.state = new Int32Array(memory.buffer, STATE.value, 3);
-    this.marks = new Int32Array(memory.buffer, MARKS.value, MAX_DEPTH);
-    this.memo = new Int32Array(memory.buffer, MEMO.value).subarray(0, MAX_MEMO_ENTRIES);
-    this.window = new Uint8Array(memory.buffer, WINDOW.value, WINDOW_BYTES.value + LOOKAHEAD_BYTES);
+    const { memory } = this.stack.hotLoops;
+    this.state = new Int32Array(memory.buffer, Wasm.STATE, 3);
+    this.marks = new Int32Array(memory.buffer, Wasm.MARKS, Wasm.MAX_DEPTH);
+    this.memo = new Int32Array(memory.buffer, Wasm.MEMO).subarray(0, MAX_MEMO_ENTRIES);
+    this.window = new Uint8Array(memory.buffer, Wasm.WINDOW, Wasm.WINDOW_BYTES + LOOKAHEAD_BYTES);
   }
 
   private commonOpcodes(at: number, end: number): number {
@@ -117,11 +117,11 @@ export class Unpickler implements ChunkParser {
         if (bytes[at + 1] > HIGHEST_PROTOCOL) throw new InputError(`Pickle protocol ${bytes[at + 1]} is not supported. Dump the snapshot with protocol 4 or 5.`);
         return at + 2;
       case 0x75: case 0x65: this.fill(opcode === 0x75, this.popMark()); return at + 1; // SETITEMS, APPENDS
-      case 0x28: throw Values.tooDeep(); // MARK, which the hot loops leave only at the limit
+      case 0x28: throw tooDeep(); // MARK, which the hot loops leave only at the limit
       case 0x95: return at + 9; // FRAME
-      case 0x4e: return pushed(Values.NONE);
-      case 0x88: return pushed(Values.TRUE);
-      case 0x89: return pushed(Values.FALSE);
+      case 0x4e: return pushed(Wasm.NONE);
+      case 0x88: return pushed(Wasm.TRUE);
+      case 0x89: return pushed(Wasm.FALSE);
       case 0x47: return pushed(NUMBER, view.getFloat64(at + 1), 9); // BINFLOAT
       case 0x8a: return sized(1, integer); // LONG1
       case 0x8b: return sized(4, integer); // LONG4

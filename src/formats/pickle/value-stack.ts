@@ -1,38 +1,13 @@
 import { InputError, LimitError } from "../../core/support/errors.js";
 import { aboutToUseHeap } from "../../core/support/heap-use.js";
 import { count } from "../../core/support/text.js";
+import * as Wasm from "../../core/wasm/generated/snapshot.js";
 import { growMemory, type HotLoops, startHotLoops } from "./hot-loops.js";
 import { SequenceTable } from "./sequence-table.js";
 
-/*
- * A file can hold tens of millions of small dicts, too many to build as objects. So a value is a 32-bit handle:
- *
- *    31                                     3 2     0
- *   ┌────────────────────────────────────────┬───────┐
- *   │ index into the table that the tag names │  tag  │
- *   └────────────────────────────────────────┴───────┘
- *
- * A number has no index: it lies beside its handle, in `numbers`. Tags from 4 up belong to the `Folder`.
- * The stack lies in the memory of assembly/snapshot, which works on it too.
- */
-export const TAG_BITS = 3;
-export const TAG_MASK = 7;
-export const CONSTANT_TAG = 0;
-export const STRING_TAG = 1;
-export const OBJECT_TAG = 2;
-export const NUMBER = 3;
-export const FIRST_FOLDED_TAG = 4;
+const { EMPTY_DICT, EMPTY_LIST, MAX_STACK_VALUES, NUMBER, OBJECT_TAG, STRING_TAG, TAG_BITS, TAG_MASK } = Wasm;
 
-/** Handle 0 is no value, so that fresh memory reads as unset. */
-export const NONE = 1 << TAG_BITS;
-export const TRUE = 2 << TAG_BITS;
-export const FALSE = 3 << TAG_BITS;
-export const EMPTY_LIST = 4 << TAG_BITS;
-export const EMPTY_DICT = 5 << TAG_BITS;
-
-export const MAX_DEPTH = 64;
 export const MAX_STRING_BYTES = 2 ** 24;
-const MAX_STACK_VALUES = 2 ** 20;
 const FIRST_MEMO_ENTRIES = 2 ** 20;
 const MAX_KEPT_VALUES = 2 ** 25;
 /** An empty Map weighs about as much as this many list items. */
@@ -60,10 +35,13 @@ export function damaged(cause: string): InputError {
 }
 
 export function tooDeep(): LimitError {
-  return new LimitError(`The file nests over the limit of ${MAX_DEPTH} levels.`);
+  return new LimitError(`The file nests over the limit of ${Wasm.MAX_DEPTH} levels.`);
 }
 
-/** The values that a parser has read and not yet put into a container. Dicts come out as Maps, tuples as arrays. */
+/**
+ * The values that a parser has read and not yet put into a container. Dicts come out as Maps, tuples as arrays.
+ * The stack lies in the memory of assembly/snapshot, which works on it too; handles.ts there draws a value's handle.
+ */
 export class ValueStack {
   readonly hotLoops: HotLoops;
   handles!: Int32Array;
@@ -99,10 +77,10 @@ export class ValueStack {
   }
 
   makeMemoRoom(entries: number): void {
-    const { memory, HANDLES, NUMBERS, MEMO } = this.hotLoops;
-    growMemory(this.hotLoops, MEMO.value + 4 * entries);
-    this.handles = new Int32Array(memory.buffer, HANDLES.value, MAX_STACK_VALUES);
-    this.numbers = new Float64Array(memory.buffer, NUMBERS.value, MAX_STACK_VALUES);
+    const { memory } = this.hotLoops;
+    growMemory(this.hotLoops, Wasm.MEMO + 4 * entries);
+    this.handles = new Int32Array(memory.buffer, Wasm.HANDLES, MAX_STACK_VALUES);
+    this.numbers = new Float64Array(memory.buffer, Wasm.NUMBERS, MAX_STACK_VALUES);
   }
 
   requireRoom(): void {
@@ -140,8 +118,8 @@ export class ValueStack {
     if (handle === NUMBER) return this.numbers[index];
     if ((handle & TAG_MASK) === STRING_TAG) return this.textOf(handle);
     if ((handle & TAG_MASK) === OBJECT_TAG) return this.objects[handle >> TAG_BITS];
-    if ((handle & TAG_MASK) !== CONSTANT_TAG) return new Folded(handle);
-    if (handle !== EMPTY_LIST && handle !== EMPTY_DICT) return handle === NONE ? null : handle === TRUE;
+    if ((handle & TAG_MASK) !== Wasm.CONSTANT_TAG) return new Folded(handle);
+    if (handle !== EMPTY_LIST && handle !== EMPTY_DICT) return handle === Wasm.NONE ? null : handle === Wasm.TRUE;
     this.keep(CONTAINER_WEIGHT);
     return handle === EMPTY_LIST ? [] : new Map();
   }

@@ -1,33 +1,21 @@
-import { NO_STACK, type StackTable, TRACE_ACTION, type TraceEvents, UNKNOWN_POOL } from "../../pytorch/snapshot.js";
+import { NO_STACK, type StackTable, type TraceEvents, UNKNOWN_POOL } from "../../pytorch/snapshot.js";
 import { InputError, LimitError } from "../../core/support/errors.js";
 import { aboutToUseHeap } from "../../core/support/heap-use.js";
 import { count } from "../../core/support/text.js";
+import * as Wasm from "../../core/wasm/generated/snapshot.js";
 import { grown, SequenceTable } from "../pickle/sequence-table.js";
-import * as Values from "../pickle/value-stack.js";
+import { damaged, type Folder, type ValueStack } from "../pickle/value-stack.js";
 
-const { damaged, EMPTY_LIST, OBJECT_TAG, TAG_BITS, TAG_MASK } = Values;
-const EVENT_TAG = Values.FIRST_FOLDED_TAG;
-const FRAME_TAG = EVENT_TAG + 1;
-const STACK_TAG = EVENT_TAG + 2;
-const PAIR_TAG = EVENT_TAG + 3;
-/** The kinds of key that get an index. The others are named by the tag of the handle that they get. */
-const [STREAM_KEY, POOL_KEY] = [0, 2];
+const { EVENT_TAG, FRAME_TAG, PAIR_TAG, STACK_TAG, TAG_BITS, TAG_MASK } = Wasm;
 
 const MAX_EVENTS = 2 ** 27;
-/** One batch from the hot loops. */
-const FIRST_ROWS = 2 ** 12;
 const [FEW_ROWS, MANY_ROWS] = [2 ** 16, 2 ** 22];
 const FRAME_BYTES = 64;
 const MAX_STREAMS = 2 ** 16;
 const MAX_POOLS = 2 ** 14;
-/** No GPU holds a petabyte, and below it every sum that the model makes is exact. */
-const MAX_BYTES = 2 ** 50;
 
-/** The actions come first, so that an action's string index is its code. assembly/snapshot/fold.ts has the order too. */
-export const WORDS = [
-  ...Object.keys(TRACE_ACTION),
-  ...["action", "addr", "device_free", "size", "stream", "frames", "pool_id", "filename", "name", "line", "stage", ""],
-];
+/** In the order of assembly/snapshot/words.ts. */
+export const WORDS = [...Object.keys(Wasm.Action), ...Object.keys(Wasm.Key), ""];
 
 /** A list of events, as runs of rows: start, end, start, end… */
 export class EventRows {
@@ -42,46 +30,46 @@ export function checkedAddress(address: number): number {
 }
 
 export function checkedBytes(bytes: number): number {
-  if (Number.isInteger(bytes) && bytes >= 0 && bytes <= MAX_BYTES) return bytes;
+  if (Number.isInteger(bytes) && bytes >= 0 && bytes <= Wasm.MAX_BYTES) return bytes;
   throw damaged("a size is missing, or is no whole number from 0 to 2^50");
 }
 
 /** Keeps events in columns, and frames and stacks in tables that hold each once. */
-export class SnapshotFolder implements Values.Folder {
+export class SnapshotFolder implements Folder {
   readonly streams = new Map([[0, 0]]);
   readonly pools = new Map([["(0, 0)", 0]]);
   private rows = 0;
-  private action = new Uint8Array(FIRST_ROWS);
-  private address = new Float64Array(FIRST_ROWS);
-  private bytes = new Float64Array(FIRST_ROWS);
-  private stream = new Uint16Array(FIRST_ROWS);
-  private stack = new Int32Array(FIRST_ROWS);
-  private pool = new Int16Array(FIRST_ROWS);
+  private action = new Uint8Array(Wasm.BATCH_ROWS);
+  private address = new Float64Array(Wasm.BATCH_ROWS);
+  private bytes = new Float64Array(Wasm.BATCH_ROWS);
+  private stream = new Uint16Array(Wasm.BATCH_ROWS);
+  private stack = new Int32Array(Wasm.BATCH_ROWS);
+  private pool = new Int16Array(Wasm.BATCH_ROWS);
   private readonly frames = table("frame", 2 ** 22, 3 * 2 ** 22);
   private readonly stacks = table("stack", 2 ** 24, 2 ** 28);
   private readonly pairs = table("pair", 2 ** 22, 2 ** 23);
   private readonly poolOfPair: number[] = [];
 
-  identify({ hotLoops: { memory } }: Values.ValueStack, kind: number, key: number, bytes: number): number {
-    if (kind === STREAM_KEY) return this.streamIndex(new Float64Array(memory.buffer, key, 1)[0]);
+  identify({ hotLoops: { memory } }: ValueStack, kind: number, key: number, bytes: number): number {
+    if (kind === Wasm.STREAM_KEY) return this.streamIndex(new Float64Array(memory.buffer, key, 1)[0]);
     if (kind === PAIR_TAG) {
       return (this.pairs.idOf(Int32Array.from(new Float64Array(memory.buffer, key, 2)), 0, 2) << TAG_BITS) | kind;
     }
     const items = new Int32Array(memory.buffer, key, bytes / 4);
-    if (kind === POOL_KEY) return this.poolIndex(items[0]);
+    if (kind === Wasm.POOL_KEY) return this.poolIndex(items[0]);
     return ((kind === FRAME_TAG ? this.frames : this.stacks).idOf(items, 0, items.length) << TAG_BITS) | kind;
   }
 
-  takeEvents({ hotLoops }: Values.ValueStack, rows: number): void {
+  takeEvents({ hotLoops }: ValueStack, rows: number): void {
     const { buffer } = hotLoops.memory;
     const first = this.rows;
     if ((this.rows += rows) > this.action.length) this.grow();
-    this.action.set(new Uint8Array(buffer, hotLoops.ACTION_COLUMN.value, rows), first);
-    this.address.set(new Float64Array(buffer, hotLoops.ADDRESS_COLUMN.value, rows), first);
-    this.bytes.set(new Float64Array(buffer, hotLoops.BYTES_COLUMN.value, rows), first);
-    this.stream.set(new Uint16Array(buffer, hotLoops.STREAM_COLUMN.value, rows), first);
-    this.stack.set(new Int32Array(buffer, hotLoops.STACK_COLUMN.value, rows), first);
-    this.pool.set(new Int16Array(buffer, hotLoops.POOL_COLUMN.value, rows), first);
+    this.action.set(new Uint8Array(buffer, Wasm.ACTION_COLUMN, rows), first);
+    this.address.set(new Float64Array(buffer, Wasm.ADDRESS_COLUMN, rows), first);
+    this.bytes.set(new Float64Array(buffer, Wasm.BYTES_COLUMN, rows), first);
+    this.stream.set(new Uint16Array(buffer, Wasm.STREAM_COLUMN, rows), first);
+    this.stack.set(new Int32Array(buffer, Wasm.STACK_COLUMN, rows), first);
+    this.pool.set(new Int16Array(buffer, Wasm.POOL_COLUMN, rows), first);
   }
 
   refuseEvent(address: number, bytes: number): void {
@@ -89,7 +77,7 @@ export class SnapshotFolder implements Values.Folder {
     checkedBytes(bytes);
   }
 
-  foldList(values: Values.ValueStack, list: number, from: number, to: number): number {
+  foldList(values: ValueStack, list: number, from: number, to: number): number {
     const { handles } = values;
     const tag = handles[from] & TAG_MASK;
     if (tag !== FRAME_TAG && tag !== EVENT_TAG) return 0;
@@ -113,7 +101,7 @@ export class SnapshotFolder implements Values.Folder {
     return (handle & TAG_MASK) === STACK_TAG ? handle >> TAG_BITS : NO_STACK;
   }
 
-  stackTable(values: Values.ValueStack): StackTable {
+  stackTable(values: ValueStack): StackTable {
     aboutToUseHeap(FRAME_BYTES * this.frames.size);
     const frames = Array.from({ length: this.frames.size }, (_, id) => {
       const [file, name, line] = this.frames.at(id);
@@ -155,9 +143,9 @@ export class SnapshotFolder implements Values.Folder {
     this.pool = grown(this.pool, rows);
   }
 
-  private addRows(values: Values.ValueStack, list: number, from: number, to: number): number {
-    if (list === EMPTY_LIST) list = values.objectHandle(new EventRows());
-    const rows = (list & TAG_MASK) === OBJECT_TAG ? values.objects[list >> TAG_BITS] : undefined;
+  private addRows(values: ValueStack, list: number, from: number, to: number): number {
+    if (list === Wasm.EMPTY_LIST) list = values.objectHandle(new EventRows());
+    const rows = (list & TAG_MASK) === Wasm.OBJECT_TAG ? values.objects[list >> TAG_BITS] : undefined;
     if (!(rows instanceof EventRows)) return 0;
     const { bounds } = rows;
     if ((rows.length += to - from) > MAX_EVENTS) throw tooManyEvents();

@@ -1,10 +1,9 @@
 import { InputError, LimitError } from "../../core/support/errors.js";
 import { formatSize } from "../../core/support/sizes.js";
 import { quote } from "../../core/support/text.js";
+import * as Wasm from "../../core/wasm/generated/snapshot.js";
 import type { ChunkParser } from "../pickle/feed.js";
-import * as Values from "../pickle/value-stack.js";
-
-const { MAX_DEPTH, MAX_STRING_BYTES, NUMBER } = Values;
+import { MAX_STRING_BYTES, tooDeep, type ValueStack } from "../pickle/value-stack.js";
 
 /** A long list is handed over in batches, as a pickle's is. */
 const BATCH_VALUES = 1000;
@@ -12,7 +11,7 @@ const MAX_LITERAL_BYTES = 400;
 const [QUOTE, BACKSLASH, COMMA, COLON, NEWLINE, SPACE] = [0x22, 0x5c, 0x2c, 0x3a, 0x0a, 0x20];
 const [OPEN_LIST, CLOSE_LIST, OPEN_DICT, CLOSE_DICT] = [0x5b, 0x5d, 0x7b, 0x7d];
 const [VALUE, KEY, AFTER_KEY, AFTER_VALUE] = [0, 1, 2, 3];
-const LITERALS: Record<string, number> = { true: Values.TRUE, false: Values.FALSE, null: Values.NONE };
+const LITERALS: Record<string, number> = { true: Wasm.TRUE, false: Wasm.FALSE, null: Wasm.NONE };
 
 /** Reads JSON of any length onto a `ValueStack`. `JSON.parse` would need the whole text, and an object for each event. */
 export class JsonParser implements ChunkParser {
@@ -24,7 +23,7 @@ export class JsonParser implements ChunkParser {
   private readonly starts: number[] = [];
   private readonly closers: number[] = [];
 
-  constructor(private readonly stack: Values.ValueStack) {}
+  constructor(private readonly stack: ValueStack) {}
 
   parse(bytes: Uint8Array, last: boolean): number {
     const { stack, starts, closers } = this;
@@ -52,9 +51,9 @@ export class JsonParser implements ChunkParser {
       } else if (this.expected === KEY && byte !== QUOTE) {
         throw this.unexpected(bytes, at);
       } else if (byte === OPEN_LIST || byte === OPEN_DICT) {
-        stack.push(byte === OPEN_DICT ? Values.EMPTY_DICT : Values.EMPTY_LIST);
+        stack.push(byte === OPEN_DICT ? Wasm.EMPTY_DICT : Wasm.EMPTY_LIST);
         closers.push(byte === OPEN_DICT ? CLOSE_DICT : CLOSE_LIST);
-        if (starts.push(stack.size) > MAX_DEPTH) throw Values.tooDeep();
+        if (starts.push(stack.size) > Wasm.MAX_DEPTH) throw tooDeep();
         this.expected = byte === OPEN_DICT ? KEY : VALUE;
       } else {
         const next = byte === QUOTE ? this.string(bytes, at) : this.literal(bytes, at);
@@ -121,13 +120,13 @@ export class JsonParser implements ChunkParser {
     if (at === start || at - start > MAX_LITERAL_BYTES) throw this.unexpected(bytes, start);
     if (at === bytes.length) return start;
     if (at === digitsEnd) {
-      this.stack.push(NUMBER, value);
+      this.stack.push(Wasm.NUMBER, value);
       return at;
     }
     const text = String.fromCharCode(...bytes.subarray(start, at));
     if (Object.hasOwn(LITERALS, text)) this.stack.push(LITERALS[text]);
     // Python writes NaN and Infinity as they are.
-    else if (text === "NaN" || !Number.isNaN(Number(text))) this.stack.push(NUMBER, Number(text));
+    else if (text === "NaN" || !Number.isNaN(Number(text))) this.stack.push(Wasm.NUMBER, Number(text));
     else throw this.unexpected(bytes, start);
     return at;
   }

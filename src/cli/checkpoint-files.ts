@@ -1,16 +1,15 @@
 import { closeSync, openSync, readdirSync, readSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { InputError, messageOf } from "../core/support/errors.js";
 import type { CheckpointFolder, OpenFile, RandomAccessFile } from "../formats/checkpoint/files.js";
 import { watchHeapUse } from "../core/support/heap-use.js";
-import { aboutFile, readChunks } from "./files.js";
+import { aboutFile, cannotRead, readChunks } from "./files.js";
 import { checkHeapRoomFor } from "./heap-guard.js";
 
 function reading<Result>(work: () => Result): Result {
   try {
     return work();
   } catch (error) {
-    throw new InputError(`Cannot read it: ${messageOf(error)}.`);
+    throw cannotRead(error);
   }
 }
 

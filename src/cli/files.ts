@@ -16,6 +16,10 @@ function causeOf(error: unknown): string {
   return CAUSES[(error as NodeJS.ErrnoException).code ?? ""] ?? messageOf(error);
 }
 
+export function cannotRead(error: unknown): InputError {
+  return error instanceof InputError ? error : new InputError(`Cannot read it: ${causeOf(error)}.`);
+}
+
 export function displayName(path: string): string {
   return path === "-" ? "(standard input)" : path;
 }
@@ -54,7 +58,7 @@ export async function* readChunks(path: string, buffer?: Uint8Array): AsyncGener
       yield chunk;
     }
   } catch (error) {
-    throw error instanceof InputError ? error : new InputError(`Cannot read it: ${causeOf(error)}.`);
+    throw cannotRead(error);
   }
 }
 

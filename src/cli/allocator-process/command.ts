@@ -1,13 +1,13 @@
 import type { Command } from "commander";
-import { textChunksOf } from "../../core/io/text-source.js";
 import { InputError } from "../../core/support/errors.js";
 import { count, printable } from "../../core/support/text.js";
 import { formatFailure } from "../../testing/allocator/failure.js";
-import { PlanLifetimes } from "../../testing/allocator/plan-lifetimes.js";
-import { type AllocatorOptions, type Lifetime, POLICIES } from "../../testing/allocator/types.js";
+import { lifetimesReader } from "../../testing/allocator/plan-lifetimes.js";
+import { type AllocatorOptions, POLICIES } from "../../testing/allocator/types.js";
 import { EXIT } from "../exit.js";
-import { aboutFile, readChunks } from "../files.js";
+import { aboutFile } from "../files.js";
 import { integerOption, sizeOption } from "../options.js";
+import { readPlanWith } from "../plan-file.js";
 import { paint, print, printJson, Progress } from "../terminal.js";
 import type { ProgramFailure, ProgramResult } from "./check-program.js";
 
@@ -53,12 +53,6 @@ function withFlagNames(message: string): string {
     .replace(/^(?=(align|policy|capacity|runs|seed) must)|(?<=^Give )/, "--");
 }
 
-async function readLifetimes(path: string): Promise<Lifetime[]> {
-  const reader = new PlanLifetimes();
-  for await (const text of textChunksOf(readChunks(path))) reader.push(text);
-  return reader.end();
-}
-
 function printFailure(failure: ProgramFailure): void {
   const report = "ops" in failure ? formatFailure(failure, "To repeat it:") : `${failure.check}: ${failure.message}`;
   print(paint("red", failure.check) + report.slice(failure.check.length));
@@ -90,7 +84,7 @@ export async function fuzzAllocator(command: Command, { json, seed, runs, timeMs
   const progress = new Progress();
   const options: AllocatorOptions = {
     ...{ align, policy, recovery, capacity, minCapacity, maxCapacity, minBytes, maxBytes, seed, runs, timeMs, shard },
-    trace: trace === undefined ? undefined : await aboutFile(trace, () => readLifetimes(trace)),
+    trace: trace === undefined ? undefined : await aboutFile(trace, () => readPlanWith(lifetimesReader(), trace)),
     onProgress: (done) => progress.update(() => `${count(done.runs, "run")}, ${count(done.ops, "op")}`),
   };
   try {

@@ -47,9 +47,13 @@ function settingsAsText(kind: FileKind, settings: PageSettings): Attachment["set
   );
 }
 
-async function* guarded(data: Buffer): AsyncGenerator<Uint8Array> {
-  for await (const chunk of decompressed(data)) {
+async function* guarded(
+  chunks: AsyncIterable<Uint8Array> | Uint8Array[],
+  kept?: Uint8Array[],
+): AsyncGenerator<Uint8Array> {
+  for await (const chunk of chunks) {
     checkHeapRoom();
+    kept?.push(chunk);
     yield chunk;
   }
 }
@@ -57,8 +61,9 @@ async function* guarded(data: Buffer): AsyncGenerator<Uint8Array> {
 /** A page that shows only an error helps nobody, so the file is read here as the page will read it. */
 async function check(kind: "plan" | "trace", data: Buffer, settings: PageSettings): Promise<void> {
   if (kind === "plan") {
-    await readPlanText(guarded(data));
-    return void (await runSource(guarded(data), settings));
+    const unpacked: Uint8Array[] = [];
+    await readPlanText(guarded(decompressed(data), unpacked));
+    return void (await runSource(guarded(unpacked), settings));
   }
   watchHeapUse(checkHeapRoomFor);
   try {

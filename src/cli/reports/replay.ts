@@ -1,3 +1,4 @@
+import { formatAddress } from "../../core/support/hex.js";
 import type { FinalState } from "../../pytorch/explain/final-state.js";
 import type { ReservedBreakdown } from "../../pytorch/explain/losses.js";
 import type { OomReport } from "../../pytorch/explain/out-of-memory.js";
@@ -42,7 +43,7 @@ function siteName(site: string | null): string {
 }
 
 function totalLine(name: string, bytes: number): string {
-  return table(`  ${name.padEnd(10)}`, sizeColumn)(formatSize(bytes), paint("dim", count(bytes, "byte")));
+  return `  ${name.padEnd(10)}${sizeColumn(formatSize(bytes))}  ${paint("dim", count(bytes, "byte"))}`;
 }
 
 function* siteLines(sites: readonly SiteTotal[]): Generator<string> {
@@ -82,7 +83,7 @@ function* oomLines(oom: OomReport): Generator<string> {
   if (oom.pinnedSegmentCount === 0) return;
   yield `  Live blocks pinned ${count(oom.pinnedSegmentCount, "partly free segment")}. The emptiest:`;
   for (const { address, bytes, freeBytes, blockCount, blocks } of oom.pinnedSegments.slice(0, SEGMENTS_SHOWN)) {
-    yield `    0x${address.toString(16)}: ${formatSize(freeBytes)} free of ${formatSize(bytes)}, pinned by ${count(blockCount, "block")}`;
+    yield `    ${formatAddress(address)}: ${formatSize(freeBytes)} free of ${formatSize(bytes)}, pinned by ${count(blockCount, "block")}`;
     for (const { bytes, event, site } of blocks.slice(0, PINS_SHOWN)) {
       const since = event < 0 ? "from before the trace" : `from event ${event}`;
       yield pinRow(formatSize(bytes), since, site ? siteName(site) : "").trimEnd();

@@ -1,3 +1,4 @@
+import { describeValue } from "../support/arguments.js";
 import { InputError } from "../support/errors.js";
 import { didYouMean } from "../support/suggest.js";
 import { quote } from "../support/text.js";
@@ -62,14 +63,9 @@ function expectation({ type, max, choices }: Rule): string {
   }[type];
 }
 
-/** A value from a plan, short enough for a message. */
+/** A value from a plan. A number this large was rounded when it was read, so its digits would mislead. */
 export function showValue(value: unknown): string {
-  if (typeof value === "string") return quote(value);
-  if (Array.isArray(value)) return "a list";
-  // A number this large was rounded when it was read, so its digits would mislead.
-  if (typeof value === "number" && value > Number.MAX_SAFE_INTEGER) return "a number over 2^53 - 1";
-  if (typeof value === "bigint") return "a bigint";
-  return Object(value) === value ? "an object" : String(value);
+  return typeof value === "number" && value > Number.MAX_SAFE_INTEGER ? "a number over 2^53 - 1" : describeValue(value);
 }
 
 function mismatch(rule: Rule, value: unknown): string {

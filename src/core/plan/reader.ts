@@ -21,9 +21,11 @@ export interface Plan {
   readonly steps: readonly PlanStep[];
 }
 
-export interface PlanListener {
+export interface PlanListener<Result> {
   header(header: PlanHeader): void;
   op(op: Op, line: number): void;
+  /** What the reader gives once the plan has ended. */
+  end?(): Result;
 }
 
 function checkNesting(text: string): void {
@@ -44,14 +46,14 @@ function whyNotJson(text: string, error: unknown): string {
 }
 
 /** Turns a plan's text, in pieces of any size, into a header and valid ops. */
-export class PlanReader {
+export class PlanReader<Result = void> {
   private line = 1;
   private unfinished = "";
   private sawHeader = false;
 
-  constructor(private readonly listener: PlanListener) {}
+  constructor(private readonly listener: PlanListener<Result>) {}
 
-  push(text: string): void {
+  push(text: string): this {
     try {
       let start = 0;
       for (let end = text.indexOf("\n"); end >= 0; end = text.indexOf("\n", start)) {
@@ -62,14 +64,16 @@ export class PlanReader {
       }
       this.unfinished += text.slice(start);
       this.checkLength(this.unfinished);
+      return this;
     } catch (error) {
       throw onLine(error, this.line);
     }
   }
 
-  end(): void {
+  end(): Result {
     this.push("\n");
     if (!this.sawHeader) throw new InputError(`The plan is empty. Its first line must be ${HEADER_TEXT}.`, { line: 1 });
+    return this.listener.end?.() as Result;
   }
 
   private checkLength(text: string): void {
@@ -101,13 +105,19 @@ export class PlanReader {
   }
 }
 
+/** A reader that keeps every op. */
+export function wholePlanReader(): PlanReader<Plan> {
+  let header: PlanHeader = {};
+  const steps: PlanStep[] = [];
+  return new PlanReader({
+    header: (read) => (header = read),
+    op: (op, line) => steps.push({ op, line }),
+    end: () => ({ header, steps }),
+  });
+}
+
 /** Reads a plan without running it, so names are not looked up. Throws an `InputError` with the line at fault. */
 export function parsePlan(text: string): Plan {
   if (typeof text !== "string") throw new InputError(`parsePlan takes a plan's text, not ${describeValue(text)}.`);
-  let header: PlanHeader = {};
-  const steps: PlanStep[] = [];
-  const reader = new PlanReader({ header: (read) => (header = read), op: (op, line) => steps.push({ op, line }) });
-  reader.push(text);
-  reader.end();
-  return { header, steps };
+  return wholePlanReader().push(text).end();
 }

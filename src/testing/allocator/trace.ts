@@ -1,7 +1,7 @@
 import * as fc from "fast-check";
 import { InputError } from "../../core/support/errors.js";
 import { type Capacities, wholeOption } from "./options.js";
-import { PlanLifetimes } from "./plan-lifetimes.js";
+import { lifetimesReader } from "./plan-lifetimes.js";
 import type { Script, Step } from "./steps.js";
 import { trainingTrace } from "./training-trace.js";
 import type { AllocatorOptions, Lifetime } from "./types.js";
@@ -11,7 +11,7 @@ const WINDOW_ALLOCATIONS = { usual: 150, long: 2000 };
 /** The lifetimes, in the order of their starts. */
 export function lifetimesOf(trace: AllocatorOptions["trace"]): Lifetime[] {
   if (trace === undefined) return trainingTrace();
-  if (typeof trace === "string") return new PlanLifetimes().push(trace).end();
+  if (typeof trace === "string") return lifetimesReader().push(trace).end();
   const lifetimes = trace as readonly Lifetime[];
   if (!Array.isArray(lifetimes)) throw new InputError("trace must be a list of {bytes, start, end}, or a plan's text.");
   if (lifetimes.length === 0) throw new InputError("The trace has no allocations.");

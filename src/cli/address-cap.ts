@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { orElse } from "../core/support/errors.js";
 
 const NO_GUARD_PAGES = "--disable-wasm-trap-handler";
 /** Without its guard pages, each WebAssembly memory would still reserve all the addresses that it could get. */
@@ -6,11 +7,8 @@ const SHARE_FOR_ONE_MEMORY = 0.1;
 const [PAGE_BYTES, MOST_PAGES] = [2 ** 16, 2 ** 16];
 
 function addressCapBytes(): number | undefined {
-  try {
-    return Number(/^Max address space +(\d+)/m.exec(readFileSync("/proc/self/limits", "latin1"))?.[1]) || undefined;
-  } catch {
-    return undefined;
-  }
+  const limits = orElse(() => readFileSync("/proc/self/limits", "latin1"), "");
+  return Number(/^Max address space +(\d+)/m.exec(limits)?.[1]) || undefined;
 }
 
 /**

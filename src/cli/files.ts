@@ -1,6 +1,6 @@
 import { closeSync, fsyncSync, openSync, readSync, realpathSync, renameSync, rmSync, statSync } from "node:fs";
 import { type Stats, writeFileSync } from "node:fs";
-import { InputError, messageOf } from "../core/support/errors.js";
+import { InputError, messageOf, orElse } from "../core/support/errors.js";
 import { printable } from "../core/support/text.js";
 import { checkHeapRoom } from "./heap-guard.js";
 
@@ -26,11 +26,7 @@ export function displayName(path: string): string {
 
 /** Why a file cannot be reached is left to whatever reads or writes it to say. */
 export function statsOf(path: string): Stats | undefined {
-  try {
-    return statSync(path);
-  } catch {
-    return undefined;
-  }
+  return orElse(() => statSync(path), undefined);
 }
 
 function* fileChunks(path: string, buffer?: Uint8Array): Generator<Uint8Array> {

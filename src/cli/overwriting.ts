@@ -1,14 +1,10 @@
 import { statSync } from "node:fs";
-import { InputError } from "../core/support/errors.js";
+import { InputError, orElse } from "../core/support/errors.js";
 
 /** The same for each name of one file. Undefined for all but a plain file. */
 function identityOf(path: string): string | undefined {
-  try {
-    const file = statSync(path, { bigint: true });
-    return file.isFile() ? `${file.dev}:${file.ino}` : undefined;
-  } catch {
-    return undefined;
-  }
+  const file = orElse(() => statSync(path, { bigint: true }), undefined);
+  return file?.isFile() ? `${file.dev}:${file.ino}` : undefined;
 }
 
 /** A slip in an output flag must not cost the user a trace that took hours to record. */

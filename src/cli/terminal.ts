@@ -33,16 +33,21 @@ export function print(text: string): void {
   process.stdout.write(`${text}\n`);
 }
 
-/** Prints text that is made as it goes. It waits for each write, so that nothing piles up before a slow reader. */
-export async function printPieces(pieces: Iterable<string>): Promise<void> {
-  const fails = (text: string): Promise<unknown> => new Promise((done) => process.stdout.write(text, done));
+/** Joins small pieces, so that they do not cost a write each. */
+export function* batches(pieces: Iterable<string>): Generator<string> {
   let batch = "";
   for (const piece of pieces) {
     if ((batch += piece).length < CHARACTERS_IN_BATCH) continue;
-    if (await fails(batch)) return;
+    yield batch;
     batch = "";
   }
-  await fails(batch);
+  yield batch;
+}
+
+/** Prints text that is made as it goes. It waits for each write, so that nothing piles up before a slow reader. */
+export async function printPieces(pieces: Iterable<string>): Promise<void> {
+  const fails = (text: string): Promise<unknown> => new Promise((done) => process.stdout.write(text, done));
+  for (const batch of batches(pieces)) if (await fails(batch)) return;
 }
 
 function* withLineEnds(lines: Iterable<string>): Generator<string> {

@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { orElse } from "../core/support/errors.js";
 import type { Addon } from "./addon/types.js";
 
 export interface GpuInfo {
@@ -20,11 +21,8 @@ export interface GpuInfo {
 const FEATURES = ["integrated", "managed", "concurrentManaged", "pageableAccess", "memoryPools"] as const;
 
 function kernelModuleVersion(): string | undefined {
-  try {
-    return /\s(\d{3,}\.\d+(?:\.\d+)?)\s/.exec(readFileSync("/proc/driver/nvidia/version", "utf8"))?.[1];
-  } catch {
-    return undefined;
-  }
+  const text = orElse(() => readFileSync("/proc/driver/nvidia/version", "utf8"), "");
+  return /\s(\d{3,}\.\d+(?:\.\d+)?)\s/.exec(text)?.[1];
 }
 
 export function describeGpu(addon: Addon, ordinal: number): GpuInfo {

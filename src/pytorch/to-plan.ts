@@ -5,7 +5,6 @@ import { requestsInOrder } from "./recording/request-order.js";
 import type { Baseline } from "./replay/baseline.js";
 
 const CHECKED_BYTES = 16;
-const LINES_IN_PIECE = 4096;
 
 /**
  * Each tensor is a stream-ordered allocation on its own stream, filled with a byte of its own and read back at its far
@@ -28,13 +27,8 @@ function* opsOf({ snapshot, recording }: Baseline): Generator<Op> {
   }
 }
 
-/** A trace as the text of a plan, in pieces. Its capacity is twice the run's peak, so that any run fits. */
+/** A trace as the text of a plan, line by line. Its capacity is twice the run's peak, so that any run fits. */
 export function* planPieces(baseline: Baseline): Generator<string> {
-  let lines = [formatLine({ memtwin: PLAN_VERSION, capacity: 2 * baseline.recording.peakReservedBytes || undefined })];
-  for (const op of opsOf(baseline)) {
-    if (lines.push(formatLine(op)) < LINES_IN_PIECE) continue;
-    yield lines.join("");
-    lines = [];
-  }
-  yield lines.join("");
+  yield formatLine({ memtwin: PLAN_VERSION, capacity: 2 * baseline.recording.peakReservedBytes || undefined });
+  for (const op of opsOf(baseline)) yield formatLine(op);
 }

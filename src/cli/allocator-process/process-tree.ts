@@ -1,19 +1,12 @@
 import { spawnSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
+import { orElse } from "../../core/support/errors.js";
 
 // Indices among the fields of /proc/PID/stat that follow the command's name.
 const GROUP_FIELD = 2;
 const START_TIME_FIELD = 19;
 
-/** A process can end at any moment, and only Linux has /proc. */
-function orElse<Value>(read: () => Value, fallback: Value): Value {
-  try {
-    return read();
-  } catch {
-    return fallback;
-  }
-}
-
+// A process can end at any moment, and only Linux has /proc, so each read has a fallback.
 function statField(pid: number, index: number): string | undefined {
   const stat = orElse(() => readFileSync(`/proc/${pid}/stat`, "latin1"), "");
   return stat.slice(stat.lastIndexOf(")") + 2).split(" ")[index];

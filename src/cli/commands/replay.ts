@@ -12,7 +12,7 @@ import { integerOption, parsedOption, sizeOption } from "../options.js";
 import { refuseOverwriting } from "../overwriting.js";
 import { replayLines } from "../reports/replay.js";
 import { withSnapshot } from "../snapshot-files.js";
-import { printError, printJson, printLines, printPieces } from "../terminal.js";
+import { batches, printError, printJson, printLines, printPieces } from "../terminal.js";
 
 interface Flags {
   config?: string;
@@ -55,7 +55,7 @@ async function replay(path: string, { json, maxPeak, toPlan, ...options }: Flags
   process.exitCode = breach ? EXIT.findings : EXIT.clean;
 
   if (planPath === "-") await printPieces(planPieces(baseline));
-  else if (planPath !== undefined) writeWhole(planPath, planPieces(baseline));
+  else if (planPath !== undefined) writeWhole(planPath, batches(planPieces(baseline)));
   if (json) await printJson(report);
   else if (planPath !== "-") await printLines(replayLines(report));
   if (breach) printError(`memtwin: ${breach}.`);

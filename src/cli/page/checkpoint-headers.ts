@@ -1,29 +1,20 @@
-import { decompressed } from "../../core/io/byte-source.js";
 import {
   type CheckpointFile,
-  isFile,
-  keepHeader,
   type OpenFile,
   type RandomAccessFile,
-  streamOf,
   toRandomAccess,
 } from "../../formats/checkpoint/files.js";
-import { identify } from "../../formats/checkpoint/identify.js";
-import { layoutCheckpoint, type LayoutCheckpointOptions } from "../../formats/checkpoint/layout-checkpoint.js";
+import {
+  layoutCheckpoint,
+  type LayoutCheckpointOptions,
+  seekable,
+} from "../../formats/checkpoint/layout-checkpoint.js";
 import { isFolder } from "../../formats/checkpoint/read-checkpoint.js";
-import type { withCheckpoint } from "../checkpoint-files.js";
 import type { Attachment } from "./attachment.js";
-
-type Source = Parameters<Parameters<typeof withCheckpoint>[1]>[0];
-
-async function unpacked(source: RandomAccessFile | AsyncIterable<Uint8Array>): Promise<RandomAccessFile> {
-  if (!isFile(source)) return keepHeader(decompressed(source));
-  return (await identify(source)) === "gzip" ? keepHeader(decompressed(streamOf(source))) : source;
-}
 
 /** Lays a checkpoint out, and keeps what that took of each file. No byte of a tensor's data is among it. */
 export async function headersOf(
-  source: Source,
+  source: Parameters<typeof layoutCheckpoint>[0],
   name: string,
   options: LayoutCheckpointOptions,
 ): Promise<Pick<Attachment, "files" | "isFolder">> {
@@ -44,7 +35,7 @@ export async function headersOf(
     return file && watch(fileName, file);
   };
 
-  const watched = isFolder(source) ? { names: source.names, open } : watch(name, await unpacked(source));
+  const watched = isFolder(source) ? { names: source.names, open } : watch(name, await seekable(source));
   const { tensors } = await layoutCheckpoint(watched, { ...options, open: options.open && open });
   // A reader takes whole chunks, and so runs past the header.
   for (const { shard = name, fileOffset = Infinity } of tensors) {

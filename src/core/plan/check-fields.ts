@@ -1,4 +1,4 @@
-import { describeValue } from "../support/arguments.js";
+import { describeValue, isPowerOfTwo } from "../support/arguments.js";
 import { InputError } from "../support/errors.js";
 import { didYouMean } from "../support/suggest.js";
 import { quote } from "../support/text.js";
@@ -38,9 +38,7 @@ function fits(rule: Rule, value: unknown): boolean {
     case "choice":
       return rule.choices.includes(value);
     case "power-of-two":
-      return (
-        typeof value === "number" && value >= 1 && value <= rule.max && 2 ** Math.round(Math.log2(value)) === value
-      );
+      return isPowerOfTwo(value) && value <= rule.max;
     case "hex":
       return typeof value === "string" && value.length % 2 === 0 && HEX_DIGITS.test(value);
     case "flag":

@@ -19,7 +19,11 @@ export function requireWhole(what: string, value: unknown, min = 0): asserts val
   throw new InputError(`${what} must be a whole number from ${min} to 2^53 - 1, not ${describeValue(value)}.`);
 }
 
+export function isPowerOfTwo(value: unknown): value is number {
+  return Number.isSafeInteger(value) && 2 ** Math.round(Math.log2(value as number)) === value && value >= 1;
+}
+
 export function requirePowerOfTwo(what: string, value: unknown): asserts value is number {
-  if (Number.isSafeInteger(value) && /^10*$/.test((value as number).toString(2))) return;
+  if (isPowerOfTwo(value)) return;
   throw new InputError(`${what} must be a power of two, not ${describeValue(value)}.`);
 }

@@ -32,3 +32,12 @@ export function onLine(error: unknown, line: number | undefined): unknown {
   if (error instanceof InputError) error.line ??= line;
   return error;
 }
+
+/** What `work` gives, or `fallback` if it throws. */
+export function orElse<Value, Fallback>(work: () => Value, fallback: Fallback): Value | Fallback {
+  try {
+    return work();
+  } catch {
+    return fallback;
+  }
+}

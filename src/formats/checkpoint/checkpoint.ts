@@ -1,14 +1,14 @@
 import type { LayoutWarning, StorageType } from "../../core/layout/layout.js";
 import { LimitError } from "../../core/support/errors.js";
-import { count } from "../../core/support/text.js";
+import { count, quote } from "../../core/support/text.js";
 
 /** safetensors' own limit. It also bounds a GGUF header, an index and a config. */
 export const MAX_HEADER_BYTES = 100_000_000;
-export const MAX_TENSORS = 500_000;
+const MAX_TENSORS = 500_000;
 /** The records of one tensor, at one stage of the work, apart from its name. */
 export const TENSOR_HEAP_BYTES = 400;
 /** PyTorch's and NumPy's limit. */
-export const MAX_DIMENSIONS = 64;
+const MAX_DIMENSIONS = 64;
 
 export interface CheckpointTensor {
   name: string;
@@ -36,6 +36,11 @@ export interface Checkpoint {
 export function checkTensorCount(tensors: number): void {
   if (tensors <= MAX_TENSORS) return;
   throw new LimitError(`It lists more than the limit of ${count(MAX_TENSORS, "tensor")}.`);
+}
+
+export function checkDimensions(name: string, dimensions: number): void {
+  if (dimensions <= MAX_DIMENSIONS) return;
+  throw new LimitError(`${quote(name)} has more than the limit of ${MAX_DIMENSIONS} dimensions.`);
 }
 
 export function headerTooLarge(): LimitError {

@@ -9,10 +9,10 @@ import { aboutToUseHeap } from "../../core/support/heap-use.js";
 import { count, quote } from "../../core/support/text.js";
 import {
   byDataOrder,
+  checkDimensions,
   type Checkpoint,
   type CheckpointTensor,
   checkTensorCount,
-  MAX_DIMENSIONS,
   TENSOR_HEAP_BYTES,
 } from "./checkpoint.js";
 import { cutOff, type RandomAccessFile } from "./files.js";
@@ -96,8 +96,7 @@ async function readTensor(cursor: GgufCursor, decoder: TextDecoder): Promise<Che
     throw new InputError(`The header is damaged: the tensor name before byte ${cursor.position} is not UTF-8.`);
   }
   const dimensions = (await cursor.need(4)).unsigned(4);
-  if (dimensions > MAX_DIMENSIONS)
-    throw new LimitError(`${quote(name)} has more than the limit of ${MAX_DIMENSIONS} dimensions.`);
+  checkDimensions(name, dimensions);
   await cursor.need(dimensions * cursor.countBytes + 12);
   const shape = Array.from({ length: dimensions }, () => cursor.count());
   const code = cursor.unsigned(4);

@@ -41,7 +41,8 @@ async function readStream(stream: ByteSource): Promise<CheckpointFile> {
   return keepHeader(identified());
 }
 
-async function seekable(source: CheckpointFile | ByteSource): Promise<CheckpointFile> {
+/** A source as a file whose header can be read at any place, unpacked if it is gzipped. */
+export async function seekable(source: CheckpointFile | ByteSource): Promise<CheckpointFile> {
   if (
     typeof source !== "object" ||
     source === null ||

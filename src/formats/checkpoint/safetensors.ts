@@ -1,17 +1,19 @@
 // A safetensors file is a little-endian u64, a JSON header of that many bytes, and data that the tensors tile exactly.
 import { type LayoutWarning, measureTensor } from "../../core/layout/layout.js";
 import { describeValue } from "../../core/support/arguments.js";
-import { InputError, LimitError } from "../../core/support/errors.js";
+import { InputError } from "../../core/support/errors.js";
 import { aboutToUseHeap } from "../../core/support/heap-use.js";
 import { count, quote } from "../../core/support/text.js";
 import {
   byDataOrder,
+  checkDimensions,
   type Checkpoint,
   type CheckpointTensor,
   checkTensorCount,
+  headerTooLarge,
+  MAX_HEADER_BYTES,
   TENSOR_HEAP_BYTES,
 } from "./checkpoint.js";
-import { headerTooLarge, MAX_DIMENSIONS, MAX_HEADER_BYTES } from "./checkpoint.js";
 import { cutOff, type RandomAccessFile, readExactly } from "./files.js";
 import { isJsonObject, parseJsonObject } from "./json.js";
 import { safetensorsType } from "./storage-types.js";
@@ -35,9 +37,7 @@ function toTensor(name: string, entry: unknown, dataStart: number): CheckpointTe
   const storage = safetensorsType(entry.dtype);
   if (!storage) throw new InputError(`${quote(name)} has the unsupported dtype ${describeValue(entry.dtype)}.`);
   const shape = entry.shape as number[];
-  if (Array.isArray(shape) && shape.length > MAX_DIMENSIONS) {
-    throw new LimitError(`${quote(name)} has more than the limit of ${MAX_DIMENSIONS} dimensions.`);
-  }
+  if (Array.isArray(shape)) checkDimensions(name, shape.length);
   const { bytes } = measureTensor(name, shape, storage);
   if (!isRange(entry.data_offsets))
     throw new InputError(`The data_offsets of ${quote(name)} are not a start and an end.`);

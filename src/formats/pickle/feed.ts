@@ -1,3 +1,5 @@
+import { grown } from "./sequence-table.js";
+
 /** A parser that takes its input in pieces. */
 export interface ChunkParser {
   readonly done: boolean;
@@ -14,11 +16,7 @@ export async function feed(parser: ChunkParser, chunks: AsyncIterable<Uint8Array
   for await (const chunk of chunks) {
     // A gzip stream is read to its end even so, since that is where its checksum is.
     if (parser.done) continue;
-    if (length + chunk.length > buffer.length) {
-      const longer = new Uint8Array(2 * (length + chunk.length));
-      longer.set(buffer.subarray(0, length));
-      buffer = longer;
-    }
+    if (length + chunk.length > buffer.length) buffer = grown(buffer, 2 * (length + chunk.length));
     buffer.set(chunk, length);
     length += chunk.length;
     if (length < parser.neededBytes) continue;

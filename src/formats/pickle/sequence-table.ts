@@ -1,7 +1,7 @@
 import { LimitError } from "../../core/support/errors.js";
 import { count } from "../../core/support/text.js";
 
-type Column = Uint8Array | Uint16Array | Int16Array | Int32Array | Float64Array;
+export type Column = Uint8Array | Uint16Array | Int16Array | Int32Array | Float64Array;
 
 const QUADRUPLED_LENGTH = 2 ** 22;
 

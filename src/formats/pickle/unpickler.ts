@@ -1,10 +1,9 @@
 import { InputError, LimitError } from "../../core/support/errors.js";
-import { formatSize } from "../../core/support/sizes.js";
 import { count, quote } from "../../core/support/text.js";
 import * as Wasm from "../../core/wasm/generated/snapshot.js";
 import type { ChunkParser } from "./feed.js";
 import { grown } from "./sequence-table.js";
-import { damaged, MAX_STRING_BYTES, tooDeep, type ValueStack } from "./value-stack.js";
+import { checkStringBytes, damaged, tooDeep, type ValueStack } from "./value-stack.js";
 
 const { EMPTY_LIST, NOT_MEMOIZED, NUMBER } = Wasm;
 
@@ -98,8 +97,7 @@ export class Unpickler implements ChunkParser {
       const from = at + 1 + lengthBytes;
       let length = lengthBytes === 1 ? bytes[at + 1] : view.getUint32(at + 1, true);
       if (lengthBytes === 8) length += view.getUint32(at + 5, true) * 2 ** 32;
-      if (length > MAX_STRING_BYTES)
-        throw new LimitError(`A string is over the limit of ${formatSize(MAX_STRING_BYTES)}.`);
+      checkStringBytes(length);
       if (from + length > end) return ((this.neededBytes = from + length - at), at);
       use(from, from + length);
       return from + length;

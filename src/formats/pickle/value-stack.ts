@@ -1,5 +1,6 @@
 import { InputError, LimitError } from "../../core/support/errors.js";
 import { aboutToUseHeap } from "../../core/support/heap-use.js";
+import { formatSize } from "../../core/support/sizes.js";
 import { count } from "../../core/support/text.js";
 import * as Wasm from "../../core/wasm/generated/snapshot.js";
 import { growMemory, type HotLoops, startHotLoops } from "./hot-loops.js";
@@ -7,7 +8,7 @@ import { SequenceTable } from "./sequence-table.js";
 
 const { EMPTY_DICT, EMPTY_LIST, MAX_STACK_VALUES, NUMBER, OBJECT_TAG, STRING_TAG, TAG_BITS, TAG_MASK } = Wasm;
 
-export const MAX_STRING_BYTES = 2 ** 24;
+const MAX_STRING_BYTES = 2 ** 24;
 const FIRST_MEMO_ENTRIES = 2 ** 20;
 const MAX_KEPT_VALUES = 2 ** 25;
 /** An empty Map weighs about as much as this many list items. */
@@ -32,6 +33,10 @@ export class Folded {
 
 export function damaged(cause: string): InputError {
   return new InputError(`The file is damaged: ${cause}. Copy it again, or dump the snapshot again.`);
+}
+
+export function checkStringBytes(bytes: number): void {
+  if (bytes > MAX_STRING_BYTES) throw new LimitError(`A string is over the limit of ${formatSize(MAX_STRING_BYTES)}.`);
 }
 
 export function tooDeep(): LimitError {

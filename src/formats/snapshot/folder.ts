@@ -3,7 +3,7 @@ import { InputError, LimitError } from "../../core/support/errors.js";
 import { aboutToUseHeap } from "../../core/support/heap-use.js";
 import { count } from "../../core/support/text.js";
 import * as Wasm from "../../core/wasm/generated/snapshot.js";
-import { grown, SequenceTable } from "../pickle/sequence-table.js";
+import { type Column, grown, SequenceTable } from "../pickle/sequence-table.js";
 import { damaged, type Folder, type ValueStack } from "../pickle/value-stack.js";
 
 const { EVENT_TAG, FRAME_TAG, PAIR_TAG, STACK_TAG, TAG_BITS, TAG_MASK } = Wasm;
@@ -39,12 +39,14 @@ export class SnapshotFolder implements Folder {
   readonly streams = new Map([[0, 0]]);
   readonly pools = new Map([["(0, 0)", 0]]);
   private rows = 0;
-  private action = new Uint8Array(Wasm.BATCH_ROWS);
-  private address = new Float64Array(Wasm.BATCH_ROWS);
-  private bytes = new Float64Array(Wasm.BATCH_ROWS);
-  private stream = new Uint16Array(Wasm.BATCH_ROWS);
-  private stack = new Int32Array(Wasm.BATCH_ROWS);
-  private pool = new Int16Array(Wasm.BATCH_ROWS);
+  private events: TraceEvents = {
+    action: new Uint8Array(Wasm.BATCH_ROWS),
+    address: new Float64Array(Wasm.BATCH_ROWS),
+    bytes: new Float64Array(Wasm.BATCH_ROWS),
+    stream: new Uint16Array(Wasm.BATCH_ROWS),
+    stack: new Int32Array(Wasm.BATCH_ROWS),
+    pool: new Int16Array(Wasm.BATCH_ROWS),
+  };
   private readonly frames = table("frame", 2 ** 22, 3 * 2 ** 22);
   private readonly stacks = table("stack", 2 ** 24, 2 ** 28);
   private readonly pairs = table("pair", 2 ** 22, 2 ** 23);
@@ -63,13 +65,13 @@ export class SnapshotFolder implements Folder {
   takeEvents({ hotLoops }: ValueStack, rows: number): void {
     const { buffer } = hotLoops.memory;
     const first = this.rows;
-    if ((this.rows += rows) > this.action.length) this.grow();
-    this.action.set(new Uint8Array(buffer, Wasm.ACTION_COLUMN, rows), first);
-    this.address.set(new Float64Array(buffer, Wasm.ADDRESS_COLUMN, rows), first);
-    this.bytes.set(new Float64Array(buffer, Wasm.BYTES_COLUMN, rows), first);
-    this.stream.set(new Uint16Array(buffer, Wasm.STREAM_COLUMN, rows), first);
-    this.stack.set(new Int32Array(buffer, Wasm.STACK_COLUMN, rows), first);
-    this.pool.set(new Int16Array(buffer, Wasm.POOL_COLUMN, rows), first);
+    if ((this.rows += rows) > this.events.action.length) this.grow();
+    this.events.action.set(new Uint8Array(buffer, Wasm.ACTION_COLUMN, rows), first);
+    this.events.address.set(new Float64Array(buffer, Wasm.ADDRESS_COLUMN, rows), first);
+    this.events.bytes.set(new Float64Array(buffer, Wasm.BYTES_COLUMN, rows), first);
+    this.events.stream.set(new Uint16Array(buffer, Wasm.STREAM_COLUMN, rows), first);
+    this.events.stack.set(new Int32Array(buffer, Wasm.STACK_COLUMN, rows), first);
+    this.events.pool.set(new Int16Array(buffer, Wasm.POOL_COLUMN, rows), first);
   }
 
   refuseEvent(address: number, bytes: number): void {
@@ -113,34 +115,21 @@ export class SnapshotFolder implements Folder {
   }
 
   eventsOf({ bounds, length }: EventRows): TraceEvents {
-    const gather = <Column extends TraceEvents[keyof TraceEvents]>(column: Column): Column => {
-      if (bounds.length <= 2) return column.subarray(bounds[0] ?? 0, bounds[1] ?? 0) as Column;
-      const gathered = new (column.constructor as new (length: number) => Column)(length);
+    return mapColumns(this.events, (column) => {
+      if (bounds.length <= 2) return column.subarray(bounds[0] ?? 0, bounds[1] ?? 0);
+      const gathered = new (column.constructor as new (length: number) => typeof column)(length);
       for (let run = 0, at = 0; run < bounds.length; run += 2) {
         for (let row = bounds[run]; row < bounds[run + 1]; row++) gathered[at++] = column[row];
       }
       return gathered;
-    };
-    return {
-      action: gather(this.action),
-      address: gather(this.address),
-      bytes: gather(this.bytes),
-      stream: gather(this.stream),
-      stack: gather(this.stack),
-      pool: gather(this.pool),
-    };
+    });
   }
 
   private grow(): void {
     if (this.rows > MAX_EVENTS) throw tooManyEvents();
     // Copying a column costs as much as filling it, while the rows that are never written cost nothing.
     const rows = this.rows > FEW_ROWS ? MANY_ROWS : 0;
-    this.action = grown(this.action, rows);
-    this.address = grown(this.address, rows);
-    this.bytes = grown(this.bytes, rows);
-    this.stream = grown(this.stream, rows);
-    this.stack = grown(this.stack, rows);
-    this.pool = grown(this.pool, rows);
+    this.events = mapColumns(this.events, (column) => grown(column, rows));
   }
 
   private addRows(values: ValueStack, list: number, from: number, to: number): number {
@@ -160,6 +149,11 @@ export class SnapshotFolder implements Folder {
     }
     return list;
   }
+}
+
+function mapColumns(events: TraceEvents, change: (column: Column) => Column): TraceEvents {
+  const changed = Object.entries(events).map(([name, column]) => [name, change(column)]);
+  return Object.fromEntries(changed);
 }
 
 function table(noun: string, sequences: number, items: number): SequenceTable<Int32Array> {

@@ -1,9 +1,8 @@
-import { InputError, LimitError } from "../../core/support/errors.js";
-import { formatSize } from "../../core/support/sizes.js";
+import { InputError } from "../../core/support/errors.js";
 import { quote } from "../../core/support/text.js";
 import * as Wasm from "../../core/wasm/generated/snapshot.js";
 import type { ChunkParser } from "../pickle/feed.js";
-import { MAX_STRING_BYTES, tooDeep, type ValueStack } from "../pickle/value-stack.js";
+import { checkStringBytes, tooDeep, type ValueStack } from "../pickle/value-stack.js";
 
 /** A long list is handed over in batches, as a pickle's is. */
 const BATCH_VALUES = 1000;
@@ -84,8 +83,7 @@ export class JsonParser implements ChunkParser {
       escaped = true;
       at++;
     }
-    if (at - start > MAX_STRING_BYTES)
-      throw new LimitError(`A string is over the limit of ${formatSize(MAX_STRING_BYTES)}.`);
+    checkStringBytes(at - start);
     if (at >= bytes.length) return start;
     const handle = this.stack.stringHandle(bytes, start + 1, at);
     this.stack.push(escaped ? this.unescaped(handle) : handle);

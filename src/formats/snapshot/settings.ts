@@ -1,3 +1,4 @@
+import { isPowerOfTwo } from "../../core/support/arguments.js";
 import * as Settings from "../../pytorch/model/settings.js";
 import { MIB } from "../../core/support/sizes.js";
 import { InputError } from "../../core/support/errors.js";
@@ -31,7 +32,7 @@ export function recordedSettings(recorded: unknown): Settings.AllocatorSettings 
     expandable: (recorded.get("expandable_segments") ?? fromString.expandable) === true,
     divisions: fromString.divisions.map((fallback, index) => {
       const parts = divisions instanceof Map ? numberIn(divisions, String(2 ** index), fallback) : fallback;
-      return Settings.isPowerOfTwo(parts) ? parts : 0;
+      return isPowerOfTwo(parts) ? parts : 0;
     }),
   };
 }

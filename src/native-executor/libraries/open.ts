@@ -1,6 +1,6 @@
 import { readdirSync } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
-import { GpuUnavailableError, messageOf } from "../../core/support/errors.js";
+import { GpuUnavailableError, messageOf, orElse } from "../../core/support/errors.js";
 import { printable } from "../../core/support/text.js";
 import { loadAddon } from "../addon/load.js";
 import { libraryCandidates } from "./search.js";
@@ -54,13 +54,9 @@ export class MissingLibraryError extends GpuUnavailableError {
 
 function companionsOf(path: string, pattern: RegExp | undefined): string[] {
   if (!pattern || !isAbsolute(path)) return [];
-  try {
-    const folder = dirname(path);
-    return readdirSync(folder).flatMap((name) => (pattern.test(name) ? [join(folder, name)] : []));
-  } catch {
-    // Loading the library itself gives the better message.
-    return [];
-  }
+  const folder = dirname(path);
+  // If the folder cannot be read, loading the library itself gives the better message.
+  return orElse(() => readdirSync(folder), []).flatMap((name) => (pattern.test(name) ? [join(folder, name)] : []));
 }
 
 function pipPackageOf({ pipFolder }: LibraryInfo, cudaMajor: number): string {

@@ -1,3 +1,4 @@
+import { isPowerOfTwo } from "../../core/support/arguments.js";
 import { InputError, LimitError } from "../../core/support/errors.js";
 import { MIB } from "../../core/support/sizes.js";
 import { didYouMean } from "../../core/support/suggest.js";
@@ -47,10 +48,6 @@ function refuse(key: string, wanted: string, value: string): never {
 function megabytes(key: string, value: string, leastBytes: number): number {
   const bytes = /^\d+$/.test(value) ? Math.min(Number(value), MAX_MEGABYTES) * MIB : NaN;
   return bytes >= leastBytes ? bytes : refuse(key, `a whole number of MiB, ${leastBytes / MIB} or more`, value);
-}
-
-export function isPowerOfTwo(value: number): boolean {
-  return value >= 1 && Number.isSafeInteger(value) && 2 ** Math.round(Math.log2(value)) === value;
 }
 
 function divisionsOf(key: string, value: string): number[] {

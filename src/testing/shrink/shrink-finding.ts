@@ -1,6 +1,7 @@
 import type { Plan } from "../../core/plan/reader.js";
 import type { Finding } from "../../core/simulator/report.js";
 import { InputError } from "../../core/support/errors.js";
+import { orRefusal } from "../plans/bad-input.js";
 import { condensed } from "./condense.js";
 import { findingsOf } from "./findings-of.js";
 import { type ShrinkOptions, shrinkPlan } from "./shrink-plan.js";
@@ -33,13 +34,9 @@ export async function shrinkFinding(
   let tries = 0;
   function stillFails(steps: Plan["steps"]): boolean {
     tries++;
-    try {
-      const found = findingsOf({ ...plan, steps }, target.kind === "leak");
-      return found.some(isTarget) && !found.some((each) => keptLines.includes(each.line) && isNew(each));
-    } catch (error) {
-      if (error instanceof InputError) return false;
-      throw error;
-    }
+    const found = orRefusal(() => findingsOf({ ...plan, steps }, target.kind === "leak"));
+    if (found instanceof InputError) return false;
+    return found.some(isTarget) && !found.some((each) => keptLines.includes(each.line) && isNew(each));
   }
 
   const summary = condensed(plan, target);

@@ -1,6 +1,7 @@
 import { InputError } from "../core/support/errors.js";
 import { Action } from "../core/wasm/generated/snapshot.js";
 import type { AllocatorSettings } from "./model/settings.js";
+import type { Span } from "./spans.js";
 
 /** The codes in `TraceEvents.action`. `other` is a marker, or an action that has no bearing on memory. */
 export const TRACE_ACTION = Action;
@@ -32,13 +33,7 @@ export interface SnapshotBlock {
   readonly stack: number;
 }
 
-export interface SnapshotSegment {
-  readonly address: number;
-  readonly bytes: number;
-  readonly stream: number;
-  readonly pool: number;
-  readonly small: boolean;
-  readonly expandable: boolean;
+export interface SnapshotSegment extends Readonly<Omit<Span, "startEvent" | "endEvent">> {
   /** The blocks in use. */
   readonly blocks: readonly SnapshotBlock[];
 }

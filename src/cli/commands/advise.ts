@@ -1,15 +1,9 @@
 import type { Command } from "commander";
-import { adviseSnapshot } from "../../pytorch/advise/advise.js";
+import { type AdviseOptions, adviseSnapshot } from "../../pytorch/advise/advise.js";
 import { integerOption, sizeOption } from "../options.js";
 import { adviceLines } from "../reports/advice.js";
 import { withSnapshot } from "../snapshot-files.js";
 import { printJson, printLines } from "../terminal.js";
-
-interface Flags {
-  device?: number;
-  capacity?: number;
-  json?: boolean;
-}
 
 export function define(command: Command): void {
   command
@@ -25,7 +19,7 @@ Examples:
   memtwin advise snapshot.pickle
   memtwin advise snapshot.pickle --capacity 24GiB --json`,
     )
-    .action(async (path: string, { json, ...options }: Flags) => {
+    .action(async (path: string, { json, ...options }: AdviseOptions & { json?: boolean }) => {
       const advice = await withSnapshot(path, json, (snapshot, onProgress) =>
         adviseSnapshot(snapshot, { ...options, onProgress }),
       );

@@ -1,18 +1,11 @@
 import type { Command } from "commander";
 import { type Dtype, dtypeInfo } from "../../core/dtypes/dtypes.js";
 import { requirePowerOfTwo } from "../../core/support/arguments.js";
-import { layoutCheckpoint } from "../../formats/checkpoint/layout-checkpoint.js";
+import { layoutCheckpoint, type LayoutCheckpointOptions } from "../../formats/checkpoint/layout-checkpoint.js";
 import { withCheckpoint } from "../checkpoint-files.js";
 import { integerOption, sizeOption } from "../options.js";
 import { layoutLines } from "../reports/layout.js";
 import { printJson, printLines } from "../terminal.js";
-
-interface Options {
-  align?: number;
-  dtype?: Dtype;
-  inputDim?: number;
-  json?: boolean;
-}
 
 function alignOption(text: string): number {
   const align = sizeOption("--align")(text);
@@ -56,7 +49,7 @@ Examples:
   memtwin layout models/mamba-130m --dtype bf16 --align 256
   memtwin layout config.json --input-dim 80 --json`,
     )
-    .action(async (path: string, { json, ...options }: Options) => {
+    .action(async (path: string, { json, ...options }: LayoutCheckpointOptions & { json?: boolean }) => {
       const layout = await withCheckpoint(path, (source, open) => layoutCheckpoint(source, { ...options, open }));
       const { tensors, warnings, ...totals } = layout;
       if (json) await printJson({ ...totals, tensors, warnings });

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { parseAllocatorSettings } from "../../pytorch/model/settings.js";
 import { baselineOf } from "../../pytorch/replay/baseline.js";
-import { type ReplayReport, replaySnapshot } from "../../pytorch/replay/replay.js";
+import { type ReplayOptions, type ReplayReport, replaySnapshot } from "../../pytorch/replay/replay.js";
 import { planPieces } from "../../pytorch/to-plan.js";
 import { InputError } from "../../core/support/errors.js";
 import { formatSize } from "../../core/support/sizes.js";
@@ -14,10 +14,7 @@ import { replayLines } from "../reports/replay.js";
 import { withSnapshot } from "../snapshot-files.js";
 import { batches, printError, printJson, printLines, printPieces } from "../terminal.js";
 
-interface Flags {
-  config?: string;
-  capacity?: number;
-  device?: number;
+interface Flags extends ReplayOptions {
   maxPeak?: number;
   toPlan?: string | true;
   json?: boolean;

@@ -1,13 +1,13 @@
 import { basename, resolve } from "node:path";
 import { NoHistoryError } from "../../pytorch/explain/final-state.js";
-import { replaySnapshot } from "../../pytorch/replay/replay.js";
-import type { Dtype } from "../../core/dtypes/dtypes.js";
+import { type ReplayOptions, replaySnapshot } from "../../pytorch/replay/replay.js";
 import { decompressed } from "../../core/io/byte-source.js";
-import { runSource } from "../../core/simulator/run.js";
+import { type RunOptions, runSource } from "../../core/simulator/run.js";
 import { InputError } from "../../core/support/errors.js";
 import { watchHeapUse } from "../../core/support/heap-use.js";
 import { readPlanText } from "../../core/timeline/plan-text.js";
 import { toRandomAccess } from "../../formats/checkpoint/files.js";
+import type { LayoutCheckpointOptions } from "../../formats/checkpoint/layout-checkpoint.js";
 import { type FileKind, fileKindOf } from "../../formats/file-kind.js";
 import { readSnapshot } from "../../formats/snapshot/read-snapshot.js";
 import { withCheckpoint } from "../checkpoint-files.js";
@@ -17,15 +17,7 @@ import type { Attachment } from "./attachment.js";
 import { headersOf } from "./checkpoint-headers.js";
 import { packed } from "./packed-file.js";
 
-export interface PageSettings {
-  leaks?: boolean;
-  capacity?: number;
-  config?: string;
-  device?: number;
-  align?: number;
-  dtype?: Dtype;
-  inputDim?: number;
-}
+export type PageSettings = RunOptions & ReplayOptions & LayoutCheckpointOptions;
 
 const UNKNOWN_KIND =
   'This is not a plan (which starts with {"memtwin":1}), a PyTorch memory snapshot, a safetensors or GGUF file, or a ' +

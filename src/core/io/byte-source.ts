@@ -6,7 +6,7 @@ import { formatSize } from "../support/sizes.js";
 export type ByteSource = Uint8Array | Blob | ReadableStream<Uint8Array> | AsyncIterable<Uint8Array>;
 
 /** The most that a gzipped input may unpack to. */
-export const MAX_DECOMPRESSED_BYTES = 16 * 2 ** 30;
+const MAX_DECOMPRESSED_BYTES = 16 * 2 ** 30;
 const CHUNK_BYTES = 2 ** 20;
 
 function notBytes(source: unknown): never {

@@ -56,8 +56,7 @@ export interface LayoutWarning {
   message: string;
 }
 
-/** @internal */
-export function storageOf(dtype: Dtype | StorageType): StorageType {
+function storageOf(dtype: Dtype | StorageType): StorageType {
   if (typeof dtype !== "object" || dtype === null) {
     const { bytes } = dtypeInfo(dtype);
     return { name: dtype, blockElements: 1, blockBytes: bytes, alignBytes: bytes };

@@ -6,7 +6,7 @@ import { arithmetic, OVERFLOW } from "./arithmetic.js";
 import { type Layout, type LayoutOptions, layoutTensors, type TensorSpec } from "./layout.js";
 
 /** The largest published Mamba has 64. */
-export const MAX_MAMBA_LAYERS = 10_000;
+const MAX_MAMBA_LAYERS = 10_000;
 
 export interface MambaConfig {
   dModel: number;

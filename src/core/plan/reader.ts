@@ -7,7 +7,7 @@ import { HEADER_TEXT, validateHeader, validateOp } from "./validate.js";
 
 export const MAX_LINE_LENGTH = 2 ** 26;
 /** No op has more than three: itself and two lists. */
-export const MAX_BRACKETS_IN_LINE = 64;
+const MAX_BRACKETS_IN_LINE = 64;
 /** Below this length, no nesting can make `JSON.parse` slow or large. */
 const HARMLESS_LINE_LENGTH = 2 ** 12;
 

@@ -41,13 +41,10 @@ interface Context {
   readonly settings: AllocatorSettings;
 }
 
-export interface ReleaseFacts {
-  readonly event: number;
+export interface ReleaseFacts extends Pick<Release, "event" | "reservedAfterBytes" | "complete"> {
   /** The first event after those that gave memory back. */
   readonly nextEvent: number;
   readonly spans: readonly Span[];
-  readonly reservedAfterBytes: number;
-  readonly complete: boolean;
 }
 
 /** Where a run of releases ends. A retry after garbage collection has completed frees in its middle. */

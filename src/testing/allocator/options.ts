@@ -2,7 +2,7 @@ import { requireChoice, requireFlag } from "../../device/arguments.js";
 import { describeValue, requirePowerOfTwo } from "../../core/support/arguments.js";
 import { InputError } from "../../core/support/errors.js";
 import { roundUp } from "./heap-model.js";
-import { type AllocatorContract, type AllocatorOptions, type AllocatorPolicy, POLICIES } from "./types.js";
+import { type AllocatorContract, type AllocatorOptions, POLICIES } from "./types.js";
 
 const DEFAULT_MAX_CAPACITY = 2 ** 34;
 /** Sums of a few sizes must stay exact. */
@@ -10,13 +10,7 @@ const LARGEST_BYTES = 2 ** 50;
 
 export const CONTRACT_KEYS = ["align", "policy", "recovery", "minBytes", "maxBytes"];
 
-export interface Contract {
-  readonly align: number;
-  readonly policy: AllocatorPolicy | undefined;
-  readonly recovery: boolean;
-  readonly minBytes: number;
-  readonly maxBytes: number;
-}
+export type Contract = Required<Omit<AllocatorContract, "policy">> & Pick<AllocatorContract, "policy">;
 
 /** The capacities that the allocator may be made with. */
 export interface Capacities {

@@ -3,6 +3,7 @@
 
 #include <napi.h>
 
+#include <initializer_list>
 #include <memory>
 #include <vector>
 
@@ -62,7 +63,12 @@ struct Event final : Resource {
   cu::Event raw = nullptr;
 };
 
+constexpr size_t kPageBytes = 4096;
+
 enum class MemoryKind { device, async, managed, pinned, registered, host };
+// As JavaScript names them, in the same order.
+inline constexpr std::initializer_list<const char*> kMemoryKindNames = {"device", "async",      "managed",
+                                                                        "pinned", "registered", "host"};
 
 struct Memory final : Resource {
   static constexpr const char* kName = "memory";

@@ -33,10 +33,8 @@ Napi::Value describeDriver(const Arguments& arguments) {
 Napi::Value describeDevice(const Arguments& arguments) {
   const cu::Device device = deviceAt(arguments[0]);
   char name[256] = {};
-  cu::Uuid uuid;
   size_t totalBytes;
   MEMTWIN_CU(cuDeviceGetName, name, sizeof name - 1, device);
-  MEMTWIN_CU(cuDeviceGetUuid, &uuid, device);
   MEMTWIN_CU(cuDeviceTotalMem, &totalBytes, device);
 
   auto attributes = Napi::Object::New(arguments.env);
@@ -48,7 +46,6 @@ Napi::Value describeDevice(const Arguments& arguments) {
 
   auto result = Napi::Object::New(arguments.env);
   result.Set("name", static_cast<const char*>(name));
-  result.Set("uuid", Napi::Buffer<unsigned char>::Copy(arguments.env, uuid.bytes, sizeof uuid.bytes));
   result.Set("totalBytes", static_cast<double>(totalBytes));
   result.Set("attributes", attributes);
   return result;

@@ -20,8 +20,6 @@ void Memory::destroy() {
 
 namespace {
 
-constexpr size_t kPageBytes = 4096;
-
 std::shared_ptr<Memory> makeMemory(std::shared_ptr<Context> context, MemoryKind kind, size_t bytes) {
   auto memory = makeResource<Memory>(std::move(context));
   memory->kind = kind;
@@ -70,8 +68,7 @@ void allocateBytes(Memory& memory, const Stream& stream) {
 }
 
 Napi::Value allocate(const Arguments& arguments) {
-  const auto kind =
-      static_cast<MemoryKind>(arguments[1].choice({"device", "async", "managed", "pinned", "registered", "host"}));
+  const auto kind = static_cast<MemoryKind>(arguments[1].choice(kMemoryKindNames));
   const size_t bytes = arguments[2].integer();
   const auto stream = arguments[0].resource<Stream>();
   const auto memory = makeMemory(stream->context, kind, bytes);
@@ -129,8 +126,7 @@ Napi::Value addressOf(const Arguments& arguments) {
 }
 
 const char* kindOf(const Arguments& arguments) {
-  static constexpr const char* kNames[] = {"device", "async", "managed", "pinned", "registered", "host"};
-  return kNames[static_cast<int>(arguments[0].range(0, 0).memory->kind)];
+  return kMemoryKindNames.begin()[static_cast<int>(arguments[0].range(0, 0).memory->kind)];
 }
 
 // Runs `letGo` on memory of this thread that the driver allocated, then drops its handle with no further call.

@@ -17,9 +17,6 @@ using Graph = struct GraphObject*;
 using GraphExec = struct GraphExecObject*;
 using Module = struct ModuleObject*;
 using Function = struct FunctionObject*;
-struct Uuid {
-  unsigned char bytes[16];
-};
 
 // X(our name, its name in cuda.h, value)
 #define MEMTWIN_DRIVER_CONSTANTS(X)                                     \
@@ -56,9 +53,7 @@ struct Uuid {
 
 // X(its name in JavaScript, its name in cuda.h, value)
 #define MEMTWIN_DEVICE_ATTRIBUTES(X)                                          \
-  X(multiprocessors, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16)            \
   X(integrated, CU_DEVICE_ATTRIBUTE_INTEGRATED, 18)                           \
-  X(unifiedAddressing, CU_DEVICE_ATTRIBUTE_UNIFIED_ADDRESSING, 41)            \
   X(computeMajor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)           \
   X(computeMinor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)           \
   X(managed, CU_DEVICE_ATTRIBUTE_MANAGED_MEMORY, 83)                          \
@@ -80,7 +75,6 @@ MEMTWIN_DRIVER_CONSTANTS(X)
   X(cuDeviceGetCount, , 2000, (int*))                                                                  \
   X(cuDeviceGet, , 2000, (cu::Device*, int))                                                           \
   X(cuDeviceGetName, , 2000, (char*, int, cu::Device))                                                 \
-  X(cuDeviceGetUuid, _v2, 11040, (cu::Uuid*, cu::Device))                                              \
   X(cuDeviceTotalMem, _v2, 3020, (size_t*, cu::Device))                                                \
   X(cuDeviceGetAttribute, , 2000, (int*, int, cu::Device))                                             \
   X(cuDeviceGraphMemTrim, , 11040, (cu::Device))                                                       \
@@ -105,8 +99,6 @@ MEMTWIN_DRIVER_CONSTANTS(X)
   X(cuMemAdvise, , 8000, (cu::Address, size_t, int, cu::Device))                                       \
   X(cuMemPrefetchAsync, , 8000, (cu::Address, size_t, cu::Device, cu::Stream))                         \
   X(cuMemcpyAsync, , 4000, (cu::Address, cu::Address, size_t, cu::Stream))                             \
-  X(cuMemcpyHtoDAsync, _v2, 3020, (cu::Address, const void*, size_t, cu::Stream))                      \
-  X(cuMemcpyDtoHAsync, _v2, 3020, (void*, cu::Address, size_t, cu::Stream))                            \
   X(cuMemsetD8Async, , 3020, (cu::Address, unsigned char, size_t, cu::Stream))                         \
   X(cuMemsetD16Async, , 3020, (cu::Address, unsigned short, size_t, cu::Stream))                       \
   X(cuMemsetD32Async, , 3020, (cu::Address, unsigned, size_t, cu::Stream))                             \

@@ -43,7 +43,6 @@ MEMTWIN_DRIVER_CONSTANTS(X)
 MEMTWIN_DEVICE_ATTRIBUTES(X)
 #undef X
 
-static_assert(sizeof(cu::Uuid) == sizeof(CUuuid));
 static_assert(sizeof(CUresult) == sizeof(cu::Result));
 
 }  // namespace

@@ -9,8 +9,6 @@
 namespace memtwin {
 namespace {
 
-constexpr size_t kPageBytes = 4096;
-
 struct Mover final : Resource {
   static constexpr const char* kName = "mover";
 

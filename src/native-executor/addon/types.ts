@@ -34,19 +34,10 @@ export type LaunchShape = readonly [number, number, number, number, number, numb
 export type KernelParameter = TypedArray | readonly [memory: NativeMemory, offset: number];
 
 export type DeviceAttribute =
-  | "multiprocessors"
-  | "integrated"
-  | "unifiedAddressing"
-  | "computeMajor"
-  | "computeMinor"
-  | "managed"
-  | "pageableAccess"
-  | "concurrentManaged"
-  | "memoryPools";
+  "integrated" | "computeMajor" | "computeMinor" | "managed" | "pageableAccess" | "concurrentManaged" | "memoryPools";
 
 export interface NativeDevice {
   readonly name: string;
-  readonly uuid: Uint8Array;
   readonly totalBytes: number;
   /** One that the driver would not tell is absent. */
   readonly attributes: Partial<Record<DeviceAttribute, number>>;

@@ -26,8 +26,7 @@ void dropContext(Context context) {
 
 int defaultAttribute(int attribute) {
   static const std::map<std::string, int> kValues = {
-      {"multiprocessors", 1}, {"unifiedAddressing", 1}, {"computeMajor", 9},
-      {"managed", 1},         {"concurrentManaged", 1}, {"memoryPools", 1}};
+      {"computeMajor", 9}, {"managed", 1}, {"concurrentManaged", 1}, {"memoryPools", 1}};
 #define X(name, official, value) \
   if (attribute == value) return kValues.count(#name) ? kValues.at(#name) : 0;
   MEMTWIN_DEVICE_ATTRIBUTES(X)
@@ -52,7 +51,6 @@ DRIVER_CALL(cuDeviceGet, , (Device* device, int ordinal), {
   *device = ordinal;
 })
 DRIVER_CALL(cuDeviceGetName, , (char* name, int size, Device), { std::snprintf(name, size, "Stand-in (not a GPU)"); })
-DRIVER_CALL(cuDeviceGetUuid, _v2, (Uuid* uuid, Device device), { std::memset(uuid, device + 1, sizeof *uuid); })
 DRIVER_CALL(cuDeviceTotalMem, _v2, (size_t* bytes, Device), { *bytes = state().settings.capacity; })
 DRIVER_CALL(cuDeviceGetAttribute, , (int* value, int attribute, Device), {
   const auto& set = state().settings.attributes;

@@ -202,12 +202,6 @@ DRIVER_CALL(cuMemPrefetchAsync, , (Address address, size_t bytes, Device, Stream
 })
 
 DRIVER_CALL(cuMemcpyAsync, , (Address to, Address from, size_t bytes, Stream stream), { queueCopy(to, from, bytes, stream); })
-DRIVER_CALL(cuMemcpyHtoDAsync, _v2, (Address to, const void* from, size_t bytes, Stream stream), {
-  queueCopy(to, reinterpret_cast<Address>(from), bytes, stream);
-})
-DRIVER_CALL(cuMemcpyDtoHAsync, _v2, (void* to, Address from, size_t bytes, Stream stream), {
-  queueCopy(reinterpret_cast<Address>(to), from, bytes, stream);
-})
 DRIVER_CALL(cuMemsetD8Async, , (Address to, unsigned char value, size_t count, Stream stream), {
   queueFill(to, value, count, stream);
 })

@@ -1,15 +1,13 @@
-import { setFlagsFromString } from "node:v8";
-import { runInNewContext } from "node:vm";
 import { expect, test } from "vitest";
 import { loadAddon } from "../../src/native-executor/addon/load.js";
 import { openGpu } from "../../src/native-executor/index.js";
 import { MixedCycles } from "../support/mixed-cycles.js";
+import { growthPerCycle, MAX_BYTES_PER_CYCLE, settledMemory } from "../support/process-memory.js";
 
 const MiB = 2 ** 20;
+const ROUNDS = 20;
+const CYCLES_PER_ROUND = 5000;
 const addon = loadAddon();
-
-setFlagsFromString("--expose-gc");
-const collectGarbage = runInNewContext("gc");
 
 /** The context is the Device's, if one is open, and otherwise a new one. */
 function inContext(ask) {
@@ -34,10 +32,7 @@ function isStillManaged(address) {
 }
 
 async function measure(moment) {
-  // Some of what a collection finds is only let go of on a later turn.
-  for (let turn = 0; turn < 3; turn++) await new Promise((resolve) => setTimeout(resolve, 50, collectGarbage()));
-  const { rss, heapUsed } = process.memoryUsage();
-  const usage = { freeBytes: freeBytes(), residentBytes: rss, heapBytes: heapUsed };
+  const usage = { ...(await settledMemory()), freeBytes: freeBytes() };
   console.log(moment, JSON.stringify(usage));
   return usage;
 }
@@ -51,12 +46,19 @@ async function soak(options, judgeWhileOpen) {
   cycles.run(10_000);
   const before = await measure("warm");
   cycles.driverRefusals = 0;
-  for (let round = 0; round < 4; round++) cycles.run(25_000);
+  const resident = [before.residentBytes];
+  for (let round = 0; round < ROUNDS; round++) {
+    cycles.run(CYCLES_PER_ROUND);
+    resident.push((await settledMemory()).residentBytes);
+  }
+  const growth = growthPerCycle(resident, CYCLES_PER_ROUND);
+  console.log("resident MiB", resident.map((bytes) => (bytes / MiB).toFixed(1)).join(" "));
+  console.log("trend", growth.toFixed(1), "bytes per cycle");
   const after = await measure("after the cycles");
   judgeWhileOpen({ before, after, cycles });
-  expect.soft(cycles.driverRefusals).toBe(108);
+  expect.soft(cycles.driverRefusals).toBe(140);
   expect.soft(after.heapBytes - before.heapBytes).toBeLessThan(2 * MiB);
-  expect.soft(after.residentBytes - before.residentBytes).toBeLessThan(16 * MiB);
+  expect.soft(growth, "resident bytes per cycle").toBeLessThan(MAX_BYTES_PER_CYCLE);
   expect.soft(device.close()).toEqual([]);
   return atFirst.freeBytes - (await measure("closed")).freeBytes;
 }

@@ -7,7 +7,7 @@ export type { Finding, FindingKind, OpResult, Place, Report, RunStatistics } fro
 export { Extents } from "./core/extents/extents.js";
 export type { ExtentHandle, ExtentsOptions, ExtentsStatistics, FreeExtent } from "./core/extents/extents.js";
 export { Registry } from "./core/registry/registry.js";
-export type { PointerRange, RegistryEntry, Stamp } from "./core/registry/registry.js";
+export type { FoundEntry, PointerRange, RegistryEntry, Stamp } from "./core/registry/registry.js";
 export { decode, encode } from "./core/dtypes/convert.js";
 export type { HostValues } from "./core/dtypes/convert.js";
 export type { Dtype, HostArray } from "./core/dtypes/dtypes.js";
@@ -24,6 +24,7 @@ export { layoutMamba, mambaTensors } from "./core/layout/mamba.js";
 export type { MambaConfig } from "./core/layout/mamba.js";
 export { formatPlan } from "./core/plan/format.js";
 export { parsePlan, type Plan, type PlanStep } from "./core/plan/reader.js";
+export { type CheckedOp, Checker, type CheckerOptions } from "./core/simulator/checker.js";
 export { formatFinding } from "./core/simulator/findings.js";
 export { runPlan, runPlanStream, type RunOptions } from "./core/simulator/run.js";
 export { arenasAt } from "./core/timeline/arenas-at.js";

@@ -1,6 +1,6 @@
 // The caller has checked that contexts, bases and lengths are not 0, and that each base + length fits in 64 bits.
 import { Record } from "../memory/record";
-import { Entry, giveBackAll, insert, lastAtOrBefore, remove } from "../registry/entry-tree";
+import { Entry, firstEndingAfter, giveBackAll, insert, lastAtOrBefore, remove } from "../registry/entry-tree";
 
 const REFUSED: f64 = 0;
 const NO_MEMORY: f64 = -1;
@@ -51,6 +51,23 @@ export function release(registry: Registry, handle: f64): bool {
 export function find(registry: Registry, context: u64, pointer: u64, bytes: u64): f64 {
   const entry = lastAtOrBefore(registry.root, context, pointer);
   return entry.context == context && pointer < entry.end && bytes <= entry.end - pointer ? entry.handle : REFUSED;
+}
+
+/** The handle of the lowest entry that holds any byte of the range. Here too `pointer + bytes` may overflow. */
+export function findAny(registry: Registry, context: u64, pointer: u64, bytes: u64): f64 {
+  const entry = firstEndingAfter(registry.root, context, pointer);
+  const meets = entry.context == context && (entry.base <= pointer || entry.base - pointer < bytes);
+  return meets ? entry.handle : REFUSED;
+}
+
+/** Of a handle that is live, as is `bytesOf`. */
+export function baseOf(registry: Registry, handle: f64): u64 {
+  return changetype<Entry>(Record.resolve(changetype<u32>(registry), handle)).base;
+}
+
+export function bytesOf(registry: Registry, handle: f64): u64 {
+  const entry = changetype<Entry>(Record.resolve(changetype<u32>(registry), handle));
+  return entry.end - entry.base;
 }
 
 export function isLive(registry: Registry, handle: f64): bool {

@@ -44,6 +44,17 @@ export function lastAtOrBefore(root: Entry, context: u64, address: u64): Entry {
   return found;
 }
 
+/** The first entry that ends after `address` of `context`. It may belong to a higher context. */
+export function firstEndingAfter(root: Entry, context: u64, address: u64): Entry {
+  let found = Entry.none;
+  for (let node = root; node.exists;) {
+    const isCandidate = node.context > context || (node.context == context && node.end > address);
+    if (isCandidate) found = node;
+    node = isCandidate ? node.lower : node.higher;
+  }
+  return found;
+}
+
 function measure(node: Entry): Entry {
   node.height = max(node.lower.height, node.higher.height) + 1;
   return node;

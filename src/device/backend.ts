@@ -1,6 +1,9 @@
 // What differs between the simulator and the GPU. Everything else in this folder is shared by both.
 import type { Dtype, HostArray } from "../core/dtypes/dtypes.js";
-import type { Executor, MemoryHandle, Payload, Region, StreamHandle } from "../core/simulator/executor.js";
+import type { Executor, Payload } from "../core/simulator/command.js";
+import type { RecordedEvent } from "../core/simulator/graphs/capture.js";
+import type { Stream } from "../core/simulator/handles.js";
+import type { Memory, Region } from "../core/simulator/memory/blocks.js";
 
 export interface Capabilities {
   /** The GPU shares its memory with the host. */
@@ -102,15 +105,16 @@ export interface Backend {
   readonly realMemory?: RealMemory;
 
   isOutOfMemory(error: unknown): boolean;
-  addressOf(memory: MemoryHandle): bigint;
+  /** It is asked once for each memory. */
+  addressOf(memory: Memory): bigint;
   /** Whether the address can only have come from this back end's `addressOf`. A GPU's are used again, so it says no. */
   hasIssued(address: bigint): boolean;
   makeCurrent(): void;
-  /** Settles when the latest record of this event has fired. */
-  whenDone(event: string): Promise<void>;
+  /** Settles when this event has fired. */
+  whenDone(event: RecordedEvent): Promise<void>;
   loadModule(image: ModuleImage): KernelFinder;
   openRandom(seed: bigint): RandomSource;
-  openBlas(stream: StreamHandle): BlasLibrary;
+  openBlas(stream: Stream): BlasLibrary;
   /** Waits for all work, and releases everything. */
   close(): void;
 }

@@ -1,6 +1,7 @@
 import { type HostValues, toHostArray } from "../core/dtypes/convert.js";
 import { byteLengthOf, type Dtype, dtypeInfo } from "../core/dtypes/dtypes.js";
 import type { TensorSpec } from "../core/layout/layout.js";
+import type { Block } from "../core/simulator/memory/blocks.js";
 import type { Finding, RunStatistics } from "../core/simulator/report.js";
 import { InputError } from "../core/support/errors.js";
 import { toHex } from "../core/support/hex.js";
@@ -12,11 +13,11 @@ import { type KernelModule, ModuleCache, type ModuleSource } from "./compute/mod
 import { Random } from "./compute/random.js";
 import { capture, type Graph } from "./execution/graph.js";
 import { BufferStamp } from "./execution/stamp.js";
-import { Stream, type StreamOption } from "./execution/stream.js";
+import { Stream, streamOf, type StreamOption } from "./execution/stream.js";
 import { whenStreamsDone } from "./execution/waits.js";
 import { type ManagedPolicyOptions, shouldUseManaged } from "./managed-policy.js";
 import { wrap } from "./memory/addresses.js";
-import { DeviceBuffer, type NameOption } from "./memory/buffer.js";
+import { type BufferOptions, DeviceBuffer, type NameOption } from "./memory/buffer.js";
 import { borrowArray, bytesIn } from "./memory/host-arrays.js";
 import { allocate, prepared } from "./memory/lifetime.js";
 import { PinnedArena, type PinnedArenaOptions } from "./memory/pinned-arena.js";
@@ -30,15 +31,9 @@ import {
 } from "./model/model-memory.js";
 import type { FlatTensors, TensorSet } from "./model/tensor-set.js";
 import { type HostTensor, listOf } from "./model/tensors.js";
-import { close, leaksOf } from "./session/closing.js";
 import { Runtime } from "./session/runtime.js";
 import { scoped } from "./session/scoped.js";
 import type { Settings } from "./settings.js";
-
-export interface BufferOptions extends NameOption, StreamOption {
-  /** `async` is stream-ordered, and the only kind that a capture can allocate. */
-  kind?: "device" | "async" | "managed";
-}
 
 type HostBytes = ArrayBufferLike | ArrayBufferView;
 
@@ -96,8 +91,8 @@ export class Device implements Disposable {
     const { runtime } = this;
     const { name: label = "buffer", kind = runtime.defaultKind } = options;
     requireChoice("A buffer's kind", kind, ["device", "async", "managed"] as const);
-    const request = { label, kind, bytes: byteLengthOf(dtype, length), stream: runtime.streamOf(options.stream) };
-    return new DeviceBuffer(runtime, allocate(runtime, request).whole, dtype);
+    const request = { label, kind, bytes: byteLengthOf(dtype, length), stream: streamOf(runtime, options.stream) };
+    return new DeviceBuffer(runtime, allocate(runtime, request), dtype);
   }
 
   /** The memset is queued on the stream. Managed memory, which the host can read, is zero when this returns. */
@@ -118,7 +113,7 @@ export class Device implements Disposable {
   pinned<Type extends Dtype>(dtype: Type, length: number, options: NameOption = {}): DeviceBuffer<Type> {
     checkOptions("pinned", options, ["name"]);
     const request = { label: options.name ?? "pinned", kind: "pinned", bytes: byteLengthOf(dtype, length) } as const;
-    const buffer = new DeviceBuffer(this.runtime, allocate(this.runtime, request).whole, dtype);
+    const buffer = new DeviceBuffer(this.runtime, allocate(this.runtime, request), dtype);
     return this.initialised(buffer, () => buffer.zero());
   }
 
@@ -143,7 +138,8 @@ export class Device implements Disposable {
     checkOptions("wrap", options, ["name", "owned"]);
     const { name = "foreign", owned = false } = options;
     requireFlag("owned", owned);
-    return new DeviceBuffer(this.runtime, wrap(this.runtime, address, byteLengthOf(dtype, length), owned, name), dtype);
+    const target = wrap(this.runtime, address, byteLengthOf(dtype, length), owned, name);
+    return Object.assign(new DeviceBuffer(this.runtime, target, dtype), { isAlias: target.isView });
   }
 
   pinnedArena(bytes: number, options: PinnedArenaOptions = {}): PinnedArena {
@@ -185,7 +181,7 @@ export class Device implements Disposable {
     const { name = "stream", blocking = false } = options;
     requireFlag("blocking", blocking);
     const { session, scheduler } = this.runtime;
-    return new Stream(this.runtime, scheduler.open(session.newName(name), blocking || undefined));
+    return new Stream(this.runtime, scheduler.open(session.names.next(name), blocking || undefined));
   }
 
   /** While it is on, using a buffer on another stream, or on the host, inserts the waits. */
@@ -211,13 +207,13 @@ export class Device implements Disposable {
   /** Records the work that `body` queues. If `body` throws, the capture is dropped. */
   capture(body: () => void, options: NameOption & StreamOption = {}): Graph {
     checkOptions("capture", options, ["name", "stream"]);
-    return capture(this.runtime, body, this.runtime.streamOf(options.stream), options.name ?? "graph");
+    return capture(this.runtime, body, streamOf(this.runtime, options.stream), options.name ?? "graph");
   }
 
   stamp(buffers: Iterable<DeviceBuffer>): BufferStamp {
     const { runtime } = this;
     const targets = listOf(buffers).map((each) => runtime.own<DeviceBuffer>("a buffer", each, DeviceBuffer).target);
-    return new BufferStamp(runtime.session, targets);
+    return new BufferStamp(runtime, targets);
   }
 
   /** While `body` runs, uploads of up to 4,096 bytes are kept on the device, where a capture can copy them from. */
@@ -244,7 +240,10 @@ export class Device implements Disposable {
 
   /** What is not freed yet; after `close`, what was not freed then. */
   leaks(): Finding[] {
-    return this.leaksAtClose?.slice() ?? leaksOf(this.runtime.session);
+    const { simulator, state } = this.runtime.session;
+    const byPlace = (one: Block, other: Block): number =>
+      one.created.line - other.created.line || one.offset - other.offset;
+    return this.leaksAtClose?.slice() ?? simulator.leaksAmong([...state.liveBlocks()].sort(byPlace));
   }
 
   /** The text of a plan of all that was done. It needs the option `record`. */
@@ -258,7 +257,7 @@ export class Device implements Disposable {
   close(): Finding[] {
     if (!this.leaksAtClose) {
       this.leaksAtClose = this.leaks();
-      close(this.runtime);
+      this.runtime.session.close();
     }
     return this.leaks();
   }
@@ -268,7 +267,7 @@ export class Device implements Disposable {
   }
 
   private initialised<Buffer extends DeviceBuffer>(buffer: Buffer, initialise: (buffer: Buffer) => void): Buffer {
-    prepared(this.runtime, buffer.target.allocation, () => initialise(buffer));
+    prepared(this.runtime, buffer.target.block, () => initialise(buffer));
     return buffer;
   }
 

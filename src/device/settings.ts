@@ -1,7 +1,6 @@
 import type { Op } from "../core/plan/op-table.js";
 import { requireWhole } from "../core/support/arguments.js";
 import { checkOptions, environmentVariable, requireChoice, requireFlag } from "./arguments.js";
-import type { SessionOptions } from "./session/session.js";
 
 const DEFAULT_UPLOAD_CACHE_ENTRIES = 1024;
 
@@ -24,7 +23,10 @@ export interface DeviceOptions {
   refuseAllocation?: (op: Op) => boolean;
 }
 
-export interface Settings extends SessionOptions {
+export interface Settings {
+  readonly record: boolean;
+  readonly throws: boolean;
+  readonly refuses: ((op: Op) => boolean) | undefined;
   readonly ordinal: number;
   readonly sharesStream: boolean;
   readonly trackEvents: boolean;

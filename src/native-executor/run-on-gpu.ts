@@ -1,8 +1,9 @@
 import type { ByteSource } from "../core/io/byte-source.js";
-import type { Report } from "../core/simulator/report.js";
+import type { Command } from "../core/simulator/command.js";
+import type { ReadValue, Report } from "../core/simulator/report.js";
 import { type PlanRunOptions, runSource } from "../core/simulator/run.js";
 import type { Divergence } from "./compare/divergence.js";
-import { DriverGuard } from "./compare/guard.js";
+import { DriverGuard, lastWait } from "./compare/guard.js";
 import { openExecutor } from "./compare/on-gpu.js";
 import type { GpuInfo } from "./gpu-info.js";
 import { Gpu } from "./gpu.js";
@@ -19,11 +20,14 @@ export async function runPlanOnGpu(source: ByteSource, options: PlanRunOptions =
   try {
     const inner = openExecutor(gpu);
     const guard = new DriverGuard();
-    // With no value at all, the simulator would fill in its own.
-    const executor = guard.around(inner, { read: (...values) => guard.attempt(() => inner.read(...values)) ?? {} });
+    const execute = (command: Command): ReadValue => {
+      guard.line = command.step.line;
+      // With no value at all, the simulator would fill in its own.
+      return guard.attempt(() => inner.execute(command)) ?? {};
+    };
     try {
-      const report = await runSource(source, { ...options, executor });
-      executor.syncAll();
+      const report = await runSource(source, { ...options, executor: { execute } });
+      execute(lastWait(guard.line));
       return { ...report, gpu: gpu.info, divergences: guard.failure ? [guard.failure] : [] };
     } finally {
       inner.close();

@@ -81,14 +81,14 @@ test.each([
   ["misaligned-address", () => 0n],
   ["overlapping-addresses", (first) => first + 256n],
 ])("a driver's %s is a divergence", (kind, placeSecond) => {
-  const wrap = (executor) => {
-    const { allocate, allocations } = executor;
-    executor.allocate = (memory, stream) => {
-      allocate.call(executor, memory, stream);
-      if (memory.name === "b") allocations.of(memory).address = placeSecond(allocations.all()[0].address);
-    };
-    return executor;
-  };
+  const wrap = (executor) => ({
+    execute(command) {
+      const { allocations } = executor;
+      executor.execute(command);
+      if (command.op.id === "b")
+        allocations.of(command.subject.memory).address = placeSecond(allocations.all()[0].address);
+    },
+  });
   const { divergences } = compareOnGpu(openGpu(), planOf([alloc("a", 257), alloc("b", 1)]), { wrap });
   expect(divergences).toMatchObject([{ kind, line: 3, buffer: "b" }]);
 });

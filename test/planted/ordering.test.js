@@ -1,6 +1,7 @@
 // Each bug is patched into the simulator's own classes for one test, and the fuzzer has to find it.
 import { afterEach, expect, test, vi } from "vitest";
-import { Capture } from "../../src/core/simulator/capture.js";
+import { Capture } from "../../src/core/simulator/graphs/capture.js";
+import { Launches } from "../../src/core/simulator/graphs/launches.js";
 import { History } from "../../src/core/simulator/ordering/history.js";
 import { StreamOrder } from "../../src/core/simulator/ordering/stream-order.js";
 import { Timeline } from "../../src/core/simulator/ordering/timeline.js";
@@ -30,7 +31,11 @@ const BUGS = {
     (real, _, { slot, tick, clock }) => real({ slot, tick: tick + 1, clock }),
   ],
   "an event follows its stream after the record": [Timeline, "now", (_, timeline) => timeline],
-  "an event shares its clock with its stream": [Timeline, "now", (_, { slot, tick, clock }) => ({ slot, tick, clock })],
+  "an event shares its clock with its stream": [
+    Timeline,
+    "now",
+    (real, timeline) => [real(), (timeline.clockIsShared = false)][0],
+  ],
   "a sync of one stream waits for all": [StreamOrder, "hostWaitsFor", (_, order) => order.hostWaitsForAll()],
   "a sync forgets what the stream had waited for": [
     StreamOrder,
@@ -46,7 +51,7 @@ const BUGS = {
   "legacy does not wait for blocking streams": [
     StreamOrder,
     "advance",
-    (real, order, timeline) => (order.tiedSinceLegacy.clear(), real(timeline)),
+    (real, order, timeline) => (order.legacies[0].tiedSince.clear(), real(timeline)),
   ],
   "reads are not remembered": [
     History,
@@ -65,15 +70,22 @@ const BUGS = {
     (real, _, start, end, host) => real(start, end, host, false),
   ],
   "the branches of a graph never race": [
-    Capture,
-    "record",
-    (real, capture, ...args) => (real(...args), (capture.nodes.at(-1).race = undefined)),
+    Launches,
+    "admit",
+    (real, launches, ...args) => (launches.races.clear(), real(...args)),
   ],
   "a new stream takes the place of one that is still busy": [
     StreamOrder,
     "close",
     (real, order, timeline) => (order.hostWaitsFor(timeline), real(timeline)),
   ],
+  "a later launch is checked against nothing": [
+    Launches,
+    "admit",
+    (real, _, timeline, step, __, report) => real(timeline, step, { reads: [], writes: [] }, report),
+  ],
+  "a later launch changes no byte": [Launches, "catchUp", () => undefined],
+  "a graph loses the edges between its streams": [Capture, "record", (real, _, work, stream) => real(work, stream)],
   "a fork needs no join": [Capture, "unjoined", () => undefined],
 };
 

@@ -9,6 +9,7 @@ import { diffPlan } from "../../src/native-executor/index.js";
 import { runPlanOnGpu } from "../../src/native-executor/run-on-gpu.js";
 import { fuzzCase } from "../../src/testing/fuzz/cases.js";
 import { planOf } from "../../src/testing/plans/numbering.js";
+import { withBug } from "../planted/executors.js";
 import { CASES, expectReportToMatch } from "./cases.js";
 import { delayingSlowOps, ORDERED_PLANS } from "./ordered-plans.js";
 import { alloc, arena, capture, copy, endCapture, fill, free, kernel, launch } from "./plans.js";
@@ -23,19 +24,16 @@ const MiB = 2 ** 20;
 const seeded = (to, seed) => ({ op: "write", to, seed });
 
 /** After the op on `line`, inverts one byte of the buffer that it wrote, on the GPU's side alone. */
-export const corrupting = (line, offset) => (executor) => {
-  const { begin, write: store } = executor;
-  let current;
-  executor.begin = (op, at, payload) => begin.call(executor, op, (current = at), payload);
-  executor.write = (to, contents, on) => {
-    store.call(executor, to, contents, on);
-    if (current !== line) return;
+export const corrupting = (line, offset) => (executor) => ({
+  execute(command) {
+    const { kind, step, subject, stream } = command;
+    const answer = executor.execute(command);
+    if (kind !== "write" || step.line !== line) return answer;
     const byte = new Uint8Array(1);
-    executor.load(to, byte, on, offset);
-    executor.store(to, Uint8Array.of(byte[0] ^ 0xff), on, offset);
-  };
-  return executor;
-};
+    executor.load(subject, byte, stream, offset);
+    executor.store(subject, Uint8Array.of(byte[0] ^ 0xff), stream, offset);
+  },
+});
 
 /** What the executor and the comparison do on any driver: the stand-in, and a real one. */
 export function executorBehaviour() {
@@ -125,11 +123,11 @@ export function executorBehaviour() {
     });
 
     test.each([
-      ["wait", "a wait"],
-      ["syncStream", "a sync of a stream"],
-      ["syncEvent", "a sync of an event"],
-    ])("an executor that drops %s is caught", (method, name) => {
-      const wrap = (executor) => Object.assign(delayingSlowOps(executor), { [method]() {} });
+      ["drops its waits", "a wait"],
+      ["does not wait for a stream", "a sync of a stream"],
+      ["does not wait for an event", "a sync of an event"],
+    ])("an executor that %s is caught", (bug, name) => {
+      const wrap = (executor) => withBug(delayingSlowOps(executor), bug);
       const { divergences } = compare(ORDERED_PLANS[name], { wrap });
       expect(divergences).toMatchObject([{ kind: "bytes", offset: 0, expected: 2, actual: 1 }]);
     });

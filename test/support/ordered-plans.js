@@ -21,20 +21,13 @@ const slow = (op) => ({ ...op, site: "slow" });
 
 /** Holds up the stream of each op that is marked as slow. */
 export function delayingSlowOps(executor) {
-  let isSlow = false;
-  const begin = executor.begin.bind(executor);
-  executor.begin = (op, ...rest) => {
-    isSlow = op.site === "slow";
-    begin(op, ...rest);
+  return {
+    execute(command) {
+      const isSlow = command.op.site === "slow" && ["fill", "copy", "kernel", "launch"].includes(command.kind);
+      if (isSlow) executor.delay(command.stream, DELAY_MICROSECONDS);
+      return executor.execute(command);
+    },
   };
-  for (const method of ["fill", "copy", "kernel", "launch"]) {
-    const queue = executor[method].bind(executor);
-    executor[method] = (...values) => {
-      if (isSlow) executor.delay(values.at(-1), DELAY_MICROSECONDS);
-      queue(...values);
-    };
-  }
-  return executor;
 }
 
 const START = [

@@ -27,7 +27,9 @@ const createHash: CreateHash = () =>
 
 async function check(path: string, { gpu, capacity, leaks, json, format, results }: Flags): Promise<Report> {
   const dropResults = !json && format !== "json" && !results;
-  const options: PlanRunOptions = { capacity, leaks, createHash, dropResults };
+  // A GPU is there to move the bytes, whether or not they are printed.
+  const values = dropResults && !gpu ? "none" : "promised";
+  const options: PlanRunOptions = { capacity, leaks, createHash, dropResults, values };
   const run = gpu ? (await import("../../native-executor/run-on-gpu.js")).runPlanOnGpu : runSource;
   return run(readChunks(path), options);
 }

@@ -1,5 +1,5 @@
 import type { Plan } from "../../core/plan/reader.js";
-import type { Executor } from "../../core/simulator/executor.js";
+import type { Executor } from "../../core/simulator/command.js";
 import { InputError, UnsupportedError } from "../../core/support/errors.js";
 import { compareOnGpu } from "../../native-executor/compare/on-gpu.js";
 import type { GpuExecutor } from "../../native-executor/executor/executor.js";

@@ -1,11 +1,14 @@
-import type { Executor, StreamHandle } from "../../core/simulator/executor.js";
-import { executorOf } from "../../native-executor/compare/guard.js";
+import { specOf } from "../../core/plan/op-table.js";
+import type { Command, Executor } from "../../core/simulator/command.js";
+import type { Stream } from "../../core/simulator/handles.js";
 import { type Choices, seededChoices } from "../../testing/plans/choices.js";
 
 /** The host queues an op in a few tens of microseconds, so these keep a stream several ops behind. */
 const DELAY_MICROSECONDS = { least: 100, most: 600 };
-/** Each takes its stream last. */
-const DELAYED = new Set<keyof Executor>(["fill", "copy", "kernel", "launch"]);
+
+/** Work that touches bytes some time after the host has gone on. */
+const isDelayable = ({ kind, reads, writes }: Command): boolean =>
+  specOf(kind).queued === "always" && reads.length + writes.length > 0;
 
 function choicesFor(seed: number, text: string): Choices {
   let hash = 0;
@@ -20,20 +23,17 @@ function choicesFor(seed: number, text: string): Choices {
  */
 export function withDelays(
   inner: Executor,
-  delay: (stream: StreamHandle, microseconds: number) => void,
+  delay: (stream: Stream, microseconds: number) => void,
   seed: number,
 ): Executor {
-  let opText = "";
-  const begin: Executor["begin"] = (op, line, payload) => {
-    opText = JSON.stringify(op);
-    inner.begin(op, line, payload);
+  return {
+    execute(command) {
+      const { stream, op } = command;
+      if (stream && isDelayable(command) && choicesFor(seed, stream.name).oneIn(2)) {
+        const choices = choicesFor(seed, JSON.stringify(op));
+        if (choices.oneIn(2)) delay(stream, choices.between(DELAY_MICROSECONDS.least, DELAY_MICROSECONDS.most));
+      }
+      return inner.execute(command);
+    },
   };
-  return executorOf({ begin }, (method, values) => {
-    const stream = values.at(-1) as StreamHandle;
-    if (DELAYED.has(method) && choicesFor(seed, stream.name).oneIn(2)) {
-      const choices = choicesFor(seed, opText);
-      if (choices.oneIn(2)) delay(stream, choices.between(DELAY_MICROSECONDS.least, DELAY_MICROSECONDS.most));
-    }
-    return Reflect.apply(inner[method], inner, values) as unknown;
-  });
 }

@@ -83,9 +83,11 @@ export class FieldChecker {
   constructor(
     private readonly subject: string,
     private readonly tag: string,
-    fields: Record<string, Field>,
+    private readonly fields: Record<string, Field>,
+    /** Fields that are allowed too, but would only confuse in the answer to a slip. */
+    unlisted: Record<string, Field> = {},
   ) {
-    for (const [key, field] of Object.entries(fields)) {
+    for (const [key, field] of Object.entries({ ...fields, ...unlisted })) {
       const max = "max" in field ? field.max : Number.MAX_SAFE_INTEGER;
       const choices = "choices" in field ? field.choices : [];
       this.rules.set(key, { type: field.type, required: !field.optional, max, choices });
@@ -112,7 +114,7 @@ export class FieldChecker {
   }
 
   private unknownField(key: string): InputError {
-    const known = [...this.rules.keys()];
+    const known = Object.keys(this.fields);
     const help = didYouMean(key, known) || ` Its fields are ${known.join(", ")}.`;
     return new InputError(`There is no field ${quote(key)} in ${this.subject}.${help}`);
   }

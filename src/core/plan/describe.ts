@@ -52,7 +52,7 @@ function subjectOf(op: Op): string {
     case "check":
       return bare(op.stamp);
     case "destroy":
-      return bare(op.stream ?? op.event ?? op.graph ?? op.stamp ?? "");
+      return bare(op.stream ?? op.event ?? op.graph ?? op.stamp ?? op.scope ?? "");
   }
 }
 

@@ -1,5 +1,5 @@
 import type { Field } from "./fields.js";
-import { HEADER_FIELDS, OP_NAMES, OP_TABLE, type OpName, PLAN_VERSION } from "./op-table.js";
+import { allFieldsOf, HEADER_FIELDS, OP_NAMES, OP_TABLE, type OpName, PLAN_VERSION } from "./op-table.js";
 
 type Schema = Record<string, unknown>;
 
@@ -41,7 +41,7 @@ function lineSchema(tag: string, fixed: Schema, fields: Record<string, Field>, d
 }
 
 function opSchema(op: OpName): Schema {
-  return lineSchema("op", { op: { const: op }, site: { type: "string" } }, OP_TABLE[op].fields, OP_TABLE[op].meaning);
+  return lineSchema("op", { op: { const: op }, site: { type: "string" } }, allFieldsOf(op), OP_TABLE[op].meaning);
 }
 
 /** The JSON Schema of one line of a plan. Rules that tie two fields together are the validator's alone. */

@@ -3,7 +3,7 @@ import { didYouMean } from "../support/suggest.js";
 import { count, quote } from "../support/text.js";
 import { FieldChecker, showValue } from "./check-fields.js";
 import { optional, text } from "./fields.js";
-import { HEADER_FIELDS, OP_NAMES, OP_TABLE, type Op, PLAN_VERSION, type PlanHeader } from "./op-table.js";
+import { HEADER_FIELDS, OP_NAMES, OP_TABLE, type Op, PLAN_VERSION, type PlanHeader, specOf } from "./op-table.js";
 
 export const DEFAULT_ARENA_ALIGN = 4;
 export const HEADER_TEXT = `{"memtwin":${PLAN_VERSION}}`;
@@ -14,7 +14,7 @@ function checkerOf(op: unknown): FieldChecker | undefined {
   checkers ??= new Map(
     OP_NAMES.map((name) => [
       name,
-      new FieldChecker(`"${name}"`, "op", { ...OP_TABLE[name].fields, site: optional(text()) }),
+      new FieldChecker(`"${name}"`, "op", { ...OP_TABLE[name].fields, site: optional(text()) }, specOf(name).facts),
     ]),
   );
   return checkers.get(op);
@@ -46,6 +46,7 @@ function inconsistency(op: Op): string | undefined {
       if (countGiven(op.hex, op.seed, op.unknown || undefined) !== 1) {
         return `"write" needs exactly one of "hex", "seed" and "unknown".`;
       }
+      if (op.failed && op.scope !== undefined) return `A "write" that "failed" opens no "scope".`;
       if (countGiven(op.hex, op.bytes) < 2) return;
       return `"write" takes no "bytes" with "hex", whose length says how many.`;
     case "arena": {
@@ -55,13 +56,21 @@ function inconsistency(op: Op): string | undefined {
     }
     case "alloc":
       return op.foreign && op.kind === "async" ? `"foreign" memory cannot be "async".` : undefined;
+    case "call": {
+      const [reads, writes] = [op.reads?.length ?? 0, op.writes?.length ?? 0];
+      if (op.aligns && (op.aligns.length !== reads + writes || op.aligns.includes(0))) {
+        return `"aligns" needs a positive number for each buffer in "reads" and "writes".`;
+      }
+      if (!op.gemm || (op.gemm.length === 3 && reads >= 2 && writes === 1)) return;
+      return `"gemm" is [m, n, k], for a "call" that reads a and b and writes c.`;
+    }
     case "sync":
       if (op.stream === undefined || op.event === undefined) return;
       return `"sync" takes a "stream" or an "event", not both.`;
     case "stamp":
       return op.of.length === 0 ? `"of" of "stamp" needs at least one buffer.` : undefined;
     case "destroy":
-      if (countGiven(op.stream, op.event, op.graph, op.stamp) !== 1) {
+      if (countGiven(op.stream, op.event, op.graph, op.stamp, op.scope) !== 1) {
         return `"destroy" needs exactly one of "stream", "event", "graph" and "stamp".`;
       }
       if (op.stream !== "main" && op.stream !== "legacy") return;

@@ -9,6 +9,13 @@ export type RegistryEntry = bigint;
 
 export type PointerRange = readonly [pointer: bigint, bytes: bigint];
 
+/** A live entry, and the range that it was registered with. */
+export interface FoundEntry {
+  readonly entry: RegistryEntry;
+  readonly base: bigint;
+  readonly bytes: bigint;
+}
+
 export interface Stamp {
   /** True until one of the stamped entries is released, and false for ever after, even if its address returns. */
   isCurrent(): boolean;
@@ -21,12 +28,17 @@ interface RegistryModule {
   register(registry: number, context: bigint, base: bigint, bytes: bigint): number;
   release(registry: number, handle: number): number;
   find(registry: number, context: bigint, pointer: bigint, bytes: bigint): number;
+  findAny(registry: number, context: bigint, pointer: bigint, bytes: bigint): number;
+  baseOf(registry: number, handle: number): bigint;
+  bytesOf(registry: number, handle: number): bigint;
   isLive(registry: number, handle: number): number;
 }
 
 /** A registry's address in the module, or 0 once it is disposed. Its stamps share this, and so keep it alive. */
 interface Place {
   address: number;
+  /** How many entries it has released. A stamp need not look again until this changes. */
+  releases: number;
 }
 
 const REFUSED = 0;
@@ -53,17 +65,21 @@ function notRanges(): never {
 class EntryStamp implements Stamp {
   readonly #place: Place;
   readonly #handles: number[];
+  #checkedAt: number;
+  #wasCurrent = true;
 
   constructor(place: Place, handles: number[]) {
     this.#place = place;
     this.#handles = handles;
+    this.#checkedAt = place.releases;
   }
 
   isCurrent(): boolean {
-    const { address } = this.#place;
-    if (address === 0) return false;
-    for (const handle of this.#handles) if (!wasm.isLive(address, handle)) return false;
-    return true;
+    const { address, releases } = this.#place;
+    if (address === 0 || !this.#wasCurrent) return false;
+    if (releases === this.#checkedAt) return true;
+    this.#checkedAt = releases;
+    return (this.#wasCurrent = this.#handles.every((handle) => wasm.isLive(address, handle)));
   }
 }
 
@@ -73,7 +89,7 @@ export class Registry {
 
   constructor() {
     if (!wasm) startModule();
-    this.#place = { address: wasm.create() };
+    this.#place = { address: wasm.create(), releases: 0 };
     if (this.#place.address === 0) throw wasmMemoryLimit(RECORDS);
     forgottenRegistries.register(this.#place, this.#place.address, this.#place);
   }
@@ -93,8 +109,20 @@ export class Registry {
   }
 
   release(entry: RegistryEntry): void {
-    if (isPositiveU64("entry", entry) && wasm.release(this.#live(), Number(entry))) return;
+    if (isPositiveU64("entry", entry) && wasm.release(this.#live(), Number(entry))) return void this.#place.releases++;
     throw new InputError(`The entry ${entry} is stale or foreign: it was released, or is not of this registry.`);
+  }
+
+  /** The live entry of `context` that holds `pointer`, or null. With `bytes`, the lowest that holds any of so many. */
+  find(context: bigint, pointer: bigint, bytes = 1n): FoundEntry | null {
+    const registry = this.#live();
+    const isAddress = isPositiveU64("pointer", pointer) || pointer === 0n;
+    if (!isPositiveU64("context", context) || !isPositiveU64("bytes", bytes) || !isAddress) return null;
+    const handle = wasm.findAny(registry, context, pointer, bytes);
+    if (handle === REFUSED) return null;
+    // WebAssembly gives 64 bits back as signed.
+    const base = BigInt.asUintN(64, wasm.baseOf(registry, handle));
+    return { entry: BigInt(handle), base, bytes: BigInt.asUintN(64, wasm.bytesOf(registry, handle)) };
   }
 
   /** Gives null unless there is a range, and each is non-empty and lies inside one live entry of `context`. */

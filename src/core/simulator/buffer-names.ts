@@ -1,13 +1,20 @@
-import { type Binding, FreedBlock } from "./entities.js";
-import { Names, type SKIPPED } from "./names.js";
+import { Arena, type Block, type Span } from "./memory/blocks.js";
+import { Names, SKIPPED } from "./names.js";
 import type { Step } from "./step.js";
 
 /** The log is indexed at this length even if nobody asks, which drops the entries of names that were used again. */
 const LONGEST_LOG = 2 ** 22;
 
-function freedBlock(name: string, free: Step | number): FreedBlock {
-  return new FreedBlock(name, typeof free === "number" ? { op: { op: "free", id: name }, line: free } : free);
+/** What is left under a block's name once it is freed. */
+export class FreedBlock {
+  constructor(
+    readonly name: string,
+    readonly freed: Step,
+  ) {}
 }
+
+/** What a buffer name stands for. */
+export type Binding = Span | FreedBlock;
 
 /**
  * The names of buffers. Only a faulty op asks for a freed one, so frees go to a plain log that is indexed on demand.
@@ -23,8 +30,11 @@ export class BufferNames extends Names<Binding> {
     super("buffer");
   }
 
-  retire(name: string, free: Step): void {
-    super.delete(name);
+  retire(block: Block, free: Step): void {
+    // An arena stays, so that its name is still known to be no buffer's.
+    if (block instanceof Arena) return;
+    const { name } = block;
+    this.delete(name);
     this.loggedNames.push(name);
     if (this.loggedFrees.push(free.op.site === undefined ? free.line : free) >= LONGEST_LOG) this.indexLog();
   }
@@ -33,27 +43,11 @@ export class BufferNames extends Names<Binding> {
     return super.find(name) ?? this.findFreed(name);
   }
 
-  override delete(name: string): void {
-    super.delete(name);
-    this.indexLog();
-    this.freed.delete(name);
-  }
-
-  /** Removes the binding and gives it. A Device takes each name as soon as it is freed, and that indexes nothing. */
-  take(name: string): Binding | typeof SKIPPED | undefined {
-    if (this.loggedNames.length === 1 && this.loggedNames[0] === name && super.find(name) === undefined) {
-      this.freed.delete(this.loggedNames.pop()!);
-      return freedBlock(name, this.loggedFrees.pop()!);
-    }
-    const binding = this.find(name);
-    this.delete(name);
-    return binding;
-  }
-
   private findFreed(name: string): FreedBlock | undefined {
     this.indexLog();
     const free = this.freed.previous(name);
-    return free === undefined ? undefined : freedBlock(name, free);
+    if (free === undefined) return undefined;
+    return new FreedBlock(name, typeof free === "number" ? { op: { op: "free", id: name }, line: free } : free);
   }
 
   private indexLog(): void {
@@ -61,5 +55,33 @@ export class BufferNames extends Names<Binding> {
     this.loggedNames.forEach((name, index) => this.freed.set(name, this.loggedFrees[index]));
     this.loggedNames = [];
     this.loggedFrees = [];
+  }
+}
+
+/**
+ * For a program that holds its buffers as objects, and hands them over with each op. Only the live blocks are kept
+ * here, so it stays in bounded memory though it never reuses a name.
+ */
+export class HeldBuffers extends BufferNames {
+  held: readonly Span[] = [];
+  /** An op names its buffers in the order in which they are held, so a search starts where the last one ended. */
+  private lastFound = 0;
+
+  override set(name: string, value: Binding | typeof SKIPPED): void {
+    if (value === SKIPPED) this.delete(name);
+    else if (!(value as Span).isView) super.set(name, value);
+  }
+
+  override retire({ name }: Block): void {
+    this.delete(name);
+  }
+
+  override find(name: string): Binding | undefined {
+    const { held } = this;
+    for (let tried = 0; tried < held.length; tried++) {
+      const index = (this.lastFound + tried) % held.length;
+      if (held[index].name === name) return held[(this.lastFound = index)];
+    }
+    return undefined;
   }
 }

@@ -1,5 +1,6 @@
 import { describeOp } from "../plan/describe.js";
 import { printable } from "../support/text.js";
+import { type Fix, PLAN_VOICE, spell } from "./fixes.js";
 import type { Finding, FindingKind, Place } from "./report.js";
 import type { Step } from "./step.js";
 
@@ -8,7 +9,7 @@ export class Fault {
   constructor(
     readonly kind: FindingKind,
     readonly message: string,
-    readonly fix: string,
+    readonly fix: Fix,
     readonly related: readonly Step[] = [],
   ) {}
 }
@@ -17,12 +18,13 @@ function placeOf({ op, line }: Step): Place {
   return op.site === undefined ? { line, text: describeOp(op) } : { line, text: describeOp(op), site: op.site };
 }
 
-export function findingOf({ kind, message, fix, related }: Fault, step: Step): Finding {
+export function findingOf({ kind, message, fix, related }: Fault, step: Step, voice = PLAN_VOICE): Finding {
   const steps = [step, ...related].flatMap((each) => (each.launch ? [each.launch, each] : [each]));
   const places = steps
     .filter((each, index) => steps.findIndex(({ line }) => line === each.line) === index)
     .map(placeOf);
-  return { kind, line: places[0].line, relatedLines: places.slice(1).map(({ line }) => line), message, fix, places };
+  const [line, ...relatedLines] = places.map((place) => place.line);
+  return { kind, line, relatedLines, message, fix: spell(fix, voice), places };
 }
 
 /** A finding for people: what is wrong, each place, and the fix. It is safe to print on a terminal. */

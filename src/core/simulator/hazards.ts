@@ -1,28 +1,25 @@
-// The wording of the two findings that do not stop an op.
+// The wording of races and of reads of undefined bytes.
+import { type OpName, streamOf } from "../plan/op-table.js";
 import { quote } from "../support/text.js";
-import type { Block, Race, Span } from "./entities.js";
 import { Fault } from "./findings.js";
+import type { Fix } from "./fixes.js";
+import type { Birth, Span } from "./memory/blocks.js";
 import type { Step } from "./step.js";
+import { hasUndefinedBytes, type Race, type Work } from "./work.js";
 
-function streamOf(step: Step): string {
-  const { op } = step.launch ?? step;
-  return quote(("stream" in op ? op.stream : undefined) ?? "main");
-}
+/** Any other op goes by its own name. */
+const NOUNS: Partial<Record<OpName, string>> = { alloc: "allocation", write: "upload", read: "download" };
 
 function actorOf({ op, launch }: Step): string {
-  const noun = { alloc: "allocation", write: "upload", read: "download" }[op.op as string] ?? op.op;
+  const noun = NOUNS[op.op] ?? op.op;
   if (launch) return `a graph's ${noun}`;
   return `${/^[aeiou]/.test(noun) ? "an" : "a"} ${noun}`;
 }
 
-function raceFix(later: Step, earlier: Step, byHost: boolean): string {
-  const [first, second] = [(earlier.launch ?? earlier).line, (later.launch ?? later).line];
-  const cause = `Nothing orders line ${first} before line ${second}.`;
-  if (byHost) return `${cause} Add {"op":"sync","stream":${streamOf(earlier)}} between them.`;
-  return (
-    `${cause} Between them, add {"op":"record","event":"done","stream":${streamOf(earlier)}} ` +
-    `and {"op":"wait","event":"done","stream":${streamOf(later)}}.`
-  );
+function raceFix(later: Step, earlier: Step, byHost: boolean): Fix {
+  const lines = [earlier.line, later.line] as const;
+  const from = streamOf(earlier.op);
+  return byHost ? { kind: "sync", lines, stream: from } : { kind: "hand-over", lines, from, to: streamOf(later.op) };
 }
 
 /** `by` says who makes the later access; "branch" is a node of a graph that races with another of its nodes. */
@@ -39,7 +36,7 @@ export function raceFault({ conflict, span, isWrite }: Race, later: Step, by: "h
   const owner = span.name === span.block.name ? "" : ` of ${quote(span.block.name)}`;
   const bytes = `bytes ${conflict.start - base}..${conflict.end - base}${owner}`;
   const message = `${later.op.op === "free" ? freeing : touching} while ${rival} (${bytes})`;
-  const fix = raceFix(by === "branch" ? { op: later.op, line: later.line } : later, earlier, by === "host");
+  const fix = raceFix(by === "branch" ? later : (later.launch ?? later), earlier.launch ?? earlier, by === "host");
   return new Fault("race", message, fix, [earlier]);
 }
 
@@ -48,14 +45,20 @@ export function uninitializedFault(span: Span, reader: Step): Fault {
   const contents = span.load();
   const first = contents.firstUndefined();
   const offset = span.offset - block.offset + first;
-  const origin = contents.sourceAt(first) as Block;
+  const origin = contents.sourceAt(first) as Birth;
   return new Fault(
     "uninitialized-read",
     `${reader.op.op === "read" ? "the host" : actorOf(reader)} reads ${quote(span.name)}, but byte ${offset} of ` +
       `${quote(block.name)} is undefined`,
-    origin === block
+    origin.created === block.created && origin.name === block.name
       ? "Nothing wrote that byte, or it was copied from one that nothing wrote. Write or fill it first, or read less."
       : `It was copied from a byte of ${quote(origin.name)} that nothing wrote. Write or fill that before the copy.`,
     [block.created, origin.created],
   );
+}
+
+/** The `uninitialized-read` of work that is no race, if it has one. A copy only carries undefined bytes along. */
+export function undefinedInput({ reads, output }: Work, step: Step): Fault | undefined {
+  const span = reads.length > 0 && output !== "copy" && reads.find(hasUndefinedBytes);
+  return span ? uninitializedFault(span, step) : undefined;
 }

@@ -6,7 +6,8 @@ import { validateDevice, validateOp } from "../plan/validate.js";
 import { InputError } from "../support/errors.js";
 import { checkOptions } from "../support/options.js";
 import type { OpResult, Report } from "./report.js";
-import { Simulator, type SimulatorOptions } from "./simulator.js";
+import { Simulator } from "./simulator.js";
+import type { SimulatorOptions } from "./state.js";
 
 export interface RunOptions {
   /** The simulated device's bytes. By default, what the plan's header says, or else 80 GiB. */
@@ -20,7 +21,7 @@ export interface RunOptions {
 const RUN_OPTIONS = ["capacity", "pageableAccess", "leaks"] satisfies (keyof RunOptions)[];
 
 export interface PlanRunOptions extends RunOptions, SimulatorOptions {
-  /** Leaves `results` empty, for a caller that wants only the findings. Each result is still computed. */
+  /** Leaves `results` empty, for a caller that wants only the findings. */
   readonly dropResults?: boolean;
 }
 
@@ -65,7 +66,7 @@ export class PlanRun {
   }
 
   private apply(op: Op, line: number): void {
-    const result = this.simulator.apply(op, line);
+    const result = this.simulator.apply(op, line)?.result;
     if (result && !this.options.dropResults) this.results.push(result);
   }
 }

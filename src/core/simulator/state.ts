@@ -1,74 +1,89 @@
 import type { Op, PlanHeader } from "../plan/op-table.js";
+import type { Stamp } from "../registry/registry.js";
 import { BufferNames } from "./buffer-names.js";
-import type { Capture } from "./capture.js";
-import type { Arena, Graph, LeaseHandle, RecordedEvent, Stamp, Stream } from "./entities.js";
-import type { ContextHandle, Executor } from "./executor.js";
+import type { Command, Executor } from "./command.js";
 import { type Fault, findingOf } from "./findings.js";
+import type { Voice } from "./fixes.js";
+import type { Capture, RecordedEvent } from "./graphs/capture.js";
+import type { Graph } from "./graphs/graph.js";
+import type { Context, SimulatedGpu, Stream, Usage } from "./handles.js";
+import { AddressBook } from "./memory/address-book.js";
+import { type Arena, Block } from "./memory/blocks.js";
+import { OpenScopes, type Scope } from "./memory/scopes.js";
 import { Names } from "./names.js";
-import { StreamOrder } from "./ordering/stream-order.js";
-import type { Tick } from "./ordering/timeline.js";
+import { type OrderListener, StreamOrder } from "./ordering/stream-order.js";
 import type { CreateHash } from "./read-value.js";
 import type { Finding } from "./report.js";
 import type { Step } from "./step.js";
 
 export const DEFAULT_CAPACITY = 80 * 2 ** 30;
 
-export interface SimulatorOptions extends PlanHeader {
-  readonly executor?: Executor;
-  /** Gives values after a race too, as the ops' order would have them. A plan promises none. */
-  readonly keepValues?: boolean;
-  /** Asked before each `alloc`, `arena` and `reserve` that would succeed; true makes it `out-of-memory`. */
-  readonly refuseAllocation?: (op: Op) => boolean;
-  readonly createHash?: CreateHash;
+/** Hears what a run does, and changes nothing. */
+export interface Listener extends OrderListener {
+  /** Ends each op. One that was skipped has no command. */
+  applied(step: Step, command: Command | undefined): void;
+  /** The lease's bytes are its arena's again, or the arena has no more use for them. */
+  leaseEnded(lease: Block): void;
 }
 
-/** A lease freed with `whenIdle`, whose bytes are not yet back in the arena. */
-export interface DrainingLease {
-  readonly arena: Arena;
-  readonly lease: LeaseHandle;
-  readonly pending: readonly Tick[];
+export interface SimulatorOptions extends PlanHeader {
+  readonly executor?: Executor;
+  readonly listener?: Listener;
+  /** With "none", no kernel's output or digest is computed. "always" gives them after a race too, which a plan does not. */
+  readonly values?: "none" | "promised" | "always";
+  /** Asked before each `alloc`, `arena` and `reserve` that would succeed. It may give the words to refuse it in. */
+  readonly refuseAllocation?: (op: Op) => string | undefined;
+  readonly createHash?: CreateHash;
+  readonly voice?: Voice;
+  readonly buffers?: BufferNames;
 }
 
 /** All that one run knows. The files in ops/ change it. */
 export class State {
-  readonly buffers = new BufferNames();
+  readonly buffers: BufferNames;
   readonly streams = new Names<Stream>("stream");
   readonly events = new Names<RecordedEvent>("event");
   readonly graphs = new Names<Graph>("graph");
   readonly stamps = new Names<Stamp>("stamp");
-  readonly contexts = new Names<ContextHandle>("context");
+  readonly contexts = new Names<Context>("context");
+  readonly scopes = new Names<Scope>("scope");
 
-  readonly order = new StreamOrder();
+  /** By ordinal. */
+  readonly gpus: SimulatedGpu[] = [];
+  /** The streams that take part in a capture, each with the one that it is in. */
+  readonly captures = new Map<Stream, Capture>();
+  readonly order: StreamOrder;
   readonly streamsBySlot: Stream[] = [];
-  readonly mainContext: ContextHandle = { id: 0, name: "main" };
   readonly mainStream: Stream;
-  readonly legacyStream: Stream;
-  readonly nextId = { memory: 0, stream: 0, event: 0, graph: 0, context: 1 };
+  readonly nextId = { memory: 0, stream: 0, event: 0, graph: 0, context: 0 };
   liveStreams = 0;
-  capture: Capture | undefined = undefined;
 
+  readonly addresses = new AddressBook(() => this.liveBlocks());
+  readonly openScopes = new OpenScopes();
   readonly liveArenas = new Set<Arena>();
-  draining: DrainingLease[] = [];
+  readonly hostUsage: Usage = { bytes: 0, peakBytes: 0 };
   liveBuffers = 0;
-  readonly capacity: number;
-  readonly bytes = { device: 0, host: 0, peakDevice: 0, peakHost: 0 };
 
   readonly executor: Executor | undefined;
   readonly findings: Finding[] = [];
   raced = false;
 
   constructor(readonly options: SimulatorOptions) {
-    this.capacity = options.capacity ?? DEFAULT_CAPACITY;
+    const { capacity = DEFAULT_CAPACITY, pageableAccess = false } = options;
+    this.buffers = options.buffers ?? new BufferNames();
     this.executor = options.executor;
-    this.contexts.set("main", this.mainContext);
-    this.mainStream = this.bindStream(this.newStream("main", false, this.mainContext));
-    this.legacyStream = this.bindStream(this.newStream("legacy", true, this.mainContext));
+    this.order = new StreamOrder(options.listener);
+    this.gpus.push({ ordinal: 0, capacity, pageableAccess, usage: { bytes: 0, peakBytes: 0 } });
+    const context = { id: this.nextId.context++, name: "main", gpu: this.gpus[0] };
+    this.contexts.set("main", context);
+    this.mainStream = this.bindStream(this.newStream("main", false, context));
+    this.bindStream(this.newStream("legacy", true, context));
   }
 
-  newStream(name: string, blocking: boolean, context: ContextHandle): Stream {
-    const tied = blocking && context === this.mainContext;
-    const timeline = this.order.open(name === "legacy" ? "legacy" : tied ? "tied" : "free");
-    return { id: this.nextId.stream++, name, blocking, context, timeline, branch: undefined };
+  newStream(name: string, blocking: boolean, context: Context): Stream {
+    const tied = blocking && context.name === "main";
+    const timeline = this.order.open(name === "legacy" ? "legacy" : tied ? "tied" : "free", context.gpu.ordinal);
+    return { id: this.nextId.stream++, name, blocking, context, timeline };
   }
 
   bindStream(stream: Stream): Stream {
@@ -82,14 +97,26 @@ export class State {
     return name === undefined ? this.mainStream : this.streams.get(name);
   }
 
-  context(name: string | undefined): ContextHandle {
-    return name === undefined ? this.mainContext : this.contexts.get(name);
+  context(name: string | undefined): Context {
+    return name === undefined ? this.mainStream.context : this.contexts.get(name);
   }
 
-  report(fault: Fault, step: Step): void {
-    this.findings.push(findingOf(fault, step));
-    if (fault.kind !== "race" || this.raced) return;
-    this.raced = true;
-    this.executor?.noteRace();
+  captureOn(stream: Stream | undefined): Capture | undefined {
+    return stream && this.captures.size > 0 ? this.captures.get(stream) : undefined;
   }
+
+  /** The earliest first. */
+  openCaptures(): Capture[] {
+    return [...this.captures].flatMap(([stream, capture]) => (stream === capture.origin ? [capture] : []));
+  }
+
+  /** The allocations, arenas and leases that are not freed. */
+  *liveBlocks(): Generator<Block> {
+    for (const binding of this.buffers.values()) if (binding instanceof Block && !binding.freed) yield binding;
+  }
+
+  readonly report = (fault: Fault, step: Step): void => {
+    this.findings.push(findingOf(fault, step, this.options.voice));
+    this.raced ||= fault.kind === "race";
+  };
 }

@@ -15,15 +15,15 @@ export function planTimeline(text: string, options: TimelineOptions = {}): Timel
   if (typeof text !== "string")
     throw new InputError("planTimeline takes a plan's text. For bytes, use readPlanText first.");
   const { capacity, pageableAccess, leaks, onProgress } = options;
-  const recorder: TimelineRecorder = new TimelineRecorder(() => run.simulator);
-  const run = new PlanRun({ capacity, pageableAccess, leaks, executor: recorder });
+  const recorder = new TimelineRecorder();
+  const run = new PlanRun({ capacity, pageableAccess, leaks, listener: recorder });
   try {
     for (let at = 0; at < text.length; at += PIECE_LENGTH) {
       onProgress?.(at / text.length);
       run.pushText(text.slice(at, at + PIECE_LENGTH));
     }
+    // Even an empty text must be read as a plan, to be refused as one.
     run.pushText("\n");
-    recorder.endStep();
     return recorder.timeline(run.finish());
   } finally {
     run.dispose();

@@ -1,136 +1,105 @@
+import { roundedRequest } from "../extents/rounding.js";
 import { describeOp } from "../plan/describe.js";
-import type { Op } from "../plan/op-table.js";
-import { isDeviceOnly } from "../simulator/entities.js";
-import type { EventHandle, Executor, MemoryHandle, Region, StreamHandle } from "../simulator/executor.js";
+import { specOf, streamOf } from "../plan/op-table.js";
+import type { Command } from "../simulator/command.js";
+import type { RecordedEvent } from "../simulator/graphs/capture.js";
+import type { Block, Memory } from "../simulator/memory/blocks.js";
+import type { StreamTimeline } from "../simulator/ordering/stream-order.js";
 import type { Report } from "../simulator/report.js";
-import type { Simulator } from "../simulator/simulator.js";
-import { ArenaBook } from "./arena-book.js";
-import { LinkBook, raceLinks } from "./link-book.js";
-import type { Timeline, TimelineStep } from "./timeline.js";
+import type { Listener } from "../simulator/state.js";
+import type { Step } from "../simulator/step.js";
+import { raceLinks } from "./race-links.js";
+import type { Timeline, TimelineArena, TimelineLease, TimelineLink, TimelineStep } from "./timeline.js";
 
-/** Where these would have run is known even when they are skipped. */
-const ALWAYS_QUEUED = new Set("fill copy kernel call prefetch record wait capture end-capture launch".split(" "));
+const NOT_YET = Infinity;
 
-/** An executor that runs nothing, and notes what the simulator hands it. So the picture follows the rules by itself. */
-export class TimelineRecorder implements Executor {
+type Lease = TimelineLease & { toStep: number };
+type Arena = Omit<TimelineArena, "leases"> & { toStep: number; leases: Lease[] };
+
+/** Notes what the simulator does, by step. An arrow starts at the last step of the work that is waited for. */
+export class TimelineRecorder implements Listener {
   private readonly steps: TimelineStep[] = [];
   private readonly streams = new Set<string>();
-  private readonly links = new LinkBook();
-  private readonly arenas = new ArenaBook();
-  private readonly recordSteps = new Map<EventHandle, number>();
-  private open: { op: Op; line: number; skippedBefore: number; stream?: string; captured?: boolean } | undefined;
+  private readonly links: TimelineLink[] = [];
+  private readonly lastSteps = new Map<StreamTimeline | RecordedEvent, number>();
+  /** The streams with a step that has no arrow to the host yet. */
+  private readonly unwaited = new Set<StreamTimeline>();
+  private readonly arenas = new Map<Memory, Arena>();
+  private readonly leases = new Map<Block, Lease>();
 
-  constructor(private readonly simulator: () => Simulator) {}
-
-  /** The index of the step that is open. */
+  /** The index of the step that is being applied. */
   private get step(): number {
     return this.steps.length;
   }
 
-  begin(op: Op, line: number): void {
-    this.endStep();
-    this.open = { op, line, skippedBefore: this.simulator().skippedOps };
+  queued(timeline: StreamTimeline): void {
+    this.lastSteps.set(timeline, this.step);
+    this.unwaited.add(timeline);
   }
 
-  endStep(): void {
-    if (!this.open) return;
-    const { op, line, skippedBefore, captured } = this.open;
-    let { stream } = this.open;
-    this.open = undefined;
-    const skipped = this.simulator().skippedOps > skippedBefore;
-    if (!skipped) this.arenas.after(op, this.step, this.simulator());
-    else if (ALWAYS_QUEUED.has(op.op)) stream = (op as { stream?: string }).stream ?? "main";
+  waitsByLegacyRule(earlier: StreamTimeline): void {
+    this.link("legacy", earlier);
+  }
+
+  hostWaitsFor(timeline: StreamTimeline): void {
+    if (this.unwaited.delete(timeline)) this.link("sync", timeline);
+  }
+
+  leaseEnded(lease: Block): void {
+    this.leases.get(lease)!.toStep = this.step;
+    this.leases.delete(lease);
+  }
+
+  applied({ op, line }: Step, command: Command | undefined): void {
+    if (command) this.note(command);
+    // Where some ops would have run is known even when they are skipped.
+    const stream = command?.stream?.name ?? (specOf(op.op).queued === "always" ? streamOf(op) : undefined);
     if (stream !== undefined) this.streams.add(stream);
-    const state = skipped ? "skipped" : captured ? "captured" : "ran";
+    const state = !command ? "skipped" : command.capture ? "captured" : "ran";
     this.steps.push({ line, op: op.op, text: describeOp(op), site: op.site, stream, state });
   }
 
   timeline(report: Report): Timeline {
     const { steps } = this;
     const builtIn = ["main", "legacy"].filter((name) => this.streams.has(name));
+    const ended = <Life extends Lease | Arena>(life: Life): Life => ({
+      ...life,
+      toStep: Math.min(life.toStep, steps.length),
+    });
     return {
       report,
       streams: [...new Set([...builtIn, ...this.streams])],
       steps,
-      links: [...this.links.links, ...raceLinks(report.findings, steps)],
-      arenas: this.arenas.arenas(steps.length),
+      links: [...this.links, ...raceLinks(report.findings, steps)],
+      arenas: Array.from(this.arenas.values(), (arena) => ended({ ...arena, leases: arena.leases.map(ended) })),
     };
   }
 
-  private readonly queueOnLast = (...parts: [...unknown[], StreamHandle]): void => {
-    const stream = parts.at(-1) as StreamHandle;
-    const captured = this.simulator().isCapturing(stream.name);
-    Object.assign(this.open!, { stream: stream.name, captured });
-    if (!captured) this.links.queued(stream, this.step);
-  };
-  readonly fill = this.queueOnLast;
-  readonly copy = this.queueOnLast;
-  readonly kernel = this.queueOnLast;
-  readonly call = this.queueOnLast;
-  readonly prefetch = this.queueOnLast;
-  readonly launch = this.queueOnLast;
+  private note(command: Command): void {
+    const { signals, waits, hostWaits, releases } = command;
+    if (signals) this.lastSteps.set(signals, this.step);
+    if (waits) this.link("wait", waits);
+    if (hostWaits === "everything") for (const timeline of this.unwaited) this.hostWaitsFor(timeline);
+    else if (hostWaits && "recorded" in hostWaits) this.link("sync", hostWaits);
+    const ended = releases && this.arenas.get(releases);
+    if (ended) ended.toStep = this.step;
 
-  private readonly accessFromHost = ({ memory }: Region, _: unknown, stream: StreamHandle): undefined => {
-    if (!isDeviceOnly(memory.kind)) return;
-    this.queueOnLast(stream);
-    this.syncStream(stream);
-  };
-  readonly write = this.accessFromHost;
-  readonly read = this.accessFromHost;
-
-  allocate(memory: MemoryHandle, stream: StreamHandle): void {
-    this.arenas.noteAllocation(memory);
-    if (memory.kind === "async") this.queueOnLast(stream);
+    const life = { fromStep: this.step, toStep: NOT_YET };
+    if (command.kind === "stream") this.streams.add(command.subject.name);
+    else if (command.kind === "arena") {
+      const { name, bytes, memory } = command.subject;
+      this.arenas.set(memory, { name, bytes, ...life, leases: [] });
+    } else if (command.kind === "reserve") {
+      for (const block of command.subject) {
+        const { name, offset, bytes, memory, arena } = block;
+        const lease = { name, offset, bytes: roundedRequest(bytes, arena!.extents.align), ...life };
+        this.arenas.get(memory)!.leases.push(lease);
+        this.leases.set(block, lease);
+      }
+    }
   }
 
-  release(memory: MemoryHandle, stream: StreamHandle): void {
-    this.arenas.noteRelease(memory, this.step);
-    if (memory.kind === "async") this.queueOnLast(stream);
+  private link(kind: TimelineLink["kind"], from: StreamTimeline | RecordedEvent): void {
+    this.links.push({ kind, from: this.lastSteps.get(from)!, to: this.step });
   }
-
-  createStream({ name }: StreamHandle): void {
-    this.streams.add(name);
-  }
-
-  record(event: EventHandle, stream: StreamHandle): void {
-    this.queueOnLast(stream);
-    this.recordSteps.set(event, this.step);
-  }
-
-  wait(event: EventHandle, stream: StreamHandle): void {
-    const from = this.recordSteps.get(event)!;
-    // The stream joins the capture by this very op.
-    if (this.steps[from].state === "captured") Object.assign(this.open!, { stream: stream.name, captured: true });
-    else this.queueOnLast(stream);
-    this.links.add("wait", from, this.step);
-  }
-
-  syncStream(stream: StreamHandle): void {
-    this.links.hostWaitsFor(stream, this.step);
-  }
-
-  syncEvent(event: EventHandle): void {
-    this.links.add("sync", this.recordSteps.get(event)!, this.step);
-  }
-
-  syncAll(): void {
-    this.links.hostWaitsForAll(this.step);
-  }
-
-  beginCapture(stream: StreamHandle): void {
-    this.open!.stream = stream.name;
-  }
-
-  endCapture(_: unknown, stream: StreamHandle): void {
-    this.open!.stream = stream.name;
-  }
-
-  private readonly ignore = (): void => undefined;
-  readonly noteRace = this.ignore;
-  readonly advise = this.ignore;
-  readonly createContext = this.ignore;
-  readonly destroyStream = this.ignore;
-  readonly destroyEvent = this.ignore;
-  readonly discardCapture = this.ignore;
-  readonly destroyGraph = this.ignore;
 }

@@ -1,11 +1,9 @@
-import { Fault } from "../../core/simulator/findings.js";
 import { requireWhole } from "../../core/support/arguments.js";
 import { InputError } from "../../core/support/errors.js";
-import { count, quote } from "../../core/support/text.js";
+import { quote } from "../../core/support/text.js";
 import { checkOptions, requireFinite, requireFlag } from "../arguments.js";
 import type { BlasLibrary } from "../backend.js";
 import { isOutsideCapture } from "../execution/waits.js";
-import { isUsable, overlap } from "../memory/allocation.js";
 import { DeviceBuffer } from "../memory/buffer.js";
 import type { Runtime } from "../session/runtime.js";
 import { call } from "./call.js";
@@ -28,23 +26,6 @@ export interface GemmOptions {
 }
 
 const KEYS = ["a", "b", "c", "m", "n", "k", "alpha", "beta", "transposeA", "transposeB"];
-
-function faultOf({ a, b, c, m, n, k }: GemmOptions): Fault | undefined {
-  for (const [matrix, rows, columns] of [
-    [a, m, k],
-    [b, k, n],
-    [c, m, n],
-  ] as const) {
-    if (matrix.length === rows * columns) continue;
-    const message = `${quote(matrix.name)} has ${count(matrix.length, "element")}, and is used as ${rows} × ${columns}`;
-    return new Fault("size-mismatch", message, "Correct m, n and k, or pass a view.", [
-      matrix.target.allocation.created,
-    ]);
-  }
-  const input = [a, b].find(({ target }) => overlap(target, c.target));
-  const fix = "Give the product a buffer of its own.";
-  return input && new Fault("overlapping-copy", `the output of a gemm shares bytes with ${quote(input.name)}`, fix);
-}
 
 /** cuBLAS on the device's stream. It is `device.blas`. */
 export class Blas {
@@ -73,23 +54,17 @@ export class Blas {
     for (const [what, factor] of Object.entries({ alpha, beta })) requireFinite(what, factor);
     for (const [what, flag] of Object.entries({ transposeA, transposeB })) requireFlag(what, flag);
 
-    const fault = [a, b, c].every(({ target }) => isUsable(target)) && faultOf(options);
-    if (fault)
-      return void runtime.session.refuse(
-        { op: "call", name: "gemm", reads: [a.name, b.name], writes: [c.name] },
-        fault,
-      );
     const gemm = { m, n, k, alpha: Math.fround(alpha), beta: Math.fround(beta), transposeA, transposeB };
     const payload = this.open()?.gemm(gemm);
     const reads = gemm.beta === 0 ? [a, b] : [a, b, c];
-    if (payload) call(runtime, { name: "gemm", reads, writes: [c], stream: runtime.stream }, payload);
+    if (payload) call(runtime, { name: "gemm", reads, writes: [c], stream: runtime.stream, gemm: [m, n, k] }, payload);
   }
 
   private open(): BlasLibrary | undefined {
     const { session, backend, stream } = this.runtime;
     session.requireOpen();
     if (!this.library && isOutsideCapture(session, "starting cuBLAS", "Use it once before the capture.")) {
-      this.library = backend.openBlas(session.simulator.streamOf(stream)!);
+      this.library = backend.openBlas(session.state.stream(stream));
     }
     return this.library;
   }

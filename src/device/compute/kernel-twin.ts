@@ -1,10 +1,12 @@
 import { bytesOf, decode, encode } from "../../core/dtypes/convert.js";
 import type { HostArray } from "../../core/dtypes/dtypes.js";
-import type { Contents, Payload } from "../../core/simulator/executor.js";
+import type { Rope } from "../../core/simulator/contents/rope.js";
+import type { Twin } from "../../core/simulator/contents/twin.js";
+import { sharedBytes } from "../../core/simulator/memory/blocks.js";
 import { InputError } from "../../core/support/errors.js";
 import { isPromise } from "../../core/support/promises.js";
 import type { Dimensions } from "../backend.js";
-import { overlap, type TypedTarget } from "../memory/allocation.js";
+import type { TypedTarget } from "../memory/access.js";
 import { requireUnchanged } from "../memory/scope-arrays.js";
 import { copyWithJunk } from "../simulated/junk.js";
 import type { KernelArguments } from "./kernel-arguments.js";
@@ -22,16 +24,12 @@ export interface TwinLaunch {
 export type KernelTwin = (...parameters: never[]) => void;
 
 /** Outputs are stored in order, so one that the twin left alone would undo an earlier one in the same bytes. */
-function mergeOverlaps(
-  buffers: readonly TypedTarget[],
-  outputs: readonly Uint8Array[],
-  before: readonly Contents[],
-): void {
+function mergeOverlaps(buffers: readonly TypedTarget[], outputs: readonly Uint8Array[], before: readonly Rope[]): void {
   buffers.forEach(({ target, dtype }, later) => {
     let untouched: Uint8Array | undefined;
     for (let earlier = later - 1; earlier >= 0; earlier--) {
       const other = buffers[earlier].target;
-      if (!overlap(target, other)) continue;
+      if (sharedBytes(target, other) === 0) continue;
       untouched ??= encode(decode(copyWithJunk(before[later], new Uint8Array(target.bytes)), dtype), dtype);
       const shift = other.offset - target.offset;
       for (let at = Math.max(0, shift); at < Math.min(target.bytes, shift + other.bytes); at++) {
@@ -47,7 +45,7 @@ export function twinPayload(
   declared: KernelArguments,
   shape: Pick<TwinLaunch, "grid" | "block">,
   extra: { reads: number; writes: number },
-): Payload["twin"] {
+): Twin {
   return (reads, writes, before) => {
     const arrays = {
       reads: reads.map((bytes, index) => decode(bytes, declared.reads[index].dtype)),

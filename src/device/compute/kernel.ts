@@ -2,7 +2,7 @@ import { describeValue, requirePowerOfTwo, requireWhole } from "../../core/suppo
 import { InputError } from "../../core/support/errors.js";
 import { checkOptions } from "../arguments.js";
 import type { Dimensions, Launcher } from "../backend.js";
-import type { StreamOption } from "../execution/stream.js";
+import { streamOf, type StreamOption } from "../execution/stream.js";
 import type { DeviceBuffer } from "../memory/buffer.js";
 import type { Runtime } from "../session/runtime.js";
 import { call } from "./call.js";
@@ -83,7 +83,7 @@ export class Kernel {
     const extra = { reads: reads.length, writes: writes.length };
     const twin = this.twin && twinPayload(this.twin, declared, { grid, block }, extra);
     const payload = this.launcher({ grid, block, sharedBytes, parameters: declared.parameters, twin });
-    const stream = runtime.streamOf(options.stream);
+    const stream = streamOf(runtime, options.stream);
     call(runtime, { name, reads: declared.reads, writes: declared.writes, stream, align }, payload);
   }
 }

@@ -69,14 +69,14 @@ export class Random {
   ): DeviceBuffer<Type> {
     const { runtime } = this;
     const { backend, stream, defaultKind: kind } = runtime;
-    const allocation = allocate(runtime, {
+    const block = allocate(runtime, {
       label: name ?? distribution.kind,
       kind,
       bytes: byteLengthOf(dtype, length),
     });
-    const buffer = new DeviceBuffer(runtime, allocation.whole, dtype);
-    if (length === 0 || allocation.whole.skipped) return buffer;
-    prepared(runtime, allocation, () => {
+    const buffer = new DeviceBuffer(runtime, block, dtype);
+    if (length === 0 || block.freed) return buffer;
+    prepared(runtime, block, () => {
       this.source ??= backend.openRandom(this.currentSeed);
       const work = { name: distribution.kind, reads: [], writes: [buffer], stream };
       call(runtime, work, this.source.generate(dtype, distribution));

@@ -1,14 +1,9 @@
-import { InputError } from "../../core/support/errors.js";
-import { quote } from "../../core/support/text.js";
 import type { Runtime } from "../session/runtime.js";
+import { Handle } from "./handle.js";
 import { whenEventsDone } from "./waits.js";
 
 /** A point in a stream's work. `stream.record()` makes one. */
-export class DeviceEvent implements Disposable {
-  /** @internal */
-  readonly runtime: Runtime;
-  readonly name: string;
-  private freed = false;
+export class DeviceEvent extends Handle {
   /** A promise may outlive `free`, and still needs the event. */
   private holders = 1;
 
@@ -18,8 +13,7 @@ export class DeviceEvent implements Disposable {
     name: string,
     private readonly wasCaptured: boolean,
   ) {
-    this.runtime = runtime;
-    this.name = name;
+    super(runtime, "event", name);
   }
 
   /** Blocks until the work before the event is done. */
@@ -32,7 +26,7 @@ export class DeviceEvent implements Disposable {
     const { session } = this.runtime;
     session.requireOpen();
     const event = this.liveName();
-    if (this.wasCaptured || session.simulator.capturing) return Promise.resolve(this.synchronize());
+    if (this.wasCaptured || session.capturing) return Promise.resolve(this.synchronize());
     this.holders++;
     return whenEventsDone(session, [event], () => this.letGo());
   }
@@ -42,16 +36,6 @@ export class DeviceEvent implements Disposable {
     this.runtime.session.requireOpen();
     this.freed = true;
     this.letGo();
-  }
-
-  [Symbol.dispose](): void {
-    if (!this.freed && !this.runtime.session.closed) this.free();
-  }
-
-  /** @internal */
-  liveName(): string {
-    if (this.freed) throw new InputError(`The event ${quote(this.name)} was freed.`);
-    return this.name;
   }
 
   private letGo(): void {

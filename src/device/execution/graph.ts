@@ -1,94 +1,76 @@
+import type { Graph as Recorded } from "../../core/simulator/graphs/graph.js";
 import { InputError } from "../../core/support/errors.js";
 import { isPromise } from "../../core/support/promises.js";
-import { quote } from "../../core/support/text.js";
 import { checkOptions, requireFunction } from "../arguments.js";
-import { isReadable } from "../session/guards.js";
 import type { Runtime } from "../session/runtime.js";
-import { CaptureNotes, streamField } from "../session/scheduler.js";
-import type { StreamOption } from "./stream.js";
+import { streamField } from "../session/scheduler.js";
+import { Handle } from "./handle.js";
+import { streamOf, type StreamOption } from "./stream.js";
 
 /** Recorded work that can be launched many times. `device.capture` makes one. */
-export class Graph implements Disposable {
-  readonly name: string;
-  private freed = false;
-
+export class Graph extends Handle {
   /** @internal */
   constructor(
-    private readonly runtime: Runtime,
+    runtime: Runtime,
     name: string,
     private readonly stream: string,
     /** Undefined if the capture failed. */
-    private readonly notes: CaptureNotes | undefined,
+    private readonly recorded: Recorded | undefined,
   ) {
-    this.name = name;
+    super(runtime, "graph", name);
     this.countUses(1);
   }
 
   /** False from the moment that any memory it touches is freed, even if the address is in use again. */
   isCurrent(): boolean {
-    return !this.freed && !this.runtime.session.closed && !this.runtime.session.simulator.isStale(this.name);
+    return !this.freed && !this.runtime.session.closed && this.recorded?.isCurrent() === true;
   }
 
   /** Runs the graph on the bytes of this moment; by default on the stream that captured it. */
   launch(options?: StreamOption): void {
     checkOptions("launch", options, ["stream"]);
-    const { runtime, notes } = this;
-    this.requireLive();
-    if (!notes) return;
-    const onOwnStream = options?.stream === undefined && runtime.scheduler.streams.has(this.stream);
-    const stream = onOwnStream ? this.stream : runtime.streamOf(options?.stream);
-    const op = { op: "launch", graph: this.name, stream: streamField(stream) } as const;
-    if (this.isCurrent() && !notes.inputs.every((input) => isReadable(runtime.session, op, input))) return;
-    runtime.scheduler.enqueue(op, stream, notes.reads, notes.writes);
+    const { runtime, recorded } = this;
+    const { session, scheduler } = runtime;
+    const graph = this.liveName();
+    if (!recorded) return;
+    const onOwnStream = options?.stream === undefined && scheduler.streams.has(this.stream);
+    const stream = onOwnStream ? this.stream : streamOf(runtime, options?.stream);
+    scheduler.track(stream, recorded.launches.accesses);
+    session.apply({ op: "launch", graph, stream: streamField(stream) });
   }
 
   /** Launches that are queued still run. */
   free(): void {
-    this.requireLive();
-    if (this.notes) this.runtime.session.apply({ op: "destroy", graph: this.name });
+    const graph = this.liveName();
+    if (this.recorded) this.runtime.session.apply({ op: "destroy", graph });
     this.freed = true;
     this.countUses(-1);
   }
 
-  [Symbol.dispose](): void {
-    if (!this.freed && !this.runtime.session.closed) this.free();
-  }
-
-  private requireLive(): void {
-    if (this.freed) throw new InputError(`The graph ${quote(this.name)} was freed.`);
-  }
-
   private countUses(change: number): void {
-    for (const allocation of this.notes?.users.keys() ?? []) allocation.liveGraphs += change;
+    const { graphUses } = this.runtime;
+    for (const block of this.recorded?.blocks.keys() ?? []) graphUses.set(block, (graphUses.get(block) ?? 0) + change);
   }
 }
 
-function record({ scheduler }: Runtime, notes: CaptureNotes, origin: string, body: () => void): void {
-  const result: unknown = body();
-  if (isPromise(result)) {
-    result.then(undefined, () => undefined);
-    throw new InputError("A capture's function must not be async, since other code would run inside the capture.");
-  }
-  for (const fork of notes.trackedForks) if (fork !== origin) scheduler.order(fork, origin);
+function requireSynchronous(result: unknown): void {
+  if (!isPromise(result)) return;
+  result.then(undefined, () => undefined);
+  throw new InputError("A capture's function must not be async, since other code would run inside the capture.");
 }
 
 export function capture(runtime: Runtime, body: () => void, stream: string, label: string): Graph {
   requireFunction("What is captured", body);
   const { session, scheduler } = runtime;
-  const name = session.newName(label);
-  if (!session.apply({ op: "capture", stream: streamField(stream) }))
-    return new Graph(runtime, name, stream, undefined);
-
-  const notes = (scheduler.capture = new CaptureNotes());
+  const name = session.names.next(label);
+  // When findings are thrown, skipping the ops on the memory of a failed capture would pass for success.
+  const begin = { op: "capture", stream: streamField(stream), reportLost: session.log.throws || undefined } as const;
+  if (!session.apply(begin)) return new Graph(runtime, name, stream, undefined);
   const end = { op: "end-capture", graph: name, stream: streamField(stream) } as const;
-  let made = false;
   try {
-    record(runtime, notes, stream, body);
-    made = session.apply(end);
+    scheduler.trackCapture(stream, () => requireSynchronous(body()));
+    return new Graph(runtime, name, stream, session.apply(end)?.subject.graph);
   } finally {
-    scheduler.capture = undefined;
-    if (session.simulator.capturing && !session.closed) session.apply({ ...end, discard: true });
-    for (const local of made ? [] : notes.locals) if (session.live.delete(local)) session.discard(local.whole);
+    if (session.capturing && !session.closed) session.apply({ ...end, discard: true });
   }
-  return new Graph(runtime, name, stream, made ? notes : undefined);
 }

@@ -1,44 +1,30 @@
+import type { Span } from "../../core/simulator/memory/blocks.js";
 import { InputError } from "../../core/support/errors.js";
-import { quote } from "../../core/support/text.js";
-import type { Target } from "../memory/allocation.js";
-import type { Session } from "../session/session.js";
+import type { Runtime } from "../session/runtime.js";
+import { Handle } from "./handle.js";
 
 /** Remembers which allocations and leases some buffers lay in. `device.stamp` makes one. */
-export class BufferStamp implements Disposable {
-  readonly name: string;
+export class BufferStamp extends Handle {
   private readonly exists: boolean;
-  private freed = false;
 
   /** @internal */
-  constructor(
-    private readonly session: Session,
-    targets: readonly Target[],
-  ) {
+  constructor(runtime: Runtime, targets: readonly Span[]) {
     if (targets.length === 0) throw new InputError("A stamp needs at least one buffer.");
-    this.name = session.newName("stamp");
-    this.exists = session.apply({ op: "stamp", id: this.name, of: targets.map(({ name }) => name) }, targets);
+    super(runtime, "stamp", runtime.session.names.next("stamp"));
+    const of = targets.map(({ name }) => name);
+    this.exists = runtime.session.apply({ op: "stamp", id: this.name, of }, targets) !== undefined;
   }
 
   /** False from the moment that any of its memory is freed, even if the address is in use again. */
   isCurrent(): boolean {
-    const { session } = this;
-    this.requireLive();
-    if (!this.exists || session.closed) return false;
-    session.apply({ op: "check", stamp: this.name });
-    return session.result?.current === true;
+    const { session } = this.runtime;
+    const stamp = this.liveName();
+    return this.exists && !session.closed && session.apply({ op: "check", stamp })?.result?.current === true;
   }
 
   free(): void {
-    this.requireLive();
-    if (this.exists) this.session.apply({ op: "destroy", stamp: this.name });
+    const stamp = this.liveName();
+    if (this.exists) this.runtime.session.apply({ op: "destroy", stamp });
     this.freed = true;
-  }
-
-  [Symbol.dispose](): void {
-    if (!this.freed && !this.session.closed) this.free();
-  }
-
-  private requireLive(): void {
-    if (this.freed) throw new InputError(`The stamp ${quote(this.name)} was freed.`);
   }
 }

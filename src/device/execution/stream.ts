@@ -3,6 +3,7 @@ import { quote } from "../../core/support/text.js";
 import type { Runtime } from "../session/runtime.js";
 import { streamField } from "../session/scheduler.js";
 import { DeviceEvent } from "./event.js";
+import { Handle } from "./handle.js";
 import { whenStreamsDone } from "./waits.js";
 
 export interface StreamOption {
@@ -11,32 +12,26 @@ export interface StreamOption {
 }
 
 /** A queue of work that runs in order. */
-export class Stream implements Disposable {
-  /** @internal */
-  readonly runtime: Runtime;
-  readonly name: string;
-  private freed = false;
-
+export class Stream extends Handle {
   /** @internal */
   constructor(runtime: Runtime, name: string) {
-    this.runtime = runtime;
-    this.name = name;
+    super(runtime, "stream", name);
   }
 
   /** A new event that fires when the work queued so far is done. */
   record(): DeviceEvent {
     const { session } = this.runtime;
     const stream = this.liveName();
-    const event = session.newName("event");
+    const event = session.names.next("event");
     const ran = session.apply({ op: "record", event, stream: streamField(stream) });
-    return new DeviceEvent(this.runtime, event, !ran || session.simulator.isCapturing(stream));
+    return new DeviceEvent(this.runtime, event, !ran || session.isCapturing(stream));
   }
 
   /** Orders later work on this stream after an event, or after all that another stream has queued so far. */
   wait(other: DeviceEvent | Stream): void {
     const { runtime } = this;
     const stream = this.liveName();
-    if (other instanceof Stream) return runtime.scheduler.order(runtime.streamOf(other), stream);
+    if (other instanceof Stream) return runtime.scheduler.order(streamOf(runtime, other), stream);
     const event = runtime.own("an event or a stream", other, DeviceEvent).liveName();
     runtime.session.apply({ op: "wait", event, stream: streamField(stream) });
   }
@@ -57,17 +52,16 @@ export class Stream implements Disposable {
     this.freed = this.runtime.scheduler.destroy(this.liveName());
   }
 
-  [Symbol.dispose](): void {
-    if (!this.freed && !this.isBuiltIn && !this.runtime.session.closed) this.free();
-  }
-
-  /** @internal */
-  liveName(): string {
-    if (this.freed) throw new InputError(`The stream ${quote(this.name)} was freed.`);
-    return this.name;
+  override [Symbol.dispose](): void {
+    if (!this.isBuiltIn) super[Symbol.dispose]();
   }
 
   private get isBuiltIn(): boolean {
     return this.name === "main" || this.name === "legacy";
   }
+}
+
+/** The name behind a `stream` option. */
+export function streamOf(runtime: Runtime, stream: Stream | undefined): string {
+  return stream === undefined ? runtime.stream : runtime.own("a stream", stream, Stream).liveName();
 }

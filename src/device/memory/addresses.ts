@@ -1,92 +1,55 @@
 // Addresses out, and foreign pointers in.
-import { Fault } from "../../core/simulator/findings.js";
+import { Arena, BASE_ALIGN, type Block, type Span } from "../../core/simulator/memory/blocks.js";
 import { describeValue } from "../../core/support/arguments.js";
 import { InputError } from "../../core/support/errors.js";
+import { formatAddress } from "../../core/support/hex.js";
 import { quote } from "../../core/support/text.js";
 import type { Runtime } from "../session/runtime.js";
 import type { Session } from "../session/session.js";
-import { Allocation, isValid, type Target } from "./allocation.js";
+import { isUsable, isValid } from "./access.js";
 import { allocate, viewOf } from "./lifetime.js";
 
-const hexOf = (address: bigint): string => `0x${address.toString(16)}`;
-
-function baseOf(session: Session, allocation: Allocation): bigint {
-  const owner = allocation.arena ?? allocation;
-  owner.address ??= session.backend.addressOf(session.simulator.regionOf(allocation.whole.name)!.memory);
-  return startOf(allocation)!;
-}
-
-/** Undefined until an address in its memory is given out. One lease's address gives away those of its whole arena. */
-function startOf({ arena, address, baseOffset }: Allocation): bigint | undefined {
-  return arena?.address === undefined ? address : arena.address + BigInt(baseOffset);
-}
-
-function meets(allocation: Allocation, address: bigint, bytes: number): boolean {
-  const start = startOf(allocation);
-  if (start === undefined || allocation.whole.bytes === 0) return false;
-  return start < address + BigInt(bytes) && address < start + BigInt(allocation.whole.bytes);
+/** Memory is placed when an address in it is first given out. One lease's gives away those of its whole arena. */
+function startOf({ state: { addresses }, backend }: Session, { block, memory, offset }: Span): bigint {
+  if (addresses.baseOf(memory) === undefined) addresses.place(block.arena ?? block, backend.addressOf(memory));
+  return addresses.baseOf(memory)! + BigInt(offset);
 }
 
 /** It applies no op unless it is at fault, so a capture does not mind it. */
-export function addressAt(session: Session, target: Target, offset: number): bigint {
+export function addressAt(session: Session, target: Span, offset: number): bigint {
   session.requireOpen();
-  if (!isValid({ target, offset, bytes: 0 })) {
-    viewOf(session, target, offset, 0, "address");
-    return 0n;
-  }
-  return target.bytes === 0 ? 0n : baseOf(session, target.allocation) + BigInt(target.offset + offset);
+  if (isValid({ target, offset, bytes: 0 })) return target.bytes === 0 ? 0n : startOf(session, target) + BigInt(offset);
+  viewOf(session, target, offset, 0, "address");
+  return 0n;
 }
 
-/** The first buffer that the range meets, and whether it meets an arena, even a freed one that a lease holds on to. */
-function lookUp(session: Session, address: bigint, bytes: number): { known?: Allocation; isInArena: boolean } {
-  let known: Allocation | undefined;
-  let isInArena = false;
-  for (const each of session.live.list()) {
-    if (!meets(each.arena ?? each, address, bytes)) continue;
-    isInArena ||= each.isArena || each.arena !== undefined;
-    if (!each.isArena && meets(each, address, bytes) && (!known || startOf(each)! < startOf(known)!)) known = each;
-  }
-  return { known, isInArena };
+/** An empty range belongs to what it lies strictly inside. */
+function ownerOf(session: Session, address: bigint, bytes: number): Block | undefined {
+  const owner = session.state.addresses.ownerOf(address, Math.max(bytes, 1));
+  return owner && (bytes > 0 || startOf(session, owner) < address) ? owner : undefined;
 }
 
 /** A pointer into memory that the Device knows becomes a view of it: as two allocations, their races would be missed. */
-function aliasOf(session: Session, known: Allocation, address: bigint, bytes: number, label: string): Target {
-  const offset = Number(address - startOf(known)!);
-  if (offset < 0) throw new InputError(`The range at ${hexOf(address)} runs into ${quote(known.whole.name)}.`);
-  const alias = viewOf(session, known.whole, offset, bytes, label);
-  alias.isAlias = true;
-  return alias;
-}
-
-export function wrap(runtime: Runtime, address: bigint, bytes: number, owned: boolean, label: string): Target {
+export function wrap(runtime: Runtime, address: bigint, bytes: number, owned: boolean, label: string): Span {
   const { session, backend } = runtime;
   if (typeof address !== "bigint" || address < 0n || address + BigInt(bytes) > 2n ** 64n) {
     throw new InputError(`An address is a bigint whose range fits in 64 bits, not ${describeValue(address)}.`);
   }
   if (address === 0n && bytes > 0) throw new InputError("A null address cannot hold any elements.");
-  const { known, isInArena } = lookUp(session, address, bytes);
-  if (known && owned) throw new InputError(`${hexOf(address)} lies in ${quote(known.whole.name)}, which has an owner.`);
-  if (known) return aliasOf(session, known, address, bytes, label);
-
-  if (bytes > 0 && (isInArena || backend.hasIssued(address))) {
-    const { whole } = new Allocation(session.newName(label), "device", bytes, "borrowed");
-    const message = `${hexOf(address)} is an address of this device that no live buffer holds`;
-    const fault = new Fault("use-after-free", message, "Keep the buffer for as long as its address is in use.");
-    session.refuse({ op: "alloc", id: whole.name, bytes, foreign: true }, fault);
-    session.discard(whole);
-    return whole;
+  const known = ownerOf(session, address, bytes);
+  if (known && !(known instanceof Arena)) {
+    const offset = Number(address - startOf(session, known));
+    if (owned) throw new InputError(`${formatAddress(address)} lies in ${quote(known.name)}, which has an owner.`);
+    if (offset < 0) throw new InputError(`The range at ${formatAddress(address)} runs into ${quote(known.name)}.`);
+    return viewOf(session, known, offset, bytes, label);
   }
-  const ownership = owned ? "adopted" : "borrowed";
-  const allocation = allocate(runtime, { label, kind: "device", bytes, ownership, existing: { address, owned } });
-  allocation.address = address;
-  allocation.baseOffset = Number(address % 256n);
-  return allocation.whole;
-}
-
-/** The twin takes each base to lie on 256, which a caller's array or pointer need not, and knows no element size. */
-export function misalignment({ name, offset, allocation }: Target, align: number): Fault | undefined {
-  if ((allocation.baseOffset + offset) % align === 0) return undefined;
-  const message = `${quote(name)} starts ${(allocation.baseOffset + offset) % align} bytes past a multiple of ${align}`;
-  const fix = `Pad what comes before it to a multiple of ${align}, or raise "align" where it is placed.`;
-  return new Fault("misaligned", message, fix, [allocation.created]);
+  const facts = {
+    foreign: true,
+    mustFree: owned || undefined,
+    skew: (bytes > 0 && Number(address % BigInt(BASE_ALIGN))) || undefined,
+    dangling: bytes > 0 && (known || backend.hasIssued(address)) ? formatAddress(address) : undefined,
+  };
+  const block = allocate(runtime, { label, kind: "device", bytes, facts, existing: { address, owned } });
+  if (bytes > 0 && isUsable(block)) session.state.addresses.place(block, address);
+  return block;
 }

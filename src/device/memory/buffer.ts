@@ -1,19 +1,19 @@
 import type { HostValues } from "../../core/dtypes/convert.js";
 import { byteLengthOf, type Dtype, dtypeInfo, DTYPES, type HostArray } from "../../core/dtypes/dtypes.js";
 import type { MemoryKind } from "../../core/plan/op-table.js";
-import { isOnHost } from "../../core/simulator/entities.js";
+import { isOnHost, type Span } from "../../core/simulator/memory/blocks.js";
 import { requireWhole } from "../../core/support/arguments.js";
 import { InputError } from "../../core/support/errors.js";
 import { count, quote } from "../../core/support/text.js";
 import { checkOptions } from "../arguments.js";
-import type { StreamOption } from "../execution/stream.js";
-import { spoilingOnFailure } from "../session/guards.js";
+import { streamOf, type StreamOption } from "../execution/stream.js";
 import { labelOf } from "../session/names.js";
 import type { Runtime } from "../session/runtime.js";
 import { addressAt } from "./addresses.js";
-import { allOf, isUsable, type Target } from "./allocation.js";
+import { allOf, isUsable } from "./access.js";
 import { type Advice, type AdviceOptions, advise, type Location, prefetch } from "./hints.js";
 import { bytesIn } from "./host-arrays.js";
+import { notingFailure } from "./host-transfers.js";
 import { allocate, dispose, prepared, release, viewOf } from "./lifetime.js";
 import { lend, type Loan } from "./loans.js";
 import type { StoredArray } from "./scope-arrays.js";
@@ -24,6 +24,11 @@ import { download, downloadAsync, type DownloadOptions, upload, type UploadOptio
 export interface NameOption {
   /** What findings and plans call it. A number is added, so it need not be unique. */
   name?: string;
+}
+
+export interface BufferOptions extends NameOption, StreamOption {
+  /** `async` is stream-ordered, and the only kind that a capture can allocate. */
+  kind?: "device" | "async" | "managed";
 }
 
 export type CopyOptions = NameOption & StreamOption;
@@ -37,11 +42,13 @@ export class DeviceBuffer<Type extends Dtype = Dtype> implements Disposable {
   /** @internal */
   declare readonly runtime: Runtime;
   /** @internal */
-  declare readonly target: Target;
+  declare readonly target: Span;
   declare readonly dtype: Type;
+  /** @internal A view that came from wrapping a pointer, so that freeing it is no fault. */
+  declare isAlias?: boolean;
 
   /** @internal */
-  constructor(runtime: Runtime, target: Target, dtype: Type) {
+  constructor(runtime: Runtime, target: Span, dtype: Type) {
     this.runtime = runtime;
     this.target = target;
     this.dtype = dtype;
@@ -52,7 +59,7 @@ export class DeviceBuffer<Type extends Dtype = Dtype> implements Disposable {
   }
 
   get kind(): MemoryKind {
-    return this.target.allocation.kind;
+    return this.target.memory.kind;
   }
 
   get length(): number {
@@ -132,8 +139,8 @@ export class DeviceBuffer<Type extends Dtype = Dtype> implements Disposable {
     checkOptions("fill", options, ON_STREAM);
     const { runtime, target } = this;
     const pattern = patternOf(value, this.dtype);
-    if (options?.stream === undefined && isOnHost(target.allocation.kind)) fillAtOnce(runtime, target, pattern);
-    else fill(runtime, target, pattern, runtime.streamOf(options?.stream));
+    if (options?.stream === undefined && isOnHost(target.memory.kind)) fillAtOnce(runtime, target, pattern);
+    else fill(runtime, target, pattern, streamOf(runtime, options?.stream));
   }
 
   zero(options?: StreamOption): void {
@@ -151,10 +158,10 @@ export class DeviceBuffer<Type extends Dtype = Dtype> implements Disposable {
     if (dtype !== this.dtype && dtype !== "u8" && this.dtype !== "u8") {
       throw new InputError(`A copy converts nothing, so it cannot go from ${dtype} to ${this.dtype}.`);
     }
-    const stream = runtime.streamOf(options?.stream);
-    const isPrefix = target.allocation.arena !== undefined && dtype === "u8" && from.bytes > target.bytes;
+    const stream = streamOf(runtime, options?.stream);
+    const isPrefix = target.block.arena !== undefined && dtype === "u8" && from.bytes > target.bytes;
     const taken = { target: from, offset: 0, bytes: isPrefix ? target.bytes : from.bytes };
-    spoilingOnFailure(target, () => copy(runtime, taken, allOf(target), stream, isPrefix));
+    notingFailure(runtime.session, target, () => copy(runtime, taken, allOf(target), stream, isPrefix));
   }
 
   /** A new buffer of the same kind, with the copy queued. */
@@ -204,14 +211,12 @@ export class DeviceBuffer<Type extends Dtype = Dtype> implements Disposable {
   /** `stream` matters to `async` memory alone, which by default goes on the stream that allocated it. */
   free(options?: StreamOption): void {
     checkOptions("free", options, ON_STREAM);
-    if (!this.target.isAlias)
-      release(this.runtime, this.target, options?.stream && this.runtime.streamOf(options.stream));
+    if (!this.isAlias) release(this.runtime, this.target, options?.stream && streamOf(this.runtime, options.stream));
   }
 
   /** Frees it, unless it is a view or is freed already. */
   [Symbol.dispose](): void {
-    const { allocation } = this.target;
-    if (this.target === allocation.whole) dispose(this.runtime, allocation);
+    if (!this.target.isView) dispose(this.runtime, this.target.block);
   }
 
   /** @internal */
@@ -223,12 +228,12 @@ export class DeviceBuffer<Type extends Dtype = Dtype> implements Disposable {
   private copyAs(kind: MemoryKind, options: CopyOptions, waits: boolean): DeviceBuffer<Type> {
     checkOptions("A copy", options, ["name", "stream"]);
     const { runtime, target } = this;
-    const stream = runtime.streamOf(options.stream);
+    const stream = streamOf(runtime, options.stream);
     const made = allocate(runtime, { label: options.name ?? "copy", kind, bytes: target.bytes, stream });
     prepared(runtime, made, () => {
-      const ran = copy(runtime, allOf(target), allOf(made.whole), stream, false);
+      const ran = copy(runtime, allOf(target), allOf(made), stream, false);
       if (ran && waits && target.bytes > 0) runtime.scheduler.synchronize(stream);
     });
-    return new DeviceBuffer(runtime, made.whole, this.dtype);
+    return new DeviceBuffer(runtime, made, this.dtype);
   }
 }

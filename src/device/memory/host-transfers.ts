@@ -1,18 +1,19 @@
-// Blocking transfers between a host array and a buffer.
+// The host's own reads and writes, and blocking transfers between a host array and a buffer.
 import { bytesOf, decode, encode } from "../../core/dtypes/convert.js";
 import { isNarrowFloat } from "../../core/dtypes/dtypes.js";
 import type { Op } from "../../core/plan/op-table.js";
-import { isDeviceOnly } from "../../core/simulator/entities.js";
-import type { Contents, Payload } from "../../core/simulator/executor.js";
+import type { Payload } from "../../core/simulator/command.js";
+import type { Rope } from "../../core/simulator/contents/rope.js";
+import { isDeviceOnly, type Span } from "../../core/simulator/memory/blocks.js";
+import { isReadable } from "../../core/simulator/ops/access-rules.js";
 import { quote } from "../../core/support/text.js";
 import type { HostData } from "../backend.js";
 import { UnknownValuesError } from "../errors.js";
-import { isClearOfScopes, isReadable, noteWritten } from "../session/guards.js";
 import type { Runtime } from "../session/runtime.js";
 import { streamField } from "../session/scheduler.js";
 import type { Session } from "../session/session.js";
 import { copyWithJunk } from "../simulated/junk.js";
-import { type Access, isEmpty, isValid, NO_ACCESSES, type Target } from "./allocation.js";
+import { type Access, allOf, isEmpty, isUsable, isValid } from "./access.js";
 
 export function writeOp({ target, offset, bytes }: Access, stream = "main"): Op<"write"> {
   return {
@@ -30,57 +31,76 @@ export function readOp({ target, offset, bytes }: Access, stream = "main"): Op<"
   return { op: "read", from: target.name, offset: offset || undefined, bytes: part, stream: streamField(stream) };
 }
 
-/** Prepares an access that the host makes at once, and says whether it may go ahead. */
-export function admitHost({ session, scheduler, backend }: Runtime, op: Op, access: Access): boolean {
-  const isWrite = op.op === "write";
+/** An access of no bytes is an op only on a block that cannot be read, where it counts. Says whether it passed. */
+export function touchNothing(session: Session, access: Access, opOf: (access: Access) => Op): boolean {
+  const { target } = access;
+  session.requireOpen();
+  return isReadable(target.block) || session.apply(opOf(access), [target]) !== undefined;
+}
+
+/** Tells the twin that a write did not finish, and may have left any mix of old and new bytes. */
+export function noteFailedWrite(session: Session, target: Span): void {
+  const { spoiled, missing } = target.block;
+  if (!isUsable(target) || spoiled || missing || session.closed) return;
+  session.attempt({ ...writeOp(allOf(target)), failed: true }, [target]);
+}
+
+/** Runs a write. Only of a lease is a failure noted, since its last holder's bytes could pass for the new ones. */
+export function notingFailure(session: Session, target: Span, write: () => boolean): void {
+  let ran = false;
+  try {
+    ran = write();
+  } finally {
+    if (!ran && target.block.arena) noteFailedWrite(session, target);
+  }
+}
+
+/** Waits as an access that the host makes at once needs to, and says whether it may go ahead. */
+export function admitHost({ session, scheduler, backend }: Runtime, access: Access, isWrite: boolean): boolean {
   if (!isValid(access)) return true;
   // Without concurrent access, touching managed memory while the GPU runs anything kills the process.
-  const needsIdleGpu = access.target.allocation.kind === "managed" && !backend.capabilities.concurrentManaged;
+  const needsIdleGpu = access.target.memory.kind === "managed" && !backend.capabilities.concurrentManaged;
   if (needsIdleGpu && !session.apply({ op: "sync" })) return false;
-  scheduler.trackHost(access, isWrite);
-  return isClearOfScopes(session, op, access, isWrite) && (isWrite || isReadable(session, op, access));
+  scheduler.trackHost(access.target, isWrite);
+  return true;
 }
 
 function applyTransfer(runtime: Runtime, op: Op, access: Access, stream: string, payload: Payload): boolean {
   const { session, scheduler } = runtime;
-  const { kind } = access.target.allocation;
+  const targets = [access.target];
+  const { kind } = access.target.memory;
   const isWrite = op.op === "write";
-  if (isDeviceOnly(kind)) {
-    if (scheduler.tracksEvents && !scheduler.capture) {
-      scheduler.track(stream, isWrite ? NO_ACCESSES : [access], isWrite ? [access] : NO_ACCESSES);
-    }
-  } else {
+  if (!isDeviceOnly(kind)) {
     // Managed memory stands in for device memory, so its transfers follow the stream's work just the same.
     if (kind === "managed" && isValid(access) && !scheduler.synchronize(stream)) return false;
-    if (!admitHost(runtime, op, access)) return false;
+    if (!admitHost(runtime, access, isWrite)) return false;
+  } else if (!session.capturing && isValid(access)) {
+    scheduler.track(stream, isWrite ? { reads: [], writes: targets } : { reads: targets, writes: [] });
   }
-  return session.attempt(op, [access.target], payload);
+  return session.attempt(op, targets, payload) !== undefined;
 }
 
 export function store(runtime: Runtime, access: Access, source: HostData, stream: string): boolean {
   const { session, backend } = runtime;
   session.requireOpen();
+  if (isEmpty(access)) return touchNothing(session, access, writeOp);
   const stored = (): Uint8Array => encode(source.array, source.dtype);
-  let ran = true;
-  if (!isEmpty(access)) {
-    const payload: Payload = backend.realMemory ? { attachment: source } : { data: stored() };
-    ran = applyTransfer(runtime, writeOp(access, stream), access, stream, payload);
-    if (ran) session.recording?.saveBytes(session.step.line, () => payload.data ?? stored());
-  }
-  if (ran) noteWritten(access);
+  const payload: Payload = backend.realMemory ? { attachment: source } : { data: stored() };
+  const ran = applyTransfer(runtime, writeOp(access, stream), access, stream, payload);
+  if (ran) session.recording?.saveBytes(session.line, () => payload.data ?? stored());
   session.log.throwAdded();
   return ran;
 }
 
 /** Tells the twin of bytes that the host has put in place by itself. Its finding is left for `log.throwAdded`. */
-export function tellOfBytes(session: Session, target: Target, offset: number, bytes: Uint8Array): void {
+export function tellOfBytes(session: Session, target: Span, offset: number, bytes: Uint8Array): void {
   const op = writeOp({ target, offset, bytes: bytes.length });
   const payload = session.backend.realMemory ? undefined : { data: new Uint8Array(bytes) };
-  if (session.attempt(op, [target], payload)) session.recording?.saveBytes(session.step.line, () => bytes);
+  if (session.attempt(op, [target], payload)) session.recording?.saveBytes(session.line, () => bytes);
 }
 
 /** Once a finding was collected, values are no longer promised, and junk serves. */
-export function requireKnown({ log }: Session, contents: Contents, name: string): void {
+export function requireKnown({ log }: Session, contents: Rope, name: string): void {
   if (contents.state === "known" || (!log.throws && log.findings.length > 0)) return;
   throw new UnknownValuesError(
     `The simulator does not know the values of ${quote(name)}: they come from a kernel with no twin, or from foreign ` +
@@ -90,11 +110,13 @@ export function requireKnown({ log }: Session, contents: Contents, name: string)
 
 export function load(runtime: Runtime, access: Access, into: HostData, stream: string): void {
   const { session, backend } = runtime;
-  const op = readOp(access, stream);
   session.requireOpen();
-  if (isEmpty(access)) return void isReadable(session, op, access);
-  let contents: Contents | undefined;
-  applyTransfer(runtime, op, access, stream, { receive: (seen) => (contents = seen), attachment: into });
+  if (isEmpty(access)) return void touchNothing(session, access, readOp);
+  let contents: Rope | undefined;
+  applyTransfer(runtime, readOp(access, stream), access, stream, {
+    receive: (seen) => (contents = seen),
+    attachment: into,
+  });
   session.log.throwAdded();
   if (!contents || backend.realMemory) return;
   requireKnown(session, contents, access.target.name);

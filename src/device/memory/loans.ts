@@ -10,7 +10,7 @@ import type { MemoryMapper, NativePlace } from "../backend.js";
 import { FindingError } from "../errors.js";
 import type { Runtime } from "../session/runtime.js";
 import { scoped } from "../session/scoped.js";
-import type { TypedTarget } from "./allocation.js";
+import type { TypedTarget } from "./access.js";
 import { detach, requireUnchanged, type StoredArray, storedArrayOf } from "./scope-arrays.js";
 import { Scope, type ScopeMode } from "./scopes.js";
 
@@ -52,7 +52,7 @@ export function lend<Result>(
   const { target, dtype } = buffer;
   const scope = new Scope(runtime, target, mode);
   const shared = new Int32Array(new SharedArrayBuffer(8));
-  const { line } = session.step;
+  const { line } = session;
   let copy: Uint8Array | undefined;
   const run = (): Result => {
     if (!scope.place) scope.load((copy = new Uint8Array(new SharedArrayBuffer(target.bytes))));
@@ -71,11 +71,7 @@ export function lend<Result>(
     if (Atomics.or(shared, USERS, ENDED) === 0) {
       return scope.end(copy, succeeded && (mode !== "write" || Atomics.load(shared, WRITTEN) === 1));
     }
-    scope.end(copy, false, () => Atomics.load(shared, USERS) === ENDED);
-    if (!succeeded || session.closed) return;
-    const message = `the loan of ${quote(target.name)} ends while a borrower is still in its scope`;
-    const fault = new Fault("race", message, "Return a promise that settles when the worker has finished.");
-    session.refuse({ op: "read", from: target.name }, fault);
+    scope.end(copy, succeeded, () => Atomics.load(shared, USERS) === ENDED);
   });
 }
 

@@ -1,10 +1,11 @@
 import { roundedRequest } from "../../core/extents/rounding.js";
+import type { Block } from "../../core/simulator/memory/blocks.js";
 import { describeValue, requireWhole } from "../../core/support/arguments.js";
 import { InputError } from "../../core/support/errors.js";
 import { DEFAULT_ARENA_ALIGN } from "../../core/plan/validate.js";
 import { checkOptions } from "../arguments.js";
+import { streamOf } from "../execution/stream.js";
 import type { Runtime } from "../session/runtime.js";
-import type { Allocation } from "./allocation.js";
 import { type CopyOptions, DeviceBuffer, type NameOption } from "./buffer.js";
 import { allocateArena, dispose, prepared, release, reserve } from "./lifetime.js";
 
@@ -22,7 +23,7 @@ export interface PinnedArenaOptions extends NameOption {
 export class Lease extends DeviceBuffer<"u8"> {
   /** Where it starts in its arena, in bytes. */
   get offset(): number {
-    return this.target.allocation.baseOffset;
+    return this.target.offset;
   }
 }
 
@@ -39,7 +40,7 @@ export class PinnedArena implements Disposable {
   readonly align: number;
   /** How long the backing took to allocate. */
   readonly allocationMilliseconds: number;
-  private readonly backing: Allocation;
+  private readonly backing: Block;
   private readonly poison: number | undefined;
   /** V8 drops a class's shape, and all code compiled for it, at a full collection that leaves no instance. */
   private latestLease: Lease | undefined = undefined;
@@ -51,24 +52,26 @@ export class PinnedArena implements Disposable {
     this.poison = poisonOf(options.poison);
     this.align = options.align ?? DEFAULT_ARENA_ALIGN;
     const start = performance.now();
-    this.backing = allocateArena(runtime.session, { label: options.name ?? "arena", bytes, align: options.align });
+    this.backing = allocateArena(runtime.session, options.name ?? "arena", { bytes, align: options.align });
     this.allocationMilliseconds = performance.now() - start;
+    if (this.poison !== undefined) runtime.poisons.set(this.backing.memory, this.poison);
   }
 
   get name(): string {
-    return this.backing.whole.name;
+    return this.backing.name;
   }
 
   get capacity(): number {
-    return this.backing.whole.bytes;
+    return this.backing.bytes;
   }
 
   /** With their rounding, and with those that were freed and still have a copy pending. */
   get leasedBytes(): number {
     const statistics = this.statistics();
     if (statistics) return statistics.leasedBytes;
-    const leases = this.runtime.session.live.list().filter(({ arena }) => arena === this.backing);
-    return leases.reduce((sum, { whole }) => sum + roundedRequest(whole.bytes, this.align), 0);
+    const { closed, state } = this.runtime.session;
+    const leases = closed ? [] : [...state.liveBlocks()].filter(({ arena }) => arena === this.backing);
+    return leases.reduce((sum, { bytes }) => sum + roundedRequest(bytes, this.align), 0);
   }
 
   /** 0 once the arena is freed. */
@@ -95,11 +98,11 @@ export class PinnedArena implements Disposable {
   copyOf(source: DeviceBuffer, options: CopyOptions = {}): Lease {
     checkOptions("copyOf", options, ["name", "stream"]);
     const { runtime } = this;
-    const stream = runtime.streamOf(options.stream);
+    const stream = streamOf(runtime, options.stream);
     const lease = this.lease(runtime.own<DeviceBuffer>("a buffer", source, DeviceBuffer).byteLength, {
       name: options.name,
     });
-    prepared(runtime, lease.target.allocation, () => {
+    prepared(runtime, lease.target.block, () => {
       lease.copyFrom(source, { stream: options.stream });
       if (lease.byteLength > 0) runtime.scheduler.synchronize(stream);
     });
@@ -108,14 +111,14 @@ export class PinnedArena implements Disposable {
 
   /** It gives no more leases, and its memory goes with the last of them. */
   free(): void {
-    release(this.runtime, this.backing.whole);
+    release(this.runtime, this.backing);
   }
 
   [Symbol.dispose](): void {
     dispose(this.runtime, this.backing);
   }
 
-  private allocate(sizes: number[], options: NameOption | undefined): Allocation[] {
+  private allocate(sizes: number[], options: NameOption | undefined): readonly Block[] {
     checkOptions("A lease", options, NAMED);
     for (const bytes of sizes) requireWhole("A lease's size", bytes);
     const leases = reserve(this.runtime.session, this.backing, sizes, options?.name ?? "lease");
@@ -123,8 +126,8 @@ export class PinnedArena implements Disposable {
     return leases;
   }
 
-  private leaseOf({ whole }: Allocation): Lease {
-    return (this.latestLease = new Lease(this.runtime, whole, "u8"));
+  private leaseOf(block: Block): Lease {
+    return (this.latestLease = new Lease(this.runtime, block, "u8"));
   }
 
   private statistics() {
@@ -132,13 +135,10 @@ export class PinnedArena implements Disposable {
   }
 
   /** It is no op, since to the twin the bytes stay undefined. Nothing is pending on the bytes of a new lease. */
-  private spoil(lease: Allocation, poison: number): void {
-    const { session, backend } = this.runtime;
-    const { realMemory } = backend;
-    const region = session.simulator.regionOf(lease.whole.name);
-    lease.poison = poison;
-    if (!realMemory || !region?.bytes) return;
-    const mapped = realMemory.map(realMemory.placeOf(region), region.bytes);
+  private spoil(lease: Block, poison: number): void {
+    const { realMemory } = this.runtime.backend;
+    if (!realMemory || lease.freed || lease.bytes === 0) return;
+    const mapped = realMemory.map(realMemory.placeOf(lease), lease.bytes);
     new Uint8Array(mapped).fill(poison);
     realMemory.unmap(mapped);
   }

@@ -1,16 +1,17 @@
 // The host reaches host-visible memory only inside a scope, which the twin sees as a `read`, a `write`, or both.
-import { isDeviceOnly } from "../../core/simulator/entities.js";
-import type { Contents } from "../../core/simulator/executor.js";
+import type { Op } from "../../core/plan/op-table.js";
+import type { Payload } from "../../core/simulator/command.js";
+import { isDeviceOnly, type Span } from "../../core/simulator/memory/blocks.js";
+import type { Rope } from "../../core/simulator/contents/rope.js";
 import { InputError } from "../../core/support/errors.js";
 import { quote } from "../../core/support/text.js";
 import { requireFunction } from "../arguments.js";
 import type { NativePlace } from "../backend.js";
-import { isReadable, noteWritten } from "../session/guards.js";
 import type { Runtime } from "../session/runtime.js";
 import { scoped } from "../session/scoped.js";
 import { copyWithJunk } from "../simulated/junk.js";
-import { allOf, isUsable, type OpenScope, type Target, type TypedTarget } from "./allocation.js";
-import { admitHost, readOp, requireKnown, writeOp } from "./host-transfers.js";
+import { allOf, isEmpty, isUsable, type TypedTarget } from "./access.js";
+import { admitHost, noteFailedWrite, readOp, requireKnown, touchNothing, writeOp } from "./host-transfers.js";
 import { detach, newHostArray, requireUnchanged, storedArrayOf } from "./scope-arrays.js";
 
 /** `write` must set every element. `update` reads as well. */
@@ -20,70 +21,71 @@ export type ScopeMode = "read" | "write" | "update";
 export class Scope {
   /** The memory itself. If that cannot be mapped and later detached, the scope works on `copy`. */
   readonly place: NativePlace | undefined;
-  readonly isWrite: boolean;
   /** Undefined if there are no bytes, or if a finding was collected and the scope touches none. */
-  private entry: OpenScope | undefined;
+  private opened: { readonly name: string; readonly line: number } | undefined;
   /** The simulator's bytes. The twin holds this very array, and nothing can look at it until the scope ends. */
   private data: Uint8Array | undefined;
-  private ran = false;
+  private readonly isWriting: boolean = false;
   private wasUnreadable = false;
 
   constructor(
     private readonly runtime: Runtime,
-    private readonly target: Target,
-    mode: ScopeMode,
+    private readonly target: Span,
+    private readonly mode: ScopeMode,
   ) {
     const { session, backend } = runtime;
-    const { allocation } = target;
-    if (isDeviceOnly(allocation.kind)) {
+    if (isDeviceOnly(target.memory.kind)) {
       throw new InputError(
         `The host cannot reach ${quote(target.name)}, which is device memory. Use upload and download.`,
       );
     }
     session.requireOpen();
-    this.isWrite = mode !== "read";
-    if (target.bytes === 0 && isUsable(target)) {
-      this.ran = mode === "write" || isReadable(session, readOp(allOf(target)), allOf(target));
-      return;
+    try {
+      if (mode === "write" || this.applyRead()) this.isWriting = mode !== "read" && this.applyWrite();
+    } catch (error) {
+      // An op with a race still runs, and the twin counts the bytes as written.
+      this.close(this.opened !== undefined && this.wasUnreadable);
+      throw error;
     }
-    this.ran = (mode === "write" || this.applyRead()) && (mode === "read" || this.applyWrite());
-    if (!this.ran) return;
-    this.entry = {
-      start: target.offset,
-      end: target.offset + target.bytes,
-      isWrite: this.isWrite,
-      opened: session.step,
-    };
-    (allocation.scopes ??= []).push(this.entry);
-    if (allocation.array || !backend.realMemory) return;
-    this.place = backend.realMemory.placeOf(session.inspect(target, (simulator, name) => simulator.regionOf(name)!));
+    if (this.opened && !session.arrays.has(target.block)) this.place = backend.realMemory?.placeOf(target);
   }
 
   /** Fills `copy` with what the scope starts from. */
   load(copy: Uint8Array): void {
-    if (this.entry) copy.set(this.data ?? this.callersBytes());
+    if (this.opened) copy.set(this.data ?? this.callersBytes());
   }
 
   /** `copy` is undefined if the scope worked in place. With `isOver`, someone is still at the bytes until that is true. */
   end(copy: Uint8Array | undefined, succeeded: boolean, isOver?: () => boolean): void {
-    const { entry, target } = this;
-    const { allocation } = target;
-    if (entry && isOver) entry.isOver = isOver;
-    else if (entry) allocation.scopes = allocation.scopes!.filter((scope) => scope !== entry);
-    if (!this.ran || this.runtime.session.closed) return;
-    if (!this.isWrite) {
-      if (copy && succeeded && this.data) requireUnchanged(this.data, copy, target.name);
-      return;
-    }
-    if (succeeded) noteWritten(allOf(target));
-    else allocation.spoiled ||= this.wasUnreadable || allocation.arena !== undefined;
-    if (entry) this.keep(copy, entry.opened.line);
+    const { opened, target, isWriting } = this;
+    const { session } = this.runtime;
+    if (session.closed) return;
+    if (opened && isWriting) this.keep(copy, opened.line);
+    const spoils = isWriting && (!succeeded || isOver !== undefined) && (this.wasUnreadable || !!target.block.arena);
+    if (opened && isOver) {
+      const closeIfLeft = (): void => void (isOver() && session.lingering.delete(closeIfLeft) && this.close(spoils));
+      if (succeeded) session.attempt({ op: "destroy", scope: opened.name, inUse: true });
+      session.lingering.add(closeIfLeft);
+    } else this.close(spoils);
+    if (succeeded) session.log.throwAdded();
+    if (isWriting && succeeded && isEmpty(allOf(target))) touchNothing(session, allOf(target), writeOp);
+    if (!isWriting && succeeded && !isOver && copy && this.data) requireUnchanged(this.data, copy, target.name);
+  }
+
+  private close(spoils: boolean): void {
+    const { opened } = this;
+    const { session } = this.runtime;
+    if (opened?.line === session.line) {
+      session.simulator.retractScope(opened.name);
+      session.recording?.retractScope();
+    } else if (opened) session.attempt({ op: "destroy", scope: opened.name });
+    if (spoils) noteFailedWrite(session, this.target);
   }
 
   private keep(copy: Uint8Array | undefined, line: number): void {
     const { session, backend } = this.runtime;
     if (copy) (this.data ?? this.callersBytes()).set(copy);
-    for (const mirror of session.mirrors) if (mirror.allocation === this.target.allocation) mirror.show();
+    session.mirrors.get(this.target.block)?.show();
     session.recording?.saveBytes(line, () => {
       if (!this.place) return this.data ?? this.callersBytes();
       const mapped = backend.realMemory!.map(this.place, this.target.bytes);
@@ -94,41 +96,48 @@ export class Scope {
   }
 
   private callersBytes(): Uint8Array {
-    const { allocation, offset, bytes } = this.target;
-    return allocation.array!.subarray(offset, offset + bytes);
+    const { block, offset, bytes } = this.target;
+    return this.runtime.session.arrays.get(block)!.subarray(offset, offset + bytes);
+  }
+
+  private copyOf(contents: Rope): Uint8Array {
+    return copyWithJunk(contents, newHostArray("u8", contents.bytes), this.runtime.poisons.get(this.target.memory));
+  }
+
+  private open(op: Op<"read" | "write">, payload: Payload): boolean {
+    const { session } = this.runtime;
+    const name = session.names.nextScope();
+    if (session.attempt({ ...op, scope: name }, [this.target], payload)) this.opened = { name, line: session.line };
+    session.log.throwAdded();
+    return this.opened !== undefined;
   }
 
   private applyRead(): boolean {
     const { runtime, target } = this;
-    const op = readOp(allOf(target));
-    let contents: Contents | undefined;
-    if (!admitHost(runtime, op, allOf(target))) return false;
-    if (!runtime.session.apply(op, [target], { receive: (seen) => (contents = seen) })) return false;
-    if (runtime.backend.realMemory) return true;
-    requireKnown(runtime.session, contents!, target.name);
-    this.data = copyWithJunk(contents!, newHostArray("u8", target.bytes), target.allocation.poison);
+    const { session, backend } = runtime;
+    const all = allOf(target);
+    if (isEmpty(all)) return touchNothing(session, all, readOp);
+    if (!admitHost(runtime, all, false)) return false;
+    const payload = { receive: () => undefined };
+    if (!(this.mode === "read" ? this.open(readOp(all), payload) : session.apply(readOp(all), [target], payload)))
+      return false;
+    if (backend.realMemory) return true;
+    requireKnown(session, target.load(), target.name);
+    this.data = this.copyOf(target.load());
     return true;
   }
 
   private applyWrite(): boolean {
     const { runtime, target } = this;
-    const { session } = runtime;
-    const { allocation } = target;
-    const op = writeOp(allOf(target));
-    if (!admitHost(runtime, op, allOf(target))) return false;
-    if (!isUsable(target)) return session.apply(op, [target]);
-    for (const mirror of session.mirrors) mirror.before(op, [target]);
-    const before = session.inspect(target, (simulator, name) => simulator.contentsOf(name)!);
-    this.wasUnreadable = before.state === "undefined";
-    if (!runtime.backend.realMemory)
-      this.data ??= copyWithJunk(before, newHostArray("u8", target.bytes), allocation.poison);
-    try {
-      return session.apply(op, [target], { data: this.data });
-    } catch (error) {
-      // After a race the twin counts the bytes as written, though the scope never ran.
-      allocation.spoiled ||= this.wasUnreadable;
-      throw error;
+    const all = allOf(target);
+    if (isEmpty(all)) return true;
+    if (!admitHost(runtime, all, true)) return false;
+    if (isUsable(target)) {
+      runtime.session.mirrors.get(target.block)?.before(writeOp(all), [target]);
+      this.wasUnreadable = target.block.spoiled || target.load().state === "undefined";
+      if (!runtime.backend.realMemory) this.data ??= this.copyOf(target.load());
     }
+    return this.open(writeOp(all), { data: this.data });
   }
 }
 

@@ -1,78 +1,78 @@
 // Transfers of a host array that do not block. They pass through pinned memory of the Device's own.
 import { encode } from "../../core/dtypes/convert.js";
 import type { HostArray } from "../../core/dtypes/dtypes.js";
-import type { Payload } from "../../core/simulator/executor.js";
+import type { Payload } from "../../core/simulator/command.js";
+import type { Block } from "../../core/simulator/memory/blocks.js";
 import type { HostData } from "../backend.js";
 import { isOutsideCapture, whenStreamsDone } from "../execution/waits.js";
 import type { Runtime } from "../session/runtime.js";
 import { streamField } from "../session/scheduler.js";
-import { type Access, type Allocation, allOf, NO_ACCESSES } from "./allocation.js";
+import { type Access, allOf } from "./access.js";
 import { load, store } from "./host-transfers.js";
-import { allocate, allocateArena, dispose, prepared, reserve, viewOf } from "./lifetime.js";
+import { allocate, allocateArena, dispose, INTERNAL, prepared, reserve, viewOf } from "./lifetime.js";
 import { copy } from "./stream-work.js";
 
 const STAGING_BYTES = 16 * 2 ** 20;
 const STAGING_ALIGN = 256;
 
-export class Staging {
-  private arena: Allocation | undefined;
-
-  constructor(private readonly runtime: Runtime) {}
-
-  /** The values are taken now, so the caller may change its array at once. */
-  upload(to: Access, source: HostData, stream: string): boolean {
-    const { runtime } = this;
-    const fix = "Upload before the capture, copy from pinned memory, or use cacheUploads for a small constant.";
-    if (!isOutsideCapture(runtime.session, "an upload from an array", fix)) return false;
-    const lease = this.lease(to.bytes, "staged upload");
-    if (!lease) return this.uploadDirectly(to, source, stream);
-    try {
-      return store(runtime, allOf(lease.whole), source, stream) && copy(runtime, allOf(lease.whole), to, stream);
-    } finally {
-      dispose(runtime, lease);
-    }
+/** The values are taken now, so the caller may change its array at once. */
+export function stagedUpload(runtime: Runtime, to: Access, source: HostData, stream: string): boolean {
+  const fix = "Upload before the capture, copy from pinned memory, or use cacheUploads for a small constant.";
+  if (!isOutsideCapture(runtime.session, "an upload from an array", fix)) return false;
+  const lease = stagingLease(runtime, to.bytes, "staged upload");
+  if (!lease) return uploadDirectly(runtime, to, source, stream);
+  try {
+    return store(runtime, allOf(lease), source, stream) && copy(runtime, allOf(lease), to, stream);
+  } finally {
+    dispose(runtime, lease);
   }
+}
 
-  download(from: Access, into: HostData, stream: string): Promise<HostArray> {
-    const { runtime } = this;
-    const { session } = runtime;
-    if (!isOutsideCapture(session, "a download to an array", "Copy to pinned memory instead."))
-      return Promise.resolve(into.array);
-    const label = `download of ${from.target.name}`;
-    const staged =
-      this.lease(from.bytes, label) ??
-      allocate(runtime, { label, kind: "pinned", bytes: from.bytes, ownership: "internal" });
-    let ran = false;
-    prepared(runtime, staged, () => (ran = copy(runtime, from, allOf(staged.whole), stream)));
-    return whenStreamsDone(session, [stream], () => {
-      try {
-        if (ran) load(runtime, allOf(staged.whole), into, stream);
-        return into.array;
-      } finally {
-        dispose(runtime, staged);
-      }
+export function stagedDownload(runtime: Runtime, from: Access, into: HostData, stream: string): Promise<HostArray> {
+  const { session } = runtime;
+  if (!isOutsideCapture(session, "a download to an array", "Copy to pinned memory instead."))
+    return Promise.resolve(into.array);
+  const label = `download of ${from.target.name}`;
+  const staged =
+    stagingLease(runtime, from.bytes, label) ??
+    allocate(runtime, { label, kind: "pinned", bytes: from.bytes, facts: INTERNAL });
+  let ran = false;
+  prepared(runtime, staged, () => (ran = copy(runtime, from, allOf(staged), stream)));
+  return whenStreamsDone(session, [stream], () => {
+    try {
+      if (ran) load(runtime, allOf(staged), into, stream);
+      return into.array;
+    } finally {
+      dispose(runtime, staged);
+    }
+  });
+}
+
+function stagingLease(runtime: Runtime, bytes: number, label: string): Block | undefined {
+  const { session } = runtime;
+  if (bytes > STAGING_BYTES) return undefined;
+  if (!runtime.stagingArena || runtime.stagingArena.freed) {
+    runtime.stagingArena = allocateArena(session, "staging", {
+      bytes: STAGING_BYTES,
+      align: STAGING_ALIGN,
+      ...INTERNAL,
     });
   }
+  const room = session.simulator.arenaOf(runtime.stagingArena.name)?.statistics().largestFreeExtent ?? 0;
+  return room >= bytes ? reserve(session, runtime.stagingArena, [bytes], label)[0] : undefined;
+}
 
-  private lease(bytes: number, label: string): Allocation | undefined {
-    const { session } = this.runtime;
-    if (bytes > STAGING_BYTES) return undefined;
-    if (!this.arena || this.arena.whole.skipped) {
-      const request = { label: "staging", bytes: STAGING_BYTES, align: STAGING_ALIGN, ownership: "internal" } as const;
-      this.arena = allocateArena(session, request);
-    }
-    const room = session.simulator.arenaOf(this.arena.whole.name)?.statistics().largestFreeExtent ?? 0;
-    return room >= bytes ? reserve(session, this.arena, [bytes], label)[0] : undefined;
-  }
-
-  /** A GPU blocks here, as CUDA may for pageable memory. As a `call` it still orders nothing, so no race is hidden. */
-  private uploadDirectly(to: Access, source: HostData, stream: string): boolean {
-    const { session, scheduler, backend } = this.runtime;
-    const part = to.bytes === to.target.bytes ? to.target : viewOf(session, to.target, to.offset, to.bytes);
-    const payload: Payload = backend.realMemory?.upload(source) ?? {
-      twin: (_, [bytes]) => void encode(source.array, source.dtype, bytes),
-    };
-    const op = { op: "call", name: "upload", writes: [part.name], stream: streamField(stream) } as const;
-    return scheduler.enqueue(op, stream, NO_ACCESSES, [allOf(part)], payload);
-  }
+/** A GPU blocks here, as CUDA may for pageable memory. As a `call` it still orders nothing, so no race is hidden. */
+function uploadDirectly(
+  { session, scheduler, backend }: Runtime,
+  to: Access,
+  source: HostData,
+  stream: string,
+): boolean {
+  const part = to.bytes === to.target.bytes ? to.target : viewOf(session, to.target, to.offset, to.bytes);
+  const payload: Payload = backend.realMemory?.upload(source) ?? {
+    twin: (_, [bytes]) => void encode(source.array, source.dtype, bytes),
+  };
+  const op = { op: "call", name: "upload", writes: [part.name], stream: streamField(stream) } as const;
+  return scheduler.enqueue(op, stream, { reads: [], writes: [part] }, payload);
 }

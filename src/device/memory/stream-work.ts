@@ -2,12 +2,12 @@
 import { encode } from "../../core/dtypes/convert.js";
 import type { Dtype } from "../../core/dtypes/dtypes.js";
 import type { Op } from "../../core/plan/op-table.js";
-import { isReadable, noteWritten } from "../session/guards.js";
+import type { Span } from "../../core/simulator/memory/blocks.js";
+import { NO_SPANS } from "../../core/simulator/work.js";
 import type { Runtime } from "../session/runtime.js";
 import { streamField } from "../session/scheduler.js";
-import { misalignment } from "./addresses.js";
-import { type Access, allOf, isEmpty, isUsable, NO_ACCESSES, type Target } from "./allocation.js";
-import { store } from "./host-transfers.js";
+import { type Access, allOf, isEmpty, isUsable } from "./access.js";
+import { readOp, store, touchNothing, writeOp } from "./host-transfers.js";
 import { newHostArray } from "./scope-arrays.js";
 
 /** Without `sized`, the op names no length, and the simulator checks that both ends are equally long. */
@@ -21,10 +21,8 @@ export function copy({ session, scheduler }: Runtime, from: Access, to: Access, 
     bytes: sized ? to.bytes : undefined,
     stream: streamField(stream),
   };
-  if (!isEmpty(from) || !isEmpty(to)) return scheduler.enqueue(op, stream, [from], [to]);
-  if (!isReadable(session, op, from)) return false;
-  noteWritten(to);
-  return true;
+  if (isEmpty(from) && isEmpty(to)) return touchNothing(session, from, readOp) && touchNothing(session, to, writeOp);
+  return scheduler.enqueue(op, stream, { reads: [from.target], writes: [to.target] });
 }
 
 function memset({ scheduler }: Runtime, to: Access, value: number, width: 1 | 2 | 4, stream: string): boolean {
@@ -37,15 +35,15 @@ function memset({ scheduler }: Runtime, to: Access, value: number, width: 1 | 2 
     bytes: to.bytes === to.target.bytes ? undefined : to.bytes,
     stream: streamField(stream),
   };
-  return scheduler.enqueue(op, stream, NO_ACCESSES, [to]);
+  return scheduler.enqueue(op, stream, { reads: NO_SPANS, writes: [to.target] });
 }
 
 /** The driver has no memset of 64 bits, so the first element is set in halves, and then doubled. */
-function fillWide(runtime: Runtime, target: Target, element: DataView, stream: string): boolean {
+function fillWide(runtime: Runtime, target: Span, element: DataView, stream: string): boolean {
   const setHalf = (offset: number): boolean =>
     memset(runtime, { target, offset, bytes: 4 }, element.getUint32(offset, true), 4, stream);
   // A lease is not copied from until all of it is written.
-  if (target.allocation.arena && !memset(runtime, allOf(target), 0, 1, stream)) return false;
+  if (target.block.arena && !memset(runtime, allOf(target), 0, 4, stream)) return false;
   let ran = setHalf(0) && setHalf(4);
   for (let filled = 8; ran && filled < target.bytes; filled *= 2) {
     const bytes = Math.min(filled, target.bytes - filled);
@@ -72,16 +70,10 @@ export function patternOf(value: number | bigint, dtype: Dtype): Pattern {
   return period === 1 ? element[0] : element.subarray(0, period);
 }
 
-export function fill(runtime: Runtime, target: Target, pattern: Pattern, stream: string): boolean {
+export function fill(runtime: Runtime, target: Span, pattern: Pattern, stream: string): boolean {
   const all = allOf(target);
-  if (isEmpty(all)) {
-    runtime.session.requireOpen();
-    noteWritten(all);
-    return true;
-  }
+  if (isEmpty(all)) return touchNothing(runtime.session, all, writeOp);
   if (typeof pattern === "number") return memset(runtime, all, pattern, 1, stream);
-  const fault = isUsable(target) && misalignment(target, Math.min(pattern.length, 4));
-  if (fault) return runtime.session.refuse({ op: "fill", to: target.name, value: 0 }, fault);
   const element = new DataView(pattern.buffer, pattern.byteOffset);
   if (pattern.length === 8) return fillWide(runtime, target, element, stream);
   if (pattern.length === 4) return memset(runtime, all, element.getUint32(0, true), 4, stream);
@@ -89,10 +81,10 @@ export function fill(runtime: Runtime, target: Target, pattern: Pattern, stream:
 }
 
 /** A fill of host-visible memory that is done when it returns, and orders nothing else. */
-export function fillAtOnce(runtime: Runtime, target: Target, pattern: Pattern): boolean {
+export function fillAtOnce(runtime: Runtime, target: Span, pattern: Pattern): boolean {
   const { session, scheduler } = runtime;
   if (target.bytes === 0 || !isUsable(target)) return fill(runtime, target, pattern, runtime.stream);
-  if (session.simulator.capturing || typeof pattern !== "number") {
+  if (session.capturing || typeof pattern !== "number") {
     const array = newHostArray("u8", target.bytes);
     const period = typeof pattern === "number" ? [pattern] : pattern;
     array.set(period);

@@ -1,20 +1,20 @@
 // Checks a buffer's uploads and downloads, and chooses their route.
 import { type HostValues, toHostArray } from "../../core/dtypes/convert.js";
 import { byteLengthOf, DTYPES, type HostArray } from "../../core/dtypes/dtypes.js";
-import { isOnHost } from "../../core/simulator/entities.js";
-import { Fault } from "../../core/simulator/findings.js";
+import { isOnHost } from "../../core/simulator/memory/blocks.js";
 import { requireWhole } from "../../core/support/arguments.js";
 import { InputError } from "../../core/support/errors.js";
-import { count, quote } from "../../core/support/text.js";
+import { count } from "../../core/support/text.js";
 import { checkOptions } from "../arguments.js";
 import type { HostData } from "../backend.js";
-import type { StreamOption } from "../execution/stream.js";
-import { spoilingOnFailure } from "../session/guards.js";
+import { streamOf, type StreamOption } from "../execution/stream.js";
 import type { Runtime } from "../session/runtime.js";
-import { type Access, isUsable, isValid, type TypedTarget } from "./allocation.js";
-import { load, readOp, store, writeOp } from "./host-transfers.js";
+import { type Access, isUsable, isValid, type TypedTarget } from "./access.js";
+import { load, notingFailure, readOp, store, writeOp } from "./host-transfers.js";
 import { newHostArray } from "./scope-arrays.js";
+import { stagedDownload, stagedUpload } from "./staging.js";
 import { copy } from "./stream-work.js";
+import { findCached, mayUploadUncached } from "./upload-cache.js";
 
 export interface UploadOptions extends StreamOption {
   /** Where a partial upload starts, in elements. Without it, the values must be exactly as many as the buffer has. */
@@ -35,23 +35,16 @@ function offsetBytesOf({ dtype }: TypedTarget, offset = 0): number {
   return byteLengthOf(dtype, offset);
 }
 
-function lengthMismatch({ target, dtype }: TypedTarget, length: number, transfer: string): Fault {
-  const has = count(target.bytes / DTYPES[dtype].bytes, `${dtype} element`);
-  const message = `${transfer} has ${count(length, "element")}, and ${quote(target.name)} has ${has}`;
-  const fix = `Make them equally long, or give an "offset" to move a part.`;
-  return new Fault("size-mismatch", message, fix, [target.allocation.created]);
-}
-
 function route(runtime: Runtime, to: Access, source: HostData, stream: string, blocks: boolean): boolean {
   const { session, scheduler, uploadCache } = runtime;
   if (to.bytes === 0 || !isValid(to)) return store(runtime, to, source, stream);
-  if (uploadCache.openGuards > 0 && !isOnHost(to.target.allocation.kind)) {
-    const cached = uploadCache.find(source, to.bytes);
-    const isCaptured = session.simulator.isCapturing(stream);
+  if (uploadCache.openGuards > 0 && !isOnHost(to.target.memory.kind)) {
+    const cached = findCached(runtime, source, to.bytes);
+    const isCaptured = session.isCapturing(stream);
     if (cached) return copy(runtime, cached, to, stream) && (!blocks || isCaptured || scheduler.synchronize(stream));
-    if (session.simulator.capturing) return uploadCache.refuseInCapture(to);
+    if (!mayUploadUncached(runtime, to)) return false;
   }
-  return blocks ? store(runtime, to, source, stream) : runtime.staging.upload(to, source, stream);
+  return blocks ? store(runtime, to, source, stream) : stagedUpload(runtime, to, source, stream);
 }
 
 export function upload(
@@ -63,15 +56,15 @@ export function upload(
 ): void {
   checkOptions("An upload", options, ["offset", "stream"]);
   const { target, dtype } = buffer;
-  const stream = runtime.streamOf(options.stream);
+  const stream = streamOf(runtime, options.stream);
   const array = toHostArray(values, dtype);
   const to = { target, offset: offsetBytesOf(buffer, options.offset), bytes: byteLengthOf(dtype, array.length) };
   if (options.offset === undefined && to.bytes !== target.bytes && isUsable(target)) {
-    return void runtime.session.refuse(writeOp(to, stream), lengthMismatch(buffer, array.length, "an upload"));
+    return void runtime.session.apply({ ...writeOp(to, stream), whole: dtype }, [target]);
   }
   const write = (): boolean => route(runtime, to, { array, dtype }, stream, blocks);
   // One that is out of bounds is refused before it touches a byte.
-  if (isValid(to)) spoilingOnFailure(target, write);
+  if (isValid(to)) notingFailure(runtime.session, target, write);
   else write();
 }
 
@@ -87,7 +80,7 @@ function planDownload(runtime: Runtime, buffer: TypedTarget, options: DownloadOp
   const { target, dtype } = buffer;
   const { HostArray, bytes: elementBytes } = DTYPES[dtype];
   const { into } = options;
-  const stream = runtime.streamOf(options.stream);
+  const stream = streamOf(runtime, options.stream);
   const offset = offsetBytesOf(buffer, options.offset);
   const length = options.length ?? into?.length ?? Math.max(0, target.bytes - offset) / elementBytes;
   const from = { target, offset, bytes: byteLengthOf(dtype, length) };
@@ -96,7 +89,7 @@ function planDownload(runtime: Runtime, buffer: TypedTarget, options: DownloadOp
   }
   const isPartial = options.offset !== undefined || options.length !== undefined;
   const isRefused = !isPartial && from.bytes !== target.bytes && isUsable(target);
-  if (isRefused) runtime.session.refuse(readOp(from, stream), lengthMismatch(buffer, length, "a download"));
+  if (isRefused) runtime.session.apply({ ...readOp(from, stream), whole: dtype }, [target]);
   // A length past the end gets its finding, and not an array of that size.
   const array = into ?? newHostArray(dtype, from.bytes <= target.bytes ? length : 0);
   return { from, into: { array, dtype }, stream, isRefused };
@@ -114,7 +107,7 @@ export function downloadAsync(
   options: DownloadOptions<HostArray>,
 ): Promise<HostArray> {
   const { from, into, stream, isRefused } = planDownload(runtime, buffer, options);
-  if (!isRefused && from.bytes > 0 && isValid(from)) return runtime.staging.download(from, into, stream);
+  if (!isRefused && from.bytes > 0 && isValid(from)) return stagedDownload(runtime, from, into, stream);
   if (!isRefused) load(runtime, from, into, stream);
   return Promise.resolve(into.array);
 }

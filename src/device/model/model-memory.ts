@@ -1,12 +1,11 @@
 // Weights and gradients.
-import { encode, toHostArray } from "../../core/dtypes/convert.js";
+import { encode, type HostValues, toHostArray } from "../../core/dtypes/convert.js";
 import { DTYPES } from "../../core/dtypes/dtypes.js";
 import { type Layout, layoutTensors, type TensorSpec } from "../../core/layout/layout.js";
 import { InputError } from "../../core/support/errors.js";
 import { count, quote } from "../../core/support/text.js";
 import { checkOptions, requireChoice } from "../arguments.js";
-import type { BufferOptions, Device } from "../device.js";
-import type { DeviceBuffer } from "../memory/buffer.js";
+import type { BufferOptions, DeviceBuffer } from "../memory/buffer.js";
 import { prepared } from "../memory/lifetime.js";
 import { FlatTensors, TensorSet } from "./tensor-set.js";
 import { type HostTensor, listOf, specOf } from "./tensors.js";
@@ -24,6 +23,13 @@ export interface ModelOptions<Type extends ModelDtype = ModelDtype> extends Buff
   dtype?: Type;
   /** In a flat buffer, each tensor starts on a multiple of this power of two, in bytes. The default adds no padding. */
   align?: number;
+}
+
+/** What these functions need of a Device. */
+interface BufferMaker {
+  empty<Type extends ModelDtype>(dtype: Type, length: number, options: BufferOptions): DeviceBuffer<Type>;
+  zeros: BufferMaker["empty"];
+  from<Type extends ModelDtype>(dtype: Type, values: HostValues, options: BufferOptions): DeviceBuffer<Type>;
 }
 
 function layOut<Type extends ModelDtype>(specs: TensorSpec[], options: ModelOptions<Type>) {
@@ -52,7 +58,7 @@ function checkedValues(tensors: HostTensor[], layout: Layout): Float32Array[] {
 }
 
 export function flatWeights<Type extends ModelDtype>(
-  device: Device,
+  device: BufferMaker,
   given: Iterable<HostTensor>,
   options: ModelOptions<Type>,
 ): FlatTensors<Type> {
@@ -61,7 +67,7 @@ export function flatWeights<Type extends ModelDtype>(
   const values = checkedValues(tensors, layout);
   const { stream } = rest;
   const buffer = device.empty(dtype, length, { name: "weights", ...rest });
-  prepared(buffer.runtime, buffer.target.allocation, () => {
+  prepared(buffer.runtime, buffer.target.block, () => {
     if (layout.totalBytes > MAX_ONE_UPLOAD_BYTES) {
       if (layout.paddingBytes > 0) buffer.zero({ stream });
       layout.tensors.forEach(({ offset }, index) =>
@@ -79,7 +85,7 @@ export function flatWeights<Type extends ModelDtype>(
 }
 
 export function trainingWeights<Type extends ModelDtype>(
-  device: Device,
+  device: BufferMaker,
   given: Iterable<HostTensor>,
   options: ModelOptions<Type>,
 ): TensorSet<Type> {
@@ -102,7 +108,7 @@ export function trainingWeights<Type extends ModelDtype>(
 }
 
 export function flatGradients<Type extends ModelDtype>(
-  device: Device,
+  device: BufferMaker,
   like: TensorSet | Iterable<TensorSpec | HostTensor>,
   options: ModelOptions<Type>,
 ): FlatTensors<Type> {

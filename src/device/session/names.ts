@@ -6,6 +6,7 @@ const LAST_DIGITS = Array.from({ length: 100 }, (_, number) => String(number).pa
 /** Numbers labels. No name is given twice, so a stale handle can never reach someone else's memory. */
 export class Namer {
   private count = 0;
+  private scopes = 0;
   private label = "";
   /** The latest name without its last two digits. V8 caches each number that it prints, which is slow to collect. */
   private stem = "";
@@ -19,6 +20,11 @@ export class Namer {
       this.stem = `${label}#${Math.floor(count / 100)}`;
     }
     return this.stem + LAST_DIGITS[count % 100];
+  }
+
+  /** Scopes have a namespace of their own, which no caller sees. */
+  nextScope(): string {
+    return `scope#${++this.scopes}`;
   }
 }
 

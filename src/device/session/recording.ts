@@ -22,10 +22,15 @@ export class Recording {
 
   /** Puts its bytes into the `write` on this line, if they are few enough. */
   saveBytes(line: number, load: () => Uint8Array): void {
-    const { to, offset, bytes = 0, stream, site } = this.ops[line - FIRST_LINE] as Op<"write">;
+    const { to, offset, bytes = 0, stream, site, scope } = this.ops[line - FIRST_LINE] as Op<"write">;
     if (bytes > MAX_SAVED_BYTES_PER_WRITE || this.savedBytes + bytes > MAX_SAVED_BYTES) return;
     this.savedBytes += bytes;
-    this.ops[line - FIRST_LINE] = { op: "write", to, offset, hex: toHex(load()), stream, site };
+    this.ops[line - FIRST_LINE] = { op: "write", to, offset, hex: toHex(load()), stream, site, scope };
+  }
+
+  /** Takes the `scope` off the latest op. */
+  retractScope(): void {
+    this.ops.push({ ...this.ops.pop(), scope: undefined } as Op);
   }
 
   toPlan(): string {

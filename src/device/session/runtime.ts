@@ -1,9 +1,7 @@
+import type { Block, Memory } from "../../core/simulator/memory/blocks.js";
 import { describeValue } from "../../core/support/arguments.js";
 import { InputError } from "../../core/support/errors.js";
 import type { Backend } from "../backend.js";
-import { Stream } from "../execution/stream.js";
-import { Staging } from "../memory/staging.js";
-import { UploadCache } from "../memory/upload-cache.js";
 import type { Settings } from "../settings.js";
 import { Scheduler } from "./scheduler.js";
 import { Session } from "./session.js";
@@ -12,21 +10,24 @@ import { Session } from "./session.js";
 export class Runtime {
   readonly session: Session;
   readonly scheduler: Scheduler;
-  readonly staging = new Staging(this);
-  readonly uploadCache: UploadCache;
   /** The Device's own stream. */
   readonly stream: string;
   /** What a buffer is unless its options say otherwise. */
   readonly defaultKind: "device" | "managed";
+  stagingArena: Block | undefined = undefined;
+  /** See memory/upload-cache.ts. Its least recently used entry comes first. */
+  readonly uploadCache = { entries: new Map<string, Block>(), openGuards: 0 };
+  /** How many graphs that are not freed use each block. */
+  readonly graphUses = new WeakMap<Block, number>();
+  /** What the new leases of an arena are overwritten with. */
+  readonly poisons = new WeakMap<Memory, number>();
 
   constructor(
     readonly backend: Backend,
-    settings: Settings,
+    readonly settings: Settings,
   ) {
     this.session = new Session(backend, settings);
-    this.scheduler = new Scheduler(this.session);
-    this.scheduler.tracksEvents = settings.trackEvents;
-    this.uploadCache = new UploadCache(this, settings.uploadCacheEntries);
+    this.scheduler = new Scheduler(this.session, settings.trackEvents);
     this.stream = settings.sharesStream ? this.scheduler.sharedStream() : "main";
     this.defaultKind = settings.managed ? "managed" : "device";
   }
@@ -40,10 +41,5 @@ export class Runtime {
     if (!(handle instanceof type)) throw new InputError(`Expected ${what}, not ${describeValue(handle)}.`);
     if (handle.runtime === this) return handle;
     throw new InputError(`This is ${what} of another Device. Each Device works only with its own.`);
-  }
-
-  /** The name behind a `stream` option. */
-  streamOf(stream: Stream | undefined): string {
-    return stream === undefined ? this.stream : this.own("a stream", stream, Stream).liveName();
   }
 }

@@ -1,136 +1,107 @@
-import type { Op } from "../../core/plan/op-table.js";
-import type { Payload } from "../../core/simulator/executor.js";
-import { Fault, findingOf } from "../../core/simulator/findings.js";
-import type { OpResult } from "../../core/simulator/report.js";
+import type { Op, OpName } from "../../core/plan/op-table.js";
+import { HeldBuffers } from "../../core/simulator/buffer-names.js";
+import type { Command, Payload } from "../../core/simulator/command.js";
+import type { Block, Span } from "../../core/simulator/memory/blocks.js";
 import { Simulator } from "../../core/simulator/simulator.js";
-import type { Step } from "../../core/simulator/step.js";
+import type { State } from "../../core/simulator/state.js";
+import { NO_SPANS } from "../../core/simulator/work.js";
 import { InputError, messageOf } from "../../core/support/errors.js";
-import { quote } from "../../core/support/text.js";
 import type { Backend } from "../backend.js";
-import type { Allocation, Target } from "../memory/allocation.js";
-import type { Mirror } from "../simulated/mirror.js";
-import { FindingLog } from "./finding-log.js";
-import { LiveAllocations } from "./live-allocations.js";
+import type { Settings } from "../settings.js";
+import { FindingLog, PROGRAM_VOICE } from "./finding-log.js";
 import { Namer } from "./names.js";
 import { FIRST_LINE, Recording } from "./recording.js";
 import { callerSite } from "./site.js";
 
-const NO_TARGETS: readonly Target[] = [];
-
-export interface SessionOptions {
-  readonly record: boolean;
-  readonly throws: boolean;
-  readonly refuses: ((op: Op) => boolean) | undefined;
+/** What keeps a caller's array and the twin in step. See simulated/mirror.ts. */
+export interface ArrayWatcher {
+  before(op: Op, targets: readonly Span[]): void;
+  after(op: Op): void;
+  show(): void;
 }
 
-/** The one way from a Device to its simulator: every op is named, applied, recorded and judged here. */
+/** Its allocation was skipped, or its capture failed. */
+export const neverExisted = ({ block }: Span): boolean => block.freed !== undefined && block.freed.op.op !== "free";
+
+/**
+ * The one way from a Device to its simulator: every op is named, applied and recorded here. The Device judges nothing.
+ * What only it can see, such as a driver's refusal, it states as a fact of an op.
+ */
 export class Session {
   readonly simulator: Simulator;
+  readonly state: State;
   readonly log: FindingLog;
   readonly recording: Recording | undefined;
-  readonly live = new LiveAllocations();
-  readonly mirrors = new Set<Mirror>();
+  readonly names = new Namer();
+  /** The caller's own bytes, by the block that stands for them. */
+  readonly arrays = new Map<Block, Uint8Array>();
+  readonly mirrors = new Map<Block, ArrayWatcher>();
+  /** Scopes that have ended under a worker. Each closes itself once that worker has left. */
+  readonly lingering = new Set<() => void>();
   closed = false;
-  /** The latest op that reached the simulator, and its result. */
-  step: Step = { op: { op: "sync" }, line: FIRST_LINE - 1 };
-  result: OpResult | undefined;
-  private readonly namer = new Namer();
-  private driverIsFull = false;
+  /** Of the latest op. */
+  line = FIRST_LINE - 1;
+  private readonly buffers = new HeldBuffers();
+  private refused: string | undefined = undefined;
   private isApplying = false;
 
   constructor(
     readonly backend: Backend,
-    { record, throws, refuses }: SessionOptions,
+    { record, throws, refuses }: Settings,
   ) {
     const header = { capacity: backend.capacity, pageableAccess: backend.capabilities.pageableAccess || undefined };
     this.simulator = new Simulator({
       ...header,
       executor: backend.executor,
-      keepValues: true,
-      refuseAllocation: (op) => this.driverIsFull || (refuses?.(op) ?? false),
+      values: "always",
+      voice: PROGRAM_VOICE,
+      buffers: this.buffers,
+      refuseAllocation: (op) => (refuses?.(op) ? (this.refused = "this allocation was refused on purpose") : undefined),
     });
+    this.state = this.simulator.state;
     this.log = new FindingLog(throws);
     this.recording = record ? new Recording(header) : undefined;
   }
 
-  newName(label: unknown): string {
-    return this.namer.next(label);
+  get capturing(): boolean {
+    return this.state.captures.size > 0;
+  }
+
+  isCapturing(stream: string): boolean {
+    return this.capturing && this.state.captureOn(this.state.streams.previous(stream)) !== undefined;
   }
 
   requireOpen(): void {
     if (this.closed) throw new InputError("This device is closed, and all its memory was released.");
   }
 
-  /** Applies an op on these targets, and says whether it ran. */
-  apply(op: Op, targets: readonly Target[] = NO_TARGETS, payload?: Payload): boolean {
-    const ran = this.attempt(op, targets, payload);
+  /** Applies an op on the buffers that it names, and gives its command if it ran. */
+  apply<Name extends OpName>(
+    op: Op & { op: Name },
+    targets?: readonly Span[],
+    payload?: Payload,
+  ): Command<Name> | undefined {
+    const command = this.attempt<Name>(op, targets, payload);
     this.log.throwAdded();
-    return ran;
+    return command;
   }
 
   /** `apply`, for a caller that has more to do before it calls `log.throwAdded`. */
-  attempt(op: Op, targets: readonly Target[] = NO_TARGETS, payload?: Payload): boolean {
+  attempt<Name extends OpName>(
+    op: Op & { op: Name },
+    targets = NO_SPANS,
+    payload?: Payload,
+  ): Command<Name> | undefined {
     this.requireOpen();
     if (this.isApplying) throw new InputError("A kernel's twin must not use the Device, as the kernel could not.");
-    let hasParked = false;
-    for (let index = 0; index < targets.length; index++) {
-      const target = targets[index];
-      if (target.skipped || target.allocation.whole.skipped) return this.skip(op, target);
-      if (op.op !== "free" && !this.isAttached(op, target)) return false;
-      hasParked ||= target.parked !== undefined;
-    }
-    if (this.mirrors.size > 0) for (const mirror of this.mirrors) mirror.before(op, targets);
-    const step = { op: this.recording ? { ...op, site: op.site ?? callerSite() } : op, line: this.step.line + 1 };
-    let driverSays: string | undefined;
-    if (hasParked) this.lendBindings(targets);
-    this.isApplying = true;
-    try {
-      this.result = this.simulator.apply(step.op, step.line, payload);
-    } catch (error) {
-      if (error instanceof InputError) error.line = undefined;
-      if ((op.op !== "alloc" && op.op !== "arena") || !this.backend.isOutOfMemory(error)) throw error;
-      driverSays = messageOf(error);
-      this.applyRefused(step);
-    } finally {
-      this.isApplying = false;
-      if (hasParked) this.parkBindings(targets);
-    }
-    this.step = step;
-    this.recording?.add(step.op);
-    if (this.mirrors.size > 0) for (const mirror of this.mirrors) mirror.after(op);
-    return this.simulator.findings.length === 0 || this.takeFindings(driverSays);
-  }
-
-  /** Reports a fault that only the Device can see. The op is not applied, and so is in no plan. */
-  refuse(op: Op, fault: Fault): false {
-    this.requireOpen();
-    this.log.add(findingOf(fault, { op, line: this.step.line + 1 }));
-    this.log.throwAdded();
-    return false;
-  }
-
-  /** A caller's array is empty once its `ArrayBuffer` is transferred, and the new owner may let the bytes go. */
-  isAttached(op: Op, { name, allocation }: Target): boolean {
-    if (allocation.array?.length !== 0) return true;
-    const message = `the ArrayBuffer under ${quote(name)} was transferred or detached`;
-    const fix = "Free the buffer first. A WebAssembly memory detaches its ArrayBuffer when it grows.";
-    return this.refuse(op, new Fault("use-after-free", message, fix, [allocation.created]));
-  }
-
-  /** Runs `ask` while the simulator knows the target's name. */
-  inspect<Answer>(target: Target, ask: (simulator: Simulator, name: string) => Answer): Answer {
-    const targets = [target];
-    this.lendBindings(targets);
-    try {
-      return ask(this.simulator, target.name);
-    } finally {
-      this.parkBindings(targets);
-    }
-  }
-
-  /** Takes a name that is no live allocation's out of the simulator's table, which would otherwise grow for ever. */
-  park(target: Target): void {
-    target.parked = this.simulator.unbind(target.name);
+    // When findings are collected, the one that stopped the allocation said it all.
+    if (!this.log.throws && targets.some(neverExisted)) return undefined;
+    if (this.lingering.size > 0) for (const closeIfLeft of this.lingering) closeIfLeft();
+    if (this.arrays.size > 0) this.lookAtArrays(op, targets);
+    const command = this.run(this.recording ? { ...op, site: op.site ?? callerSite() } : op, targets, payload);
+    if (this.mirrors.size > 0) for (const mirror of this.mirrors.values()) mirror.after(op);
+    if (this.state.findings.length > 0) for (const finding of this.state.findings.splice(0)) this.log.add(finding);
+    return command as Command<Name> | undefined;
   }
 
   /** The place of the present call, for an op that is applied later. */
@@ -138,47 +109,49 @@ export class Session {
     return this.recording && callerSite();
   }
 
-  /** Follows the op that allocates. */
-  admit(allocation: Allocation, ran: boolean): void {
-    allocation.created = this.step;
-    if (ran) this.live.add(allocation);
-    else this.discard(allocation.whole);
-  }
-
-  /** Marks a name whose binding op was skipped. */
-  discard(target: Target): void {
-    target.skipped = true;
-    this.simulator.unbind(target.name);
-  }
-
-  private lendBindings(targets: readonly Target[]): void {
-    for (const { name, parked } of targets) if (parked) this.simulator.rebind(name, parked);
-  }
-
-  private parkBindings(targets: readonly Target[]): void {
-    for (const { name, parked } of targets) if (parked) this.simulator.unbind(name);
-  }
-
-  /** The real GPU has less room than the twin thinks, since it has other users. That is the same finding. */
-  private applyRefused({ op, line }: Step): void {
-    this.driverIsFull = true;
+  close(): void {
     try {
-      this.simulator.apply(op, line);
+      // Closing waits, so it is the last chance to see a racing write to a caller's own array.
+      for (const mirror of this.mirrors.values()) mirror.before({ op: "sync" }, NO_SPANS);
     } finally {
-      this.driverIsFull = false;
+      this.closed = true;
+      for (const mirror of this.mirrors.values()) mirror.after({ op: "sync" });
+      this.mirrors.clear();
+      this.arrays.clear();
+      this.simulator.dispose();
+      this.backend.close();
     }
+    this.log.throwAdded();
   }
 
-  private takeFindings(driverSays: string | undefined): boolean {
-    const findings = this.simulator.findings.splice(0);
-    for (const finding of findings) this.log.add(driverSays ? { ...finding, message: driverSays } : finding);
-    return findings.every(({ kind }) => kind === "race" || kind === "uninitialized-read");
+  private lookAtArrays(op: Op, targets: readonly Span[]): void {
+    const used = op.op === "launch" ? this.arrays.keys() : op.op === "free" ? [] : targets.map(({ block }) => block);
+    for (const block of used) {
+      // An array is empty once its `ArrayBuffer` is transferred, and the new owner may let the bytes go.
+      if (this.arrays.get(block)?.length !== 0 || block.missing) continue;
+      this.attempt({ op: "free", id: block.name, detached: true }, [block]);
+    }
+    for (const mirror of this.mirrors.values()) mirror.before(op, targets);
   }
 
-  /** When findings are collected, the first one said it all. When they are thrown, silence would pass for success. */
-  private skip(op: Op, { name }: Target): false {
-    if (!this.log.throws) return false;
-    const message = `${quote(name)} was allocated in a capture that failed, so it never existed`;
-    return this.refuse(op, new Fault("use-after-free", message, "Allocate it again."));
+  private run(op: Op, targets: readonly Span[], payload: Payload | undefined): Command | undefined {
+    let command: Command | undefined;
+    this.buffers.held = targets;
+    this.refused = undefined;
+    this.isApplying = true;
+    try {
+      command = this.simulator.apply(op, this.line + 1, payload);
+    } catch (error) {
+      if (error instanceof InputError) error.line = undefined;
+      if ((op.op !== "alloc" && op.op !== "arena") || !this.backend.isOutOfMemory(error)) throw error;
+      // The real GPU has less room than the twin thinks, since it has other users.
+      return this.run({ ...op, refused: messageOf(error) }, targets, payload);
+    } finally {
+      this.isApplying = false;
+      this.buffers.held = NO_SPANS;
+    }
+    this.line++;
+    this.recording?.add(this.refused === undefined ? op : ({ ...op, refused: this.refused } as Op));
+    return command;
   }
 }

@@ -1,9 +1,9 @@
-import type { Contents } from "../../core/simulator/executor.js";
+import type { Rope } from "../../core/simulator/contents/rope.js";
 
 /** What the simulator shows for a byte that it does not know: NaN in every float, where zeros would look right. */
 const JUNK_BYTE = 0xff;
 
-export function copyWithJunk(contents: Contents, target: Uint8Array, junk = JUNK_BYTE): Uint8Array {
+export function copyWithJunk(contents: Rope, target: Uint8Array, junk = JUNK_BYTE): Uint8Array {
   contents.copyTo(target, 0);
   if (contents.state === "known") return target;
   for (const { offset, bytes, state } of contents.spans()) {

@@ -1,51 +1,43 @@
-import type { Op } from "../../core/plan/op-table.js";
-import type { Contents } from "../../core/simulator/executor.js";
-import type { Allocation, Target } from "../memory/allocation.js";
+import { type Op, specOf } from "../../core/plan/op-table.js";
+import type { Rope } from "../../core/simulator/contents/rope.js";
+import type { Block, Span } from "../../core/simulator/memory/blocks.js";
 import { tellOfBytes } from "../memory/host-transfers.js";
-import type { Session } from "../session/session.js";
+import type { ArrayWatcher, Session } from "../session/session.js";
 import { copyWithJunk } from "./junk.js";
-
-const mayWait = ({ op }: Op): boolean => op === "sync" || op === "read" || op === "write" || op === "copy";
 
 /**
  * Keeps a caller's own array and the twin in step, as zero-copy memory is on a GPU. What the device wrote shows in the
  * array once the host has waited. What the caller changed behind the Device's back becomes a `write`, races included.
  */
-export class Mirror {
+export class Mirror implements ArrayWatcher {
   /** The array as the twin last knew it. */
   private readonly shadow: Uint8Array;
-  private shown: Contents;
+  private shown: Rope;
   private isWriting = false;
 
   constructor(
     private readonly session: Session,
-    readonly allocation: Allocation,
+    private readonly block: Block,
     private readonly array: Uint8Array,
   ) {
     this.shadow = new Uint8Array(array);
-    this.shown = this.contents()!;
+    this.shown = this.block.load();
   }
 
-  before(op: Op, targets: readonly Target[]): void {
+  before(op: Op, targets: readonly Span[]): void {
     if (this.isWriting) return;
-    const isUsed = op.op === "launch" || targets.some(({ allocation }) => allocation === this.allocation);
-    if (isUsed || (mayWait(op) && this.isPending(true))) this.absorb();
+    const isUsed = op.op === "launch" || targets.some(({ block }) => block === this.block);
+    if (isUsed || (specOf(op.op).mayBlock && this.isPending(true))) this.absorb();
   }
 
   after(op: Op): void {
     if (this.isWriting) return;
-    const contents = this.contents();
-    if (!contents) this.session.mirrors.delete(this);
-    else if (contents !== this.shown && (op.op === "sync" || !this.isPending(false))) this.show();
-  }
-
-  /** Closing a device waits for all its work. */
-  showIfBehind(): void {
-    if (this.contents() !== this.shown) this.show();
+    if (this.block.freed) this.session.mirrors.delete(this.block);
+    else if (this.block.load() !== this.shown && (op.op === "sync" || !this.isPending(false))) this.show();
   }
 
   show(): void {
-    this.shown = this.contents()!;
+    this.shown = this.block.load();
     // Transferring the array's buffer leaves it empty.
     if (this.array.length > 0) this.array.set(copyWithJunk(this.shown, this.shadow));
   }
@@ -64,21 +56,17 @@ export class Mirror {
         while (end < last && array[end] !== shadow[end]) end++;
         shadow.set(array.subarray(start, end), start);
         const findings = this.session.log.findings.length;
-        tellOfBytes(this.session, this.allocation.whole, start, array.subarray(start, end));
+        tellOfBytes(this.session, this.block, start, array.subarray(start, end));
         // One race says it all, and after it no value is promised.
         if (this.session.log.findings.length > findings) return shadow.set(array);
       }
-      if (!isExact) this.shown = this.contents()!;
+      if (!isExact) this.shown = this.block.load();
     } finally {
       this.isWriting = false;
     }
   }
 
-  private contents(): Contents | undefined {
-    return this.session.simulator.contentsOf(this.allocation.whole.name);
-  }
-
   private isPending(forWrite: boolean): boolean {
-    return this.session.simulator.pendingStreams(this.allocation.whole.name, forWrite).length > 0;
+    return this.session.simulator.pendingStreams(this.block, forWrite).length > 0;
   }
 }

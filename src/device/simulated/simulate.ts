@@ -1,4 +1,3 @@
-import type { MemoryHandle } from "../../core/simulator/executor.js";
 import { DEFAULT_CAPACITY } from "../../core/simulator/state.js";
 import { requireWhole } from "../../core/support/arguments.js";
 import { parseSize } from "../../core/support/sizes.js";
@@ -38,17 +37,13 @@ let spacesTaken = 0;
 
 function addressSpace(): Pick<Backend, "addressOf" | "hasIssued"> {
   const first = BigInt(1 + (spacesTaken++ % SPACES)) << SPACE_BITS;
-  const bases = new WeakMap<MemoryHandle, bigint>();
   let end = first;
   return {
     addressOf(memory) {
-      if (!bases.has(memory)) {
-        const align = BigInt(memory.align);
-        const base = ((end + align - 1n) / align) * align;
-        bases.set(memory, base);
-        end = base + BigInt(memory.bytes) + 1n;
-      }
-      return bases.get(memory)!;
+      const align = BigInt(memory.align);
+      const base = ((end + align - 1n) / align) * align;
+      end = base + BigInt(memory.bytes) + 1n;
+      return base;
     },
     hasIssued: (address) => first <= address && address < end,
   };

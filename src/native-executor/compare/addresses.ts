@@ -1,61 +1,33 @@
-import { Registry } from "../../core/registry/registry.js";
-import type { MemoryHandle } from "../../core/simulator/executor.js";
+import { Owners } from "../../core/registry/owners.js";
+import type { Block, Memory } from "../../core/simulator/memory/blocks.js";
+import { formatAddress } from "../../core/support/hex.js";
 import { quote } from "../../core/support/text.js";
 import type { Divergence } from "./divergence.js";
 
 /** With unified addressing, all contexts and the host share one address space. */
 const ADDRESS_SPACE = 1n;
 
-interface Placed {
-  readonly memory: MemoryHandle;
-  readonly address: bigint;
-  readonly line: number;
-  readonly entry: ReturnType<Registry["register"]>;
-}
-
-const at = (address: bigint): string => `0x${address.toString(16)}`;
-
 /** Checks the driver's addresses: each on its boundary, and none inside another that is live. */
 export class AddressCheck {
-  private readonly registry = new Registry();
-  private readonly live = new Map<number, Placed>();
+  readonly live = new Owners<Memory>();
+  private readonly places = new WeakMap<Memory, string>();
 
-  add(memory: MemoryHandle, address: bigint, line: number): Divergence | undefined {
-    const end = address + BigInt(memory.bytes);
-    const where = { line, buffer: memory.name };
-    const placed = `the driver put ${quote(memory.name)} at ${at(address)}`;
-    if (address === 0n || address % BigInt(memory.align) !== 0n || end >= 2n ** 64n) {
+  add({ memory, created: { line } }: Block, address: bigint): Divergence | undefined {
+    const { name: buffer, bytes, align, skew } = memory;
+    const placed = `the driver put ${quote(buffer)} at ${formatAddress(address)}`;
+    if (address === 0n || address % BigInt(align) !== BigInt(skew) || address + BigInt(bytes) >= 2n ** 64n) {
+      return { kind: "misaligned-address", line, buffer, message: `${placed}, not at a usable multiple of ${align}` };
+    }
+    const other = this.live.find(ADDRESS_SPACE, address, bytes);
+    if (other)
       return {
-        kind: "misaligned-address",
-        ...where,
-        message: `${placed}, not at a usable multiple of ${memory.align}`,
+        kind: "overlapping-addresses",
+        line,
+        buffer,
+        message: `${placed}, overlapping ${this.places.get(other)}`,
       };
-    }
-    try {
-      const entry = this.registry.register(ADDRESS_SPACE, address, BigInt(memory.bytes));
-      this.live.set(memory.id, { memory, address, line, entry });
-      return undefined;
-    } catch (error) {
-      for (const other of this.live.values()) {
-        if (other.address >= end || other.address + BigInt(other.memory.bytes) <= address) continue;
-        const message = `${placed}, overlapping ${quote(other.memory.name)} of line ${other.line} at ${at(other.address)}`;
-        return { kind: "overlapping-addresses", ...where, message };
-      }
-      throw error;
-    }
-  }
-
-  remove({ id }: MemoryHandle): void {
-    const placed = this.live.get(id);
-    if (placed) this.registry.release(placed.entry);
-    this.live.delete(id);
-  }
-
-  removeGraphLocals(): void {
-    for (const { memory } of this.live.values()) if (memory.graphLocal) this.remove(memory);
-  }
-
-  dispose(): void {
-    this.registry.dispose();
+    this.live.add(memory, ADDRESS_SPACE, address, bytes);
+    this.places.set(memory, `${quote(buffer)} of line ${line} at ${formatAddress(address)}`);
+    return undefined;
   }
 }

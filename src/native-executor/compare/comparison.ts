@@ -1,14 +1,16 @@
-import type { Op } from "../../core/plan/op-table.js";
 import type { Plan } from "../../core/plan/reader.js";
-import type { Contents, Executor, Region, StreamHandle } from "../../core/simulator/executor.js";
+import { type Command, type Executor, expectedBytes } from "../../core/simulator/command.js";
+import type { Rope } from "../../core/simulator/contents/rope.js";
+import type { Stream } from "../../core/simulator/handles.js";
 import { checkComputedBytes } from "../../core/simulator/limits.js";
-import type { Finding } from "../../core/simulator/report.js";
+import { Arena, type Block, type Region } from "../../core/simulator/memory/blocks.js";
+import type { Finding, ReadValue } from "../../core/simulator/report.js";
 import { Simulator } from "../../core/simulator/simulator.js";
 import { count, quote } from "../../core/support/text.js";
 import { sha256Of } from "../sha256.js";
 import { AddressCheck } from "./addresses.js";
 import type { Divergence } from "./divergence.js";
-import { DriverGuard } from "./guard.js";
+import { DriverGuard, lastWait } from "./guard.js";
 import { type Answer, PIECE_BYTES, type Question, type Witness } from "./witness.js";
 
 /** One wrong byte spreads, and only the first few places tell anything. */
@@ -34,8 +36,8 @@ export interface Comparison extends Readonly<ByteCounts> {
 interface Subject {
   readonly of: Question["of"];
   readonly region: Region;
-  readonly contents: Contents;
-  readonly stream: StreamHandle;
+  readonly contents: Rope;
+  readonly stream: Stream | undefined;
   readonly buffer: string;
   /** Where the region starts in the buffer. */
   readonly start: number;
@@ -68,8 +70,7 @@ function differenceIn(
 }
 
 /** Stands between a simulator and a witness, and checks the one against the other. */
-class Referee {
-  readonly executor: Executor;
+class Referee implements Executor {
   readonly divergences: Divergence[] = [];
   readonly reads: ByteCounts = { comparedBytes: 0, skippedBytes: 0 };
   readonly atEnd: ByteCounts = { comparedBytes: 0, skippedBytes: 0 };
@@ -79,47 +80,61 @@ class Referee {
   constructor(
     private readonly witness: Witness,
     private readonly guard: DriverGuard,
-  ) {
-    const inner = witness.executor;
-    this.executor = guard.around(inner, {
-      allocate: (memory, stream) =>
-        guard.attempt(() => {
-          inner.allocate(memory, stream);
-          if (memory.bytes === 0) return;
-          const { line, ops } = guard;
-          const address = witness.addressOf(memory, ops);
-          if (address === undefined) {
-            return this.note({ kind: "unrecorded", line, message: `the recording lacks ${quote(memory.name)}` });
-          }
-          this.checkedAddresses++;
-          this.note(this.addresses.add(memory, address, line));
-        }),
-      release: (memory, stream) => {
-        this.addresses.remove(memory);
-        guard.attempt(() => inner.release(memory, stream));
-      },
-      discardCapture: (origin, joined) => {
-        this.addresses.removeGraphLocals();
-        guard.attempt(() => inner.discardCapture(origin, joined));
-      },
-      read: (region, contents, stream) => {
-        const { from: buffer, offset: start = 0 } = guard.op as Op<"read">;
-        const subject = { of: guard.ops, region, contents, stream, buffer, start, line: guard.line };
-        // With no byte to fetch, a read of device memory still waits for its stream.
-        if (this.compare(subject, this.reads) === 0) guard.attempt(() => inner.read(region, contents, stream));
-        return {};
-      },
+  ) {}
+
+  execute(command: Command): ReadValue | void {
+    const { guard, witness, addresses } = this;
+    if (command.kind === "read") return this.read(command);
+    if (command.releases) addresses.live.remove(command.releases);
+    if (command.kind === "end-capture")
+      for (const { memory } of command.subject.capture.liveLocals) addresses.live.remove(memory);
+    guard.attempt(() => {
+      witness.executor.execute(command);
+      if (command.kind === "alloc" || command.kind === "arena") this.checkAddress(command.subject);
     });
   }
 
-  compareLiveMemory(simulator: Simulator): void {
-    this.executor.syncAll();
-    const stream = simulator.streamOf("main")!;
-    for (const { name, line, lastWriteLine, region, contents } of simulator.liveBuffers()) {
-      const subject = { of: name, region, contents, stream, buffer: name, start: 0, line: lastWriteLine || line };
-      if (simulator.raced) this.atEnd.skippedBytes += region.bytes;
+  compareLiveMemory({ state }: Simulator): void {
+    this.execute(lastWait(this.guard.line));
+    for (const region of state.liveBlocks()) {
+      if (region instanceof Arena) continue;
+      const { name, created, contents } = region;
+      const line = contents.lastWriteLine || created.line;
+      const subject = {
+        of: name,
+        region,
+        contents: region.load(),
+        stream: state.mainStream,
+        buffer: name,
+        start: 0,
+        line,
+      };
+      if (state.raced) this.atEnd.skippedBytes += region.bytes;
       else this.compare(subject, this.atEnd);
     }
+  }
+
+  private checkAddress(block: Block): void {
+    if (block.bytes === 0) return;
+    const { line, ops } = this.guard;
+    const address = this.witness.addressOf(block.memory, ops);
+    if (address === undefined)
+      return this.note({ kind: "unrecorded", line, message: `the recording lacks ${quote(block.name)}` });
+    this.checkedAddresses++;
+    this.note(this.addresses.add(block, address));
+  }
+
+  private read(command: Command<"read">): ReadValue {
+    const { guard, witness } = this;
+    const { op, subject: region, stream } = command;
+    const place = { buffer: op.from, start: op.offset ?? 0, line: guard.line };
+    const comparedBytes = this.compare(
+      { of: guard.ops, region, contents: expectedBytes(command), stream, ...place },
+      this.reads,
+    );
+    // With no byte to fetch, a read of device memory still waits for its stream.
+    if (comparedBytes === 0) guard.attempt(() => witness.executor.execute(command));
+    return {};
   }
 
   /** Notes the first known byte that differs, and gives how many it compared. */
@@ -156,9 +171,13 @@ class Referee {
 /** Runs a plan on the simulator beside a witness. Bad input throws an `InputError`. */
 export function compareWith(witness: Witness, { header, steps }: Plan, guard = new DriverGuard()): Comparison {
   const referee = new Referee(witness, guard);
-  const simulator = new Simulator({ ...header, executor: referee.executor });
+  const simulator = new Simulator({ ...header, executor: referee });
   try {
-    for (const { op, line } of steps) simulator.apply(op, line);
+    for (const { op, line } of steps) {
+      guard.line = line;
+      guard.ops++;
+      simulator.apply(op, line);
+    }
     const findings = simulator.finish();
     referee.compareLiveMemory(simulator);
     const { reads, atEnd, checkedAddresses } = referee;
@@ -174,6 +193,6 @@ export function compareWith(witness: Witness, { header, steps }: Plan, guard = n
     };
   } finally {
     simulator.dispose();
-    referee.addresses.dispose();
+    referee.addresses.live.dispose();
   }
 }

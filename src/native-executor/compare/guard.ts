@@ -1,34 +1,20 @@
-import type { Op } from "../../core/plan/op-table.js";
-import type { Executor } from "../../core/simulator/executor.js";
+import { type Command, CommandOf } from "../../core/simulator/command.js";
 import { GpuUnavailableError } from "../../core/support/errors.js";
 import { DriverError, isOutOfMemory } from "../addon/driver-error.js";
 import type { Divergence } from "./divergence.js";
 
-/** An executor whose every method is `handle`, apart from those in `own`. */
-export function executorOf(
-  own: Partial<Executor>,
-  handle: (method: keyof Executor, values: unknown[]) => unknown,
-): Executor {
-  const methods: Record<string, unknown> = { ...own };
-  return new Proxy(methods, {
-    get: (_, method: keyof Executor) => (methods[method] ??= (...values: unknown[]) => handle(method, values)),
-  }) as unknown as Executor;
+/** The wait that ends each run, so that an error of work that was still pending comes out. */
+export function lastWait(line: number): Command<"sync"> {
+  return Object.assign(new CommandOf("sync", { op: { op: "sync" }, line }, undefined), { hostWaits: "everything" });
 }
 
 /** Turns the driver's first error into a divergence. From then on the simulator goes on alone. */
 export class DriverGuard {
   failure: Divergence | undefined;
   opsAtFailure = 0;
-  /** The latest op, and how many there were up to it. */
-  op: Op | undefined;
+  /** The line of the latest op, and how many there were up to it. Whoever runs the plan keeps them. */
   line = 1;
   ops = 0;
-
-  begin(op: Op, line: number): void {
-    this.op = op;
-    this.line = line;
-    this.ops++;
-  }
 
   /** Gives undefined if the driver fails, now or earlier. */
   attempt<Result>(work: () => Result): Result | undefined {
@@ -53,16 +39,5 @@ export class DriverGuard {
   fail(message: string): void {
     this.failure = { kind: "driver-error", line: this.line, message };
     this.opsAtFailure = this.ops;
-  }
-
-  /** Passes each call on to `inner` through `attempt`, apart from those in `own`. */
-  around(inner: Executor, own: Partial<Executor>): Executor {
-    const begin: Executor["begin"] = (op, line, payload) => {
-      this.begin(op, line);
-      this.attempt(() => inner.begin(op, line, payload));
-    };
-    return executorOf({ begin, ...own }, (method, values) =>
-      this.attempt(() => Reflect.apply(inner[method], inner, values) as unknown),
-    );
   }
 }

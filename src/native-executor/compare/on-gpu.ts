@@ -1,5 +1,5 @@
 import type { Plan } from "../../core/plan/reader.js";
-import type { Executor } from "../../core/simulator/executor.js";
+import type { Executor } from "../../core/simulator/command.js";
 import { GpuUnavailableError } from "../../core/support/errors.js";
 import { DriverError } from "../addon/driver-error.js";
 import { type ExecutorOptions, GpuExecutor } from "../executor/executor.js";
@@ -9,8 +9,8 @@ import { PIECE_BYTES, type Witness } from "./witness.js";
 
 export interface CompareOptions extends ExecutorOptions {
   /**
-   * Gives the executor that the simulator is to drive: the same one with some methods replaced, or another that calls
-   * it. Each comparison has its own. The bytes to compare come from the original's `load`.
+   * Gives the executor that the simulator is to drive: one that passes commands on to this one.
+   * Each comparison has its own. The bytes to compare come from the original's `load`.
    */
   readonly wrap?: (executor: GpuExecutor) => Executor;
 }

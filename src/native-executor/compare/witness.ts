@@ -1,4 +1,6 @@
-import type { Executor, MemoryHandle, Region, StreamHandle } from "../../core/simulator/executor.js";
+import type { Executor } from "../../core/simulator/command.js";
+import type { Stream } from "../../core/simulator/handles.js";
+import type { Memory, Region } from "../../core/simulator/memory/blocks.js";
 
 /** Bytes are compared in pieces of at most this size. Recordings hold such pieces, so it never changes. */
 export const PIECE_BYTES = 2 ** 20;
@@ -19,6 +21,6 @@ export type Answer = Uint8Array | { readonly digest: string };
 export interface Witness {
   readonly executor: Executor;
   /** `op` counts as in `Question`. */
-  addressOf(memory: MemoryHandle, op: number): bigint | undefined;
-  look(question: Question, region: Region, stream: StreamHandle): Answer | undefined;
+  addressOf(memory: Memory, op: number): bigint | undefined;
+  look(question: Question, region: Region, stream: Stream | undefined): Answer | undefined;
 }

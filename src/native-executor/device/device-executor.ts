@@ -1,9 +1,10 @@
+import type { Command } from "../../core/simulator/command.js";
+import type { Memory, Region } from "../../core/simulator/memory/blocks.js";
 import type { ExistingMemory, HostData } from "../../device/backend.js";
 import { isNarrowFloat, type NarrowFloat } from "../../core/dtypes/dtypes.js";
-import type { Contents, EventHandle, MemoryHandle, Region, StreamHandle } from "../../core/simulator/executor.js";
 import { InputError } from "../../core/support/errors.js";
-import type { NativeContext, NativeEvent, NativeMemory, NativeStream } from "../addon/types.js";
-import { GpuExecutor } from "../executor/executor.js";
+import type { NativeContext, NativeMemory, NativeStream } from "../addon/types.js";
+import { GpuExecutor, type Queued } from "../executor/executor.js";
 import { Transfers } from "../transfer/transfers.js";
 
 /** The addon's memory, and an offset in it. */
@@ -30,7 +31,6 @@ export function blamingCaller<Result>(subject: string, step: () => Result): Resu
 
 /** The executor of a program rather than a plan: its ops come with the arrays, pointers and code that they stand for. */
 export class DeviceExecutor extends GpuExecutor {
-  private readonly eventsByName = new Map<string, EventHandle>();
   private openTransfers: Transfers | undefined;
 
   get context(): NativeContext {
@@ -41,9 +41,10 @@ export class DeviceExecutor extends GpuExecutor {
     return (this.openTransfers ??= new Transfers(this.context));
   }
 
-  override allocate(memory: MemoryHandle, stream: StreamHandle): void {
-    const existing = this.payload?.attachment as ExistingMemory | undefined;
-    if (!existing) return super.allocate(memory, stream);
+  protected override allocate(command: Command<"alloc" | "arena">): void {
+    const { memory } = command.subject;
+    const existing = command.payload?.attachment as ExistingMemory | undefined;
+    if (!existing) return super.allocate(command);
     const { addon, context } = this;
     const native =
       "array" in existing
@@ -54,48 +55,35 @@ export class DeviceExecutor extends GpuExecutor {
     this.allocations.adopt(memory, native);
   }
 
-  override release(memory: MemoryHandle, stream: StreamHandle): void {
-    if (memory.bytes > 0 || memory.kind === "async") super.release(memory, stream);
+  protected override release(memory: Memory, command: Command<"free">): void {
+    if (memory.bytes > 0 || memory.kind === "async") super.release(memory, command);
     else this.addon.release(this.allocations.forget(memory));
   }
 
   /** With no attachment it is a scope, which touches the memory by itself. */
-  override write(to: Region, _contents: Contents, stream: StreamHandle): void {
-    const source = this.payload?.attachment as HostData | undefined;
+  protected override write({ subject: to, payload, stream }: Command<"write">): void {
+    const source = payload?.attachment as HostData | undefined;
     const on = this.prepareHostAccess(to, to.bytes, stream);
     if (!source) return;
     if (on === undefined) this.transfers.store(...this.locate(to), source.array, encodingOf(source));
     else this.upload(on, this.locate(to), source);
   }
 
-  override read(from: Region, _expected: Contents, stream: StreamHandle): undefined {
-    const target = this.payload?.attachment as HostData | undefined;
+  protected override read({ subject: from, payload, stream }: Command<"read">): void {
+    const target = payload?.attachment as HostData | undefined;
     const on = this.prepareHostAccess(from, from.bytes, stream);
     if (!target) return;
     if (on === undefined) this.transfers.load(...this.locate(from), target.array, encodingOf(target));
     else this.transfers.download(on, ...this.locate(from), target.array, encodingOf(target));
   }
 
-  override call(reads: readonly Region[], writes: readonly Region[], stream: StreamHandle): void {
+  protected override call(command: Command<"call">, queued: Queued): void {
+    const { reads, writes, payload } = command;
     const argumentOf = (region: Region): CallArgument => ({ at: this.locate(region), bytes: region.bytes });
-    const run = this.payload!.attachment as NativeCall;
+    const run = payload!.attachment as NativeCall;
     // A library may queue nothing at all, and the op must keep its place among the blocking streams all the same.
-    super.call(reads, writes, stream);
-    run(this.workOn(stream), { reads: reads.map(argumentOf), writes: writes.map(argumentOf) });
-  }
-
-  override record(event: EventHandle, stream: StreamHandle): void {
-    super.record(event, stream);
-    this.eventsByName.set(event.name, event);
-  }
-
-  override destroyEvent(event: EventHandle): void {
-    super.destroyEvent(event);
-    if (this.eventsByName.get(event.name) === event) this.eventsByName.delete(event.name);
-  }
-
-  eventNamed(name: string): NativeEvent {
-    return this.streams.eventOf(this.eventsByName.get(name)!);
+    super.call(command, queued);
+    run(this.workOn(queued), { reads: reads.map(argumentOf), writes: writes.map(argumentOf) });
   }
 
   upload(stream: NativeStream, to: Location, source: HostData): void {

@@ -39,7 +39,7 @@ function backendOf(gpu: Gpu): Backend {
     addressOf: (memory) => executor.allocations.of(memory).address,
     hasIssued: () => false,
     makeCurrent: () => addon.makeCurrent(executor.context),
-    whenDone: (event) => addon.whenEventDone(executor.eventNamed(event)),
+    whenDone: (event) => addon.whenEventDone(executor.streams.eventOf(event)),
     loadModule: (image) => loadModule(gpu, image),
     openRandom: (seed) => new GpuRandom(addon, executor.context, seed),
     openBlas: (stream) => openBlas(executor.streams.of(stream)),

@@ -1,6 +1,6 @@
+import type { Payload } from "../../core/simulator/command.js";
 import type { Distribution, RandomDtype, RandomSource } from "../../device/backend.js";
 import { DTYPES } from "../../core/dtypes/dtypes.js";
-import type { Payload } from "../../core/simulator/executor.js";
 import type { Addon, NativeContext, NativeKernel, NativeMemory, NativeModule, NativeStream } from "../addon/types.js";
 import { RandomGenerator } from "../libraries/curand.js";
 import type { Location, NativeCall } from "./device-executor.js";

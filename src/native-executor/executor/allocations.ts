@@ -1,7 +1,5 @@
 import { freemem } from "node:os";
-import { isOnHost } from "../../core/simulator/entities.js";
-import type { MemoryHandle } from "../../core/simulator/executor.js";
-import { BASE_ALIGN } from "../../core/simulator/ops/capacity.js";
+import { BASE_ALIGN, isOnHost, type Memory } from "../../core/simulator/memory/blocks.js";
 import { formatSize } from "../../core/support/sizes.js";
 import { DriverError } from "../addon/driver-error.js";
 import type { NativeMemory, NativeStream } from "../addon/types.js";
@@ -12,9 +10,9 @@ const UNCHECKED_BYTES = 64 * 2 ** 20;
 
 /** The driver's memory behind one of the twin's allocations. */
 export interface Allocation {
-  readonly handle: MemoryHandle;
+  readonly handle: Memory;
   readonly native: NativeMemory;
-  /** Where the twin's offset 0 lies in `native`. It is 0 but for an arena with a large `align`. */
+  /** Where the twin's offset 0 lies in `native`. It is 0 but for a large `align` or a `skew`. */
   readonly start: number;
   /** The address of the twin's offset 0, as the GPU sees it. */
   readonly address: bigint;
@@ -27,7 +25,7 @@ export class Allocations {
 
   constructor(private readonly gpu: Gpu) {}
 
-  of(handle: MemoryHandle): Allocation {
+  of(handle: Memory): Allocation {
     return this.live.get(handle.id)!;
   }
 
@@ -36,23 +34,23 @@ export class Allocations {
   }
 
   /** In the stream's context. */
-  allocate(handle: MemoryHandle, stream: NativeStream): void {
-    const padding = handle.align > BASE_ALIGN ? handle.align : 0;
+  allocate(handle: Memory, stream: NativeStream): void {
+    const padding = handle.align > BASE_ALIGN ? handle.align : handle.skew;
     const bytes = Math.min(handle.bytes + padding, Number.MAX_SAFE_INTEGER);
     this.requireRoom(handle, bytes);
-    this.adopt(handle, this.gpu.addon.allocate(stream, handle.kind, bytes));
+    this.adopt(handle, this.gpu.addon.allocate(stream, handle.kind, bytes), handle.skew);
   }
 
   /** Takes over memory that the addon has already. */
-  adopt(handle: MemoryHandle, native: NativeMemory): void {
+  adopt(handle: Memory, native: NativeMemory, skew = 0): void {
     const base = this.gpu.addon.addressOf(native);
-    const start = handle.align > BASE_ALIGN ? -base & BigInt(handle.align - 1) : 0n;
+    const start = handle.align > BASE_ALIGN ? -base & BigInt(handle.align - 1) : BigInt(skew);
     this.live.set(handle.id, { handle, native, start: Number(start), address: base + start });
     if (handle.kind === "managed") this.managedBytes += handle.bytes;
   }
 
   /** The caller releases what it gets. */
-  forget(handle: MemoryHandle): NativeMemory {
+  forget(handle: Memory): NativeMemory {
     const { native } = this.of(handle);
     this.live.delete(handle.id);
     if (handle.kind === "managed") this.managedBytes -= handle.bytes;
@@ -60,7 +58,7 @@ export class Allocations {
   }
 
   /** The driver grants more managed and page-locked memory than there is, and the machine then stalls or kills us. */
-  private requireRoom({ kind }: MemoryHandle, bytes: number): void {
+  private requireRoom({ kind }: Memory, bytes: number): void {
     let roomBytes = Infinity;
     if (kind === "managed" && this.managedBytes + bytes > UNCHECKED_BYTES) {
       const { freeBytes, totalBytes } = this.gpu.addon.memoryInfo(this.gpu.context(0).native);

@@ -1,16 +1,7 @@
-import type { Op } from "../../core/plan/op-table.js";
-import { isDeviceOnly } from "../../core/simulator/entities.js";
-import type {
-  Contents,
-  ContextHandle,
-  EventHandle,
-  Executor,
-  GraphHandle,
-  MemoryHandle,
-  Payload,
-  Region,
-  StreamHandle,
-} from "../../core/simulator/executor.js";
+import { type Command, type Executor, expectedBytes } from "../../core/simulator/command.js";
+import type { Rope } from "../../core/simulator/contents/rope.js";
+import { isLegacy, type Stream } from "../../core/simulator/handles.js";
+import { isDeviceOnly, type Memory, type Region } from "../../core/simulator/memory/blocks.js";
 import { readValueOf } from "../../core/simulator/read-value.js";
 import type { ReadValue } from "../../core/simulator/report.js";
 import { UnsupportedError } from "../../core/support/errors.js";
@@ -22,7 +13,7 @@ import { Allocations } from "./allocations.js";
 import { Graphs } from "./graphs.js";
 import type { KernelBuffer } from "./kernels.js";
 import { Releases } from "./releases.js";
-import { LEGACY_STREAM_ID, Streams } from "./streams.js";
+import { Streams } from "./streams.js";
 
 const WRITE_CHUNK_BYTES = 4 * 2 ** 20;
 const NO_BYTES = new Uint8Array(0);
@@ -35,16 +26,16 @@ export interface ExecutorOptions {
   readonly holdFreedBytes?: number;
 }
 
-/** Carries out one simulator's ops on a GPU. A failure of the driver comes out as a `DriverError`. */
+/** A command that is on a stream, as one of these always is. */
+export type Queued = Pick<Command, "capture"> & { readonly stream: Stream };
+
+/** Carries out one simulator's commands on a GPU. A failure of the driver comes out as a `DriverError`. */
 export class GpuExecutor implements Executor {
   readonly addon: Addon;
   readonly allocations: Allocations;
   readonly streams: Streams;
-  /** Of the op that has begun. */
-  protected payload: Payload | undefined;
   private readonly graphs: Graphs;
   private readonly releases: Releases;
-  private raced = false;
 
   constructor(
     readonly gpu: Gpu,
@@ -63,63 +54,73 @@ export class GpuExecutor implements Executor {
     }
   }
 
-  begin(_op: Op, _line: number, payload: Payload | undefined): void {
-    this.payload = payload;
-  }
-
-  noteRace(): void {
-    this.raced = true;
-  }
-
-  allocate(memory: MemoryHandle, stream: StreamHandle): void {
-    const { kind } = memory;
-    if (kind === "managed") this.require("managed", "managed memory");
-    if (kind === "async") {
-      this.require("memoryPools", "stream-ordered memory");
-      this.keepOrder(stream);
+  execute(command: Command): ReadValue | void {
+    const { addon, streams, graphs } = this;
+    const queued = command as Queued;
+    switch (command.kind) {
+      case "alloc":
+      case "arena":
+        return this.allocate(command);
+      case "free":
+        return command.releases && this.release(command.releases, command);
+      case "write":
+        return command.op.failed ? undefined : this.write(command);
+      case "read":
+        return this.read(command);
+      case "fill":
+        return this.fill(command, queued);
+      case "copy":
+        this.copy(command.reads[0], command.writes[0], queued);
+        return command.hostWaits && this.sync(command);
+      case "kernel":
+        return this.kernel(command, queued);
+      case "call":
+        return this.call(command, queued);
+      case "advise": {
+        const { advice, location = "device", unset = false } = command.op;
+        return addon.advise(...this.hinted(command.subject), advice, location, unset);
+      }
+      case "prefetch": {
+        const range = this.hinted(command.subject);
+        this.keepOrder(queued);
+        return addon.prefetch(streams.of(queued.stream), ...range, command.op.location ?? "device");
+      }
+      case "context":
+        return void streams.createContext(command.subject.id);
+      case "stream":
+        return streams.create(command.subject);
+      case "record":
+        this.keepOrder(queued);
+        return streams.record(command.subject, queued.stream);
+      case "wait":
+        addon.wait(streams.of(queued.stream), streams.eventOf(command.subject));
+        return this.keepOrder(queued);
+      case "sync":
+        return this.sync(command);
+      case "capture":
+        return graphs.begin(command.subject);
+      case "end-capture":
+        return this.endCapture(command);
+      case "launch":
+        return graphs.launch(command.subject, queued.stream);
+      case "destroy": {
+        const { stream, event, graph } = command.subject;
+        if (stream) streams.destroy(stream);
+        if (event) streams.destroyEvent(event);
+        return graph && graphs.destroy(graph);
+      }
+      case "reserve":
+      case "view":
+      case "stamp":
+      case "check":
+        return;
+      default:
+        return command satisfies never;
     }
-    const on = kind === "async" ? this.streams.of(stream) : this.streams.anyStreamOf(memory.context);
-    try {
-      this.allocations.allocate(memory, on);
-    } catch (error) {
-      if (!isOutOfMemory(error) || this.graphs.capture) throw error;
-      // The twin counts as free what we, the driver's pool or its graphs may still hold.
-      this.releases.waitAndReleaseAll();
-      this.addon.trimGraphMemory(this.gpu.context(0).native);
-      this.allocations.allocate(memory, on);
-    }
-  }
-
-  release(memory: MemoryHandle, stream: StreamHandle): void {
-    const { native } = this.allocations.of(memory);
-    const { capture } = this.graphs;
-    if (memory.kind === "async") this.keepOrder(stream);
-    // After a race, other streams may still be using it; during a capture, the graph in the making may name it.
-    if (memory.graphLocal || (memory.kind === "async" && !this.raced && !capture)) {
-      this.addon.freeAsync(this.streams.of(stream), native);
-    } else if (memory.bytes === 0) this.addon.release(native);
-    else if (capture) this.releases.hold(native, memory.bytes);
-    else this.releases.release(native, memory.bytes);
-    this.allocations.forget(memory);
-  }
-
-  write(to: Region, contents: Contents, stream: StreamHandle): void {
-    if (to.bytes === 0 || contents.state !== "known") return this.store(to, NO_BYTES, stream);
-    const chunk = Buffer.allocUnsafe(Math.min(to.bytes, WRITE_CHUNK_BYTES));
-    for (let done = 0; done < to.bytes; done += chunk.length) {
-      const piece = chunk.subarray(0, to.bytes - done);
-      contents.copyTo(piece, done);
-      this.store(to, piece, stream, done);
-    }
-  }
-
-  read(from: Region, expected: Contents, stream: StreamHandle): ReadValue | undefined {
-    if (expected.state !== "known") return void this.load(from, NO_BYTES, stream);
-    return readValueOf(from.bytes, (target, offset) => this.load(from, target, stream, offset), createSha256);
   }
 
   /** The host's side of a `write`, from `offset` in the region on. */
-  store(to: Region, source: Uint8Array, stream: StreamHandle, offset = 0): void {
+  store(to: Region, source: Uint8Array, stream: Stream | undefined, offset = 0): void {
     const [native, at] = this.locate(to);
     const on = this.prepareHostAccess(to, source.length, stream);
     if (on === undefined) this.addon.store(native, at + offset, source);
@@ -127,128 +128,19 @@ export class GpuExecutor implements Executor {
   }
 
   /** The host's side of a `read`, from `offset` in the region on. */
-  load(from: Region, target: Uint8Array, stream: StreamHandle, offset = 0): void {
+  load(from: Region, target: Uint8Array, stream: Stream | undefined, offset = 0): void {
     const [native, at] = this.locate(from);
     const on = this.prepareHostAccess(from, target.length, stream);
     if (on === undefined) this.addon.load(native, at + offset, target);
     else this.addon.copyToArray(on, native, at + offset, target);
   }
 
-  fill(to: Region, value: number, width: 1 | 2 | 4, stream: StreamHandle): void {
-    if (to.bytes === 0) return this.keepOrder(stream);
-    const { native, start } = this.allocations.of(to.memory);
-    this.requireReachable(to);
-    this.addon.fill(this.workOn(stream), native, start + to.offset, to.bytes, value, width);
-  }
-
-  copy(from: Region, to: Region, stream: StreamHandle): void {
-    if (to.bytes === 0) return this.keepOrder(stream);
-    // On an idle stream, the driver reads a small upload's source at once, heedless of the order with the legacy stream.
-    if (!isDeviceOnly(from.memory.kind)) this.keepOrder(stream);
-    this.addon.copy(this.workOn(stream), ...this.locate(from), ...this.locate(to), to.bytes);
-  }
-
-  kernel(reads: readonly Region[], writes: readonly Region[], stream: StreamHandle): void {
-    const bufferOf = (region: Region): KernelBuffer => {
-      this.requireReachable(region);
-      return { address: this.allocations.of(region.memory).address + BigInt(region.offset), bytes: region.bytes };
-    };
-    const tables = this.graphs.captureOn(stream)?.tables;
-    const keep = (table: NativeMemory): void => (tables ? void tables.push(table) : this.releases.hold(table));
-    if (!this.graphs.capture) this.releases.keepWithinBounds();
-    const { kernels } = this.streams.contextOf(stream.context);
-    kernels.digest(this.workOn(stream), reads.map(bufferOf), writes.map(bufferOf), keep);
-  }
-
-  /** A plan does not hold the code that a `call` stands for, and promises nothing of its output. */
-  call(_reads: readonly Region[], _writes: readonly Region[], stream: StreamHandle): void {
-    this.keepOrder(stream);
-  }
-
-  advise(of: Region, { advice, location = "device", unset = false }: Op<"advise">): void {
-    this.requireHints(of);
-    this.addon.advise(...this.locate(of), of.bytes, advice, location, unset);
-  }
-
-  prefetch(of: Region, location: "device" | "host", stream: StreamHandle): void {
-    this.requireHints(of);
-    this.keepOrder(stream);
-    this.addon.prefetch(this.streams.of(stream), ...this.locate(of), of.bytes, location);
-  }
-
   /**
    * Keeps a stream busy, so that work which only happened to come after it no longer does. On a capturing stream it is
    * recorded, and must be joined like any other work.
    */
-  delay(stream: StreamHandle, microseconds: number): void {
+  delay(stream: Stream, microseconds: number): void {
     this.streams.contextOf(stream.context).kernels.delay(this.streams.of(stream), microseconds);
-  }
-
-  createContext(context: ContextHandle): void {
-    this.streams.createContext(context);
-  }
-
-  createStream(stream: StreamHandle): void {
-    this.streams.create(stream);
-  }
-
-  destroyStream(stream: StreamHandle): void {
-    this.streams.destroy(stream);
-  }
-
-  record(event: EventHandle, stream: StreamHandle): void {
-    this.keepOrder(stream);
-    this.streams.record(event, stream);
-    this.graphs.captureOn(stream)?.events.add(event.id);
-  }
-
-  destroyEvent(event: EventHandle): void {
-    this.streams.destroyEvent(event);
-  }
-
-  wait(event: EventHandle, stream: StreamHandle): void {
-    this.addon.wait(this.streams.of(stream), this.streams.eventOf(event));
-    const { capture } = this.graphs;
-    if (capture?.events.has(event.id)) capture.streams.add(stream.id);
-    this.keepOrder(stream);
-  }
-
-  syncStream(stream: StreamHandle): void {
-    if (stream.id === LEGACY_STREAM_ID) this.keepOrder(stream);
-    this.addon.syncStream(this.streams.of(stream));
-  }
-
-  syncEvent(event: EventHandle): void {
-    this.addon.syncEvent(this.streams.eventOf(event));
-  }
-
-  syncAll(): void {
-    this.releases.waitAndReleaseAll();
-  }
-
-  beginCapture(stream: StreamHandle): void {
-    this.graphs.begin(stream);
-  }
-
-  endCapture(graph: GraphHandle): void {
-    this.graphs.end(graph);
-    this.releases.keepWithinBounds();
-  }
-
-  discardCapture(_origin: StreamHandle, joined: readonly StreamHandle[]): void {
-    this.graphs.discard(joined);
-    for (const { handle } of this.allocations.all()) {
-      if (handle.graphLocal) this.addon.release(this.allocations.forget(handle));
-    }
-    this.releases.keepWithinBounds();
-  }
-
-  launch(graph: GraphHandle, stream: StreamHandle): void {
-    this.graphs.launch(graph, stream);
-  }
-
-  destroyGraph(graph: GraphHandle): void {
-    this.graphs.destroy(graph);
   }
 
   /** Waits for all work and releases all that this executor made, whatever the driver says. The GPU stays open. */
@@ -265,40 +157,136 @@ export class GpuExecutor implements Executor {
     return [native, start + offset];
   }
 
+  protected allocate(command: Command<"alloc" | "arena">): void {
+    const { memory } = command.subject;
+    const { stream } = command;
+    if (memory.kind === "managed") this.require("managed", "managed memory");
+    if (stream) {
+      this.require("memoryPools", "stream-ordered memory");
+      this.keepOrder(command as Queued);
+    }
+    const on = stream ? this.streams.of(stream) : this.streams.anyStreamOf(memory.context);
+    try {
+      this.allocations.allocate(memory, on);
+    } catch (error) {
+      if (!isOutOfMemory(error) || this.graphs.isCapturing) throw error;
+      // The twin counts as free what we, the driver's pool or its graphs may still hold.
+      this.releases.waitAndReleaseAll();
+      this.addon.trimGraphMemory(this.gpu.context(0).native);
+      this.allocations.allocate(memory, on);
+    }
+  }
+
+  protected release(memory: Memory, command: Command<"free">): void {
+    const { native } = this.allocations.of(memory);
+    const { isCapturing } = this.graphs;
+    const { stream, raced } = command;
+    if (stream) this.keepOrder(command as Queued);
+    // After a race, other streams may still be using it; during a capture, the graph in the making may name it.
+    if (stream && (memory.graphLocal || (!raced && !isCapturing)))
+      this.addon.freeAsync(this.streams.of(stream), native);
+    else if (memory.bytes === 0) this.addon.release(native);
+    else if (isCapturing) this.releases.hold(native, memory.bytes);
+    else this.releases.release(native, memory.bytes);
+    this.allocations.forget(memory);
+  }
+
+  protected write({ subject: to, output, stream }: Command<"write">): void {
+    const contents = output as Rope;
+    if (to.bytes === 0 || contents.state !== "known") return this.store(to, NO_BYTES, stream);
+    const chunk = Buffer.allocUnsafe(Math.min(to.bytes, WRITE_CHUNK_BYTES));
+    for (let done = 0; done < to.bytes; done += chunk.length) {
+      const piece = chunk.subarray(0, to.bytes - done);
+      contents.copyTo(piece, done);
+      this.store(to, piece, stream, done);
+    }
+  }
+
+  protected read(command: Command<"read">): ReadValue | void {
+    const { subject: from, stream } = command;
+    if (expectedBytes(command).state !== "known") return this.load(from, NO_BYTES, stream);
+    return readValueOf(from.bytes, (target, offset) => this.load(from, target, stream, offset), createSha256);
+  }
+
+  /** A plan does not hold the code that a `call` stands for, and promises nothing of its output. */
+  protected call(_command: Command<"call">, queued: Queued): void {
+    this.keepOrder(queued);
+  }
+
   /** The stream, for work that is about to be queued on it. */
-  protected workOn(stream: StreamHandle): NativeStream {
-    const capture = this.graphs.captureOn(stream);
-    if (capture) capture.hasWork = true;
+  protected workOn({ stream, capture }: Queued): NativeStream {
+    if (capture) this.graphs.captures.get(capture)!.hasWork = true;
     return this.streams.of(stream);
   }
 
   /** Gives the stream to copy on, or undefined where the host touches the memory itself. */
-  protected prepareHostAccess({ memory }: Region, bytes: number, stream: StreamHandle): NativeStream | undefined {
-    if (isDeviceOnly(memory.kind)) {
-      if (bytes === 0) this.keepOrder(stream);
+  protected prepareHostAccess({ memory }: Region, bytes: number, stream: Stream | undefined): NativeStream | undefined {
+    if (stream && isDeviceOnly(memory.kind)) {
+      if (bytes === 0) this.keepOrder({ stream, capture: undefined });
       return this.streams.of(stream);
     }
     if (memory.kind === "managed" && !this.gpu.info.features.concurrentManaged) {
       // On such a GPU the host crashes if it touches any managed memory while any kernel runs.
-      if (this.graphs.capture) this.require("concurrentManaged", "the host to touch managed memory during a capture");
+      if (this.graphs.isCapturing)
+        this.require("concurrentManaged", "the host to touch managed memory during a capture");
       this.streams.waitForAll();
     }
     return undefined;
   }
 
+  private fill({ subject: to, op }: Command<"fill">, queued: Queued): void {
+    if (to.bytes === 0) return this.keepOrder(queued);
+    const { native, start } = this.allocations.of(to.memory);
+    this.requireReachable(to);
+    this.addon.fill(this.workOn(queued), native, start + to.offset, to.bytes, op.value, op.width ?? 1);
+  }
+
+  private copy(from: Region, to: Region, queued: Queued): void {
+    if (to.bytes === 0) return this.keepOrder(queued);
+    // On an idle stream, the driver reads a small upload's source at once, heedless of the order with the legacy stream.
+    if (!isDeviceOnly(from.memory.kind)) this.keepOrder(queued);
+    this.addon.copy(this.workOn(queued), ...this.locate(from), ...this.locate(to), to.bytes);
+  }
+
+  private kernel({ reads, writes, capture }: Command<"kernel">, queued: Queued): void {
+    const bufferOf = (region: Region): KernelBuffer => {
+      this.requireReachable(region);
+      return { address: this.allocations.of(region.memory).address + BigInt(region.offset), bytes: region.bytes };
+    };
+    const tables = capture && this.graphs.captures.get(capture)!.tables;
+    const keep = (table: NativeMemory): void => (tables ? void tables.push(table) : this.releases.hold(table));
+    if (!this.graphs.isCapturing) this.releases.keepWithinBounds();
+    const { kernels } = this.streams.contextOf(queued.stream.context);
+    kernels.digest(this.workOn(queued), reads.map(bufferOf), writes.map(bufferOf), keep);
+  }
+
+  private sync({ hostWaits }: Command<"sync" | "copy">): void {
+    if (typeof hostWaits !== "object") return this.releases.waitAndReleaseAll();
+    if ("recorded" in hostWaits) return this.addon.syncEvent(this.streams.eventOf(hostWaits));
+    if (isLegacy(hostWaits)) this.keepOrder({ stream: hostWaits, capture: undefined });
+    this.addon.syncStream(this.streams.of(hostWaits));
+  }
+
+  private endCapture({ subject: { capture, graph } }: Command<"end-capture">): void {
+    if (graph) this.graphs.end(capture, graph);
+    else this.graphs.discard(capture);
+    for (const { memory } of capture.liveLocals) this.addon.release(this.allocations.forget(memory));
+    if (!this.graphs.isCapturing) this.releases.keepWithinBounds();
+  }
+
   /** In a plan every op orders the legacy stream with the blocking ones. To the driver, only real work does. */
-  private keepOrder(stream: StreamHandle): void {
-    if (!stream.blocking || this.graphs.captureOn(stream)) return;
-    this.streams.contextOf(stream.context).kernels.nothing(this.streams.of(stream));
+  private keepOrder({ stream, capture }: Queued): void {
+    if (stream.blocking && !capture) this.streams.contextOf(stream.context).kernels.nothing(this.streams.of(stream));
   }
 
   private requireReachable({ memory }: Region): void {
     if (memory.kind === "host") this.require("pageableAccess", "the device to reach pageable memory");
   }
 
-  private requireHints({ memory }: Region): void {
-    if (memory.kind === "managed") this.require("concurrentManaged", "advice or a prefetch");
+  private hinted(region: Region): [NativeMemory, offset: number, bytes: number] {
+    if (region.memory.kind === "managed") this.require("concurrentManaged", "advice or a prefetch");
     else this.require("pageableAccess", "advice or a prefetch on host memory");
+    return [...this.locate(region), region.bytes];
   }
 
   private require(feature: keyof Gpu["info"]["features"], need: string): void {

@@ -1,8 +1,7 @@
-import type { ContextHandle, EventHandle, StreamHandle } from "../../core/simulator/executor.js";
+import type { RecordedEvent } from "../../core/simulator/graphs/capture.js";
+import type { Context, Stream } from "../../core/simulator/handles.js";
 import type { NativeEvent, NativeStream } from "../addon/types.js";
 import { type Gpu, type GpuContext, releaseForGood } from "../gpu.js";
-
-export const LEGACY_STREAM_ID = 1;
 
 /** The contexts, streams and events of one executor. */
 export class Streams {
@@ -14,54 +13,54 @@ export class Streams {
   constructor(private readonly gpu: Gpu) {}
 
   openDefaults(): void {
-    const main = { id: 0, name: "main" };
-    this.createContext(main);
-    this.create({ id: 0, name: "main", blocking: false, context: main });
-    this.create({ id: LEGACY_STREAM_ID, name: "legacy", blocking: true, context: main });
+    const { native } = this.createContext(0);
+    this.streams.set(0, this.gpu.addon.openStream(native, "non-blocking"));
+    this.streams.set(1, this.gpu.addon.openStream(native, "legacy"));
   }
 
-  of(stream: StreamHandle): NativeStream {
+  of(stream: Stream): NativeStream {
     return this.streams.get(stream.id)!;
   }
 
-  eventOf(event: EventHandle): NativeEvent {
+  eventOf(event: RecordedEvent): NativeEvent {
     return this.events.get(event.id)!;
   }
 
-  contextOf(context: ContextHandle): GpuContext {
+  contextOf(context: Context): GpuContext {
     return this.contexts.get(context.id)!.context;
   }
 
-  anyStreamOf(context: ContextHandle): NativeStream {
+  anyStreamOf(context: Context): NativeStream {
     return this.contexts.get(context.id)!.legacy;
   }
 
-  createContext({ id }: ContextHandle): void {
+  createContext(id: number): GpuContext {
     const context = this.gpu.context(this.contexts.size);
     this.contexts.set(id, { context, legacy: this.gpu.addon.openStream(context.native, "legacy") });
+    return context;
   }
 
-  create({ id, blocking, context }: StreamHandle): void {
-    const kind = id === LEGACY_STREAM_ID ? "legacy" : blocking ? "blocking" : "non-blocking";
+  create({ id, blocking, context }: Stream): void {
+    const kind = blocking ? "blocking" : "non-blocking";
     this.streams.set(id, this.gpu.addon.openStream(this.contextOf(context).native, kind));
   }
 
-  destroy(stream: StreamHandle): void {
+  destroy(stream: Stream): void {
     this.gpu.addon.release(this.of(stream));
     this.streams.delete(stream.id);
   }
 
-  record(event: EventHandle, stream: StreamHandle): void {
+  record(event: RecordedEvent, stream: Stream): void {
     this.events.set(event.id, this.gpu.addon.record(this.of(stream)));
   }
 
-  destroyEvent(event: EventHandle): void {
+  destroyEvent(event: RecordedEvent): void {
     this.gpu.addon.release(this.eventOf(event));
     this.events.delete(event.id);
   }
 
   /** Makes `later` wait for what `earlier` has queued. */
-  order(earlier: StreamHandle, later: StreamHandle): void {
+  order(earlier: Stream, later: Stream): void {
     const { addon } = this.gpu;
     const event = addon.record(this.of(earlier));
     try {

@@ -8,6 +8,7 @@
 //   {"op":9,"error":…}                             the driver failed here
 //   {"end":true}                                   shows that the file is whole
 import type { Plan } from "../../core/plan/reader.js";
+import { formatAddress } from "../../core/support/hex.js";
 import type { Question } from "../compare/witness.js";
 import type { GpuInfo } from "../gpu-info.js";
 import { createSha256 } from "../sha256.js";
@@ -54,7 +55,7 @@ function* entriesOf({ gpu, plans }: Recording): Generator<object> {
   yield { memtwinRecording: RECORDING_VERSION, gpu: name, computeCapability, cudaVersion, driverVersion };
   for (const { name: plan, digest, addresses, pieces, failure } of plans) {
     yield { plan, planDigest: digest };
-    for (const [op, address] of addresses) yield { op, address: `0x${address.toString(16)}` };
+    for (const [op, address] of addresses) yield { op, address: formatAddress(address) };
     yield* pieces.values();
     if (failure) yield { op: failure.op, error: failure.message };
   }

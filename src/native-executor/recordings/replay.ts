@@ -2,7 +2,7 @@ import type { Plan } from "../../core/plan/reader.js";
 import { InputError } from "../../core/support/errors.js";
 import { fromHex } from "../../core/support/hex.js";
 import { compareWith, type Comparison } from "../compare/comparison.js";
-import { DriverGuard, executorOf } from "../compare/guard.js";
+import { DriverGuard } from "../compare/guard.js";
 import type { Witness } from "../compare/witness.js";
 import { keyOf, planDigest, type Recording } from "./format.js";
 
@@ -18,10 +18,10 @@ export function compareWithRecording(recording: Recording, plan: Plan): Comparis
   }
   const { addresses, pieces, failure } = recorded;
   const guard = new DriverGuard();
-  // The last call of any run is a `syncAll`, so even a failure with a wrong number comes out.
+  // Any run ends with a wait, so even a failure with a wrong number comes out.
   const failIf = (reached: boolean): void => void (failure && reached && guard.fail(failure.message));
   const witness: Witness = {
-    executor: executorOf({}, () => failIf(guard.ops >= Math.min(failure?.op ?? 0, plan.steps.length))),
+    executor: { execute: () => failIf(guard.ops >= Math.min(failure?.op ?? 0, plan.steps.length)) },
     addressOf: (_memory, op) => addresses.get(op),
     look(question) {
       const piece = pieces.get(keyOf(question));

@@ -3,7 +3,7 @@
 import type { Op, PlanHeader } from "../../core/plan/op-table.js";
 import type { FindingKind, OpResult } from "../../core/simulator/report.js";
 import { InputError } from "../../core/support/errors.js";
-import { nameUsesOf } from "../plans/name-uses.js";
+import { nameUsesOf } from "../../core/plan/name-uses.js";
 import { cameFromOtherStream, hasUndefined, load, store } from "./cells.js";
 import { Names } from "./names.js";
 import { leadsTo, type Moment, Order } from "./order.js";

@@ -1,11 +1,11 @@
 import type { Op } from "../../core/plan/op-table.js";
 import { InputError } from "../../core/support/errors.js";
 import { quote } from "../../core/support/text.js";
-import { nameUsesOf } from "../plans/name-uses.js";
+import { nameUsesOf } from "../../core/plan/name-uses.js";
 import { type Block, type Graph, isOnDevice, type Named, type Recorded } from "./things.js";
 import type { Request, Span, Stream } from "./things.js";
 
-/** The six namespaces. A name that maps to null would have been bound by an op that was skipped. */
+/** The namespaces. A name that maps to null would have been bound by an op that was skipped. */
 export class Names {
   readonly buffer = new Map<string, Named | null>();
   readonly stream = new Map<string, Stream | null>([
@@ -16,6 +16,7 @@ export class Names {
   readonly graph = new Map<string, Graph | null>();
   readonly stamp = new Map<string, readonly Block[] | null>();
   readonly context = new Map<string, true | null>([["main", true]]);
+  readonly scope = new Map<string, null>();
 
   /** Throws on bad input. Gives null if the op uses a name whose binding was skipped. */
   resolve(op: Op, line: number): Request | null {

@@ -5,7 +5,7 @@ import { InputError } from "../../core/support/errors.js";
 import { Model } from "../model/model.js";
 import { isWellFormed, orRefusal } from "./bad-input.js";
 import type { Choices } from "./choices.js";
-import { fieldsOf, nameUsesOf } from "./name-uses.js";
+import { fieldsOf, nameUsesOf } from "../../core/plan/name-uses.js";
 
 /** A name that is used near this place, where it is likely to be alive and busy. */
 function nearbyName(choices: Choices, ops: readonly Op[], at: number, space: NameSpace): string {

@@ -55,7 +55,7 @@ export function condensed(plan: Plan, { kind, line }: Finding): PlanStep[] | und
 
   return afterRunning({ ...plan, steps: before }, (simulator) => {
     if (op.op === "alloc" || op.op === "arena") {
-      const live: Op = { op: "alloc", id: `live@${line}`, bytes: simulator.usedDeviceBytes, site: SITE };
+      const live: Op = { op: "alloc", id: `live@${line}`, bytes: simulator.state.gpus[0].usage.bytes, site: SITE };
       const request = op.op === "alloc" ? { ...op, stream: undefined, context: undefined } : op;
       return [...madeUp([live]), { op: request, line }];
     }

@@ -1,5 +1,5 @@
 import type { PlanStep } from "../../core/plan/reader.js";
-import { nameUsesOf } from "../plans/name-uses.js";
+import { nameUsesOf } from "../../core/plan/name-uses.js";
 import { simplerForms } from "./simpler-forms.js";
 
 /** Trying every pair of ops, or every field, waits until a plan is this short. */

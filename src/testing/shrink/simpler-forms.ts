@@ -1,7 +1,7 @@
 import type { Op } from "../../core/plan/op-table.js";
 import type { PlanStep } from "../../core/plan/reader.js";
 import { isWellFormed } from "../plans/bad-input.js";
-import { fieldsOf } from "../plans/name-uses.js";
+import { fieldsOf } from "../../core/plan/name-uses.js";
 
 /** A longer list is halved, not tried entry by entry. */
 const SHORT_LIST_LENGTH = 16;

@@ -1,46 +1,43 @@
 import { checkComputedBytes } from "../limits.js";
-import { kernelDigest, loadPattern, patternWord } from "./patterns.js";
+import { kernelDigest, type KernelInput } from "./digest.js";
+import { loadPattern, patternWord } from "./patterns.js";
 import { DEFERRED, KNOWN, Rope, type Source } from "./rope.js";
 import { patternBytes } from "./sources.js";
 
 /** Up to here, computing a digest costs about as much as remembering how to. */
 const EAGER_INPUT_BYTES = 4096;
 
-const totalBytes = (inputs: readonly Rope[]): number => inputs.reduce((total, input) => total + input.bytes, 0);
+const totalBytes = (inputs: readonly KernelInput[]): number =>
+  inputs.reduce((total, { contents }) => total + contents.bytes, 0);
+
+let kernelsDeferred = 0;
 
 /** A kernel whose digest is computed only if one of its outputs is ever looked at. */
 class DeferredKernel {
   private digest: bigint | undefined;
+  /** Those that it needs have lower numbers. */
+  private readonly serial = kernelsDeferred++;
 
-  constructor(private inputs: readonly Rope[]) {}
+  constructor(private inputs: readonly KernelInput[]) {}
 
   resolve(): bigint {
     if (this.digest !== undefined) return this.digest;
-    const chain = [...this.unresolvedChain()];
+    // A chain can be as long as the plan, so there is no recursion. Its inputs share subtrees, and each is met once.
+    const needed = new Set<DeferredKernel>([this]);
+    const met = new Set<Rope>();
+    const need = (source: Source): void => void needed.add((source as DeferredOutput).kernel);
+    for (const { inputs } of needed) for (const { contents } of inputs) contents.visitDeferred(need, met);
+    const chain = [...needed]
+      .filter(({ digest }) => digest === undefined)
+      .sort((one, other) => one.serial - other.serial);
     const bytes = chain.reduce((total, kernel) => total + totalBytes(kernel.inputs), 0);
     checkComputedBytes(bytes, "The inputs of the kernels that made these bytes");
     for (const kernel of chain) {
       kernel.digest = kernelDigest(kernel.inputs);
       kernel.inputs = [];
     }
+    for (const rope of met) rope.holds &= ~DEFERRED;
     return this.digest!;
-  }
-
-  /** This kernel and those that it needs, the earliest first. A chain can be as long as the plan: no recursion. */
-  private unresolvedChain(): Set<DeferredKernel> {
-    const chain = new Set<DeferredKernel>();
-    const stack: DeferredKernel[] = [this];
-    while (stack.length > 0) {
-      const depth = stack.length;
-      for (const input of stack[depth - 1].inputs) {
-        input.visitDeferred((source) => {
-          const earlier = (source as DeferredOutput).kernel;
-          if (earlier.digest === undefined && !chain.has(earlier)) stack.push(earlier);
-        });
-      }
-      if (stack.length === depth) chain.add(stack.pop()!);
-    }
-    return chain;
   }
 }
 
@@ -57,8 +54,8 @@ class DeferredOutput implements Source {
 }
 
 /** What the `kernel` op writes, given known inputs. */
-export function kernelOutputs(inputs: readonly Rope[], outputBytes: readonly number[], line: number): Rope[] {
-  if (totalBytes(inputs) <= EAGER_INPUT_BYTES && !inputs.some((input) => input.holds & DEFERRED)) {
+export function kernelOutputs(inputs: readonly KernelInput[], outputBytes: readonly number[], line: number): Rope[] {
+  if (totalBytes(inputs) <= EAGER_INPUT_BYTES && !inputs.some(({ contents }) => contents.holds & DEFERRED)) {
     const digest = kernelDigest(inputs);
     return outputBytes.map((bytes, index) => patternBytes(bytes, patternWord(digest, index), line));
   }

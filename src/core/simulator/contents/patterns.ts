@@ -1,6 +1,6 @@
 import { wasmBase64 } from "../../wasm/generated/patterns.js";
 import { instantiate } from "../../wasm/instantiate.js";
-import type { Contents } from "../executor.js";
+import type { Rope } from "./rope.js";
 
 interface PatternExports {
   memory: WebAssembly.Memory;
@@ -15,7 +15,7 @@ interface Engine {
   readonly scratch: Uint8Array;
 }
 
-const WORD_BYTES = 8;
+export const WORD_BYTES = 8;
 
 function startEngine(): Engine {
   const wasm = instantiate<PatternExports>(wasmBase64);
@@ -44,19 +44,15 @@ export function loadPattern(seed: bigint, target: Uint8Array, offset: number): v
   }
 }
 
-/** The kernel's digest of its inputs, in which no deferred output may be left to compute. */
-export function kernelDigest(inputs: readonly Contents[]): bigint {
+/** What these bytes of a kernel's input add to its digest. They start on a word, and end on one or with the input. */
+export function sumOfWords(input: Rope, key: bigint, start: number, end: number): bigint {
   const { wasm, scratch } = (digestEngine ??= startEngine());
-  let digest = 0n;
-  inputs.forEach((input, index) => {
-    const key = patternWord(BigInt(input.bytes), index);
-    digest += key;
-    for (let offset = 0; offset < input.bytes; offset += scratch.length) {
-      const bytes = Math.min(scratch.length, input.bytes - offset);
-      input.copyTo(scratch.subarray(0, bytes), offset);
-      scratch.fill(0, bytes, bytes + WORD_BYTES);
-      digest = wasm.absorb(digest, key, offset / WORD_BYTES, Math.ceil(bytes / WORD_BYTES));
-    }
-  });
-  return digest;
+  let sum = 0n;
+  for (let offset = start; offset < end; offset += scratch.length) {
+    const bytes = Math.min(scratch.length, end - offset);
+    input.copyTo(scratch.subarray(0, bytes), offset);
+    scratch.fill(0, bytes, bytes + WORD_BYTES);
+    sum = wasm.absorb(sum, key, offset / WORD_BYTES, Math.ceil(bytes / WORD_BYTES));
+  }
+  return sum;
 }

@@ -1,4 +1,4 @@
-import type { ByteState, Contents } from "../executor.js";
+export type ByteState = "known" | "unknown" | "undefined";
 
 /** Where the bytes of a leaf come from. */
 export interface Source {
@@ -14,6 +14,7 @@ export const KNOWN = 4;
 export const DEFERRED = 8;
 
 const LEAST_REUSED_HEIGHT = 4;
+const MOST_COMPARED = 10_000;
 
 interface Run {
   offset: number;
@@ -25,10 +26,11 @@ interface Run {
  * Bytes as an immutable balanced (AVL) tree whose leaves name their source. A copy shares the subtrees of its origin,
  * so every op costs O(log leaves), whatever its size.
  */
-export class Rope implements Contents {
+export class Rope {
   private constructor(
     readonly bytes: number,
-    readonly holds: number,
+    /** It changes only to lose DEFERRED. */
+    public holds: number,
     private readonly height: number,
     private readonly left: Rope | undefined,
     private readonly right: Rope | undefined,
@@ -77,6 +79,7 @@ export class Rope implements Contents {
     return Math.abs(left.height - right.height) > 2 ? Rope.join(left, right) : Rope.balanced(left, right);
   }
 
+  /** "undefined" if any byte is; else "unknown" if any byte is; else "known". */
   get state(): ByteState {
     if (this.holds & UNDEFINED) return "undefined";
     return this.holds & UNKNOWN ? "unknown" : "known";
@@ -105,7 +108,10 @@ export class Rope implements Contents {
     return Rope.join(Rope.join(this.slice(0, offset), part), this.slice(end, this.bytes - end));
   }
 
-  /** `loaded` has the subtrees that this call has loaded whole. Copies within a buffer repeat them, up to once a byte. */
+  /**
+   * Fills `target` from `offset` on. Bytes that are not known come out as zero.
+   * `loaded` has the subtrees that this call has loaded whole. Copies within a buffer repeat them, up to once a byte.
+   */
   copyTo(target: Uint8Array, offset: number, loaded?: Map<Rope, Uint8Array>): void {
     const { left, right, source } = this;
     if (!left || !right) return source ? source.load(target, this.sourceOffset + offset) : void target.fill(0);
@@ -121,6 +127,7 @@ export class Rope implements Contents {
     right.copyTo(target.subarray(inLeft), 0, loaded);
   }
 
+  /** The line of the `write`, `fill` or `kernel` that made this byte, however often it was copied since. */
   originLine(offset: number): number {
     return this.sourceAt(offset)?.line ?? 0;
   }
@@ -138,6 +145,7 @@ export class Rope implements Contents {
     return left.holds & UNDEFINED ? left.firstUndefined() : left.bytes + right.firstUndefined();
   }
 
+  /** The maximal runs of one state, in order. */
   *spans(): Generator<Run> {
     let run: Run | undefined;
     const stack: Rope[] = this.bytes > 0 ? [this] : [];
@@ -154,8 +162,33 @@ export class Rope implements Contents {
     if (run) yield run;
   }
 
+  /** In order, ranges outside which an equally long rope has the same bytes. Subtrees that they share cost nothing. */
+  differences(other: Rope): [start: number, end: number][] {
+    const ranges: [number, number][] = [];
+    const [ours, theirs]: Rope[][] = [[this], [other]];
+    // Ropes that copies have doubled can have far more leaves than it is worth comparing.
+    for (let start = 0, steps = 0; start < this.bytes; steps++) {
+      if (steps === MOST_COMPARED) return [...ranges, [start, this.bytes]];
+      const [one, two] = [ours.at(-1)!, theirs.at(-1)!];
+      if (one !== two && (one.left || two.left)) {
+        const stack = one.left && (!two.left || one.bytes >= two.bytes) ? ours : theirs;
+        const { left, right } = stack.pop()!;
+        stack.push(right!, left!);
+        continue;
+      }
+      const bytes = Math.min(one.bytes, two.bytes);
+      if (one.source !== two.source || one.sourceOffset !== two.sourceOffset) ranges.push([start, start + bytes]);
+      for (const stack of [ours, theirs]) {
+        const rope = stack.pop()!;
+        if (rope.bytes > bytes) stack.push(rope.slice(bytes, rope.bytes - bytes));
+      }
+      start += bytes;
+    }
+    return ranges;
+  }
+
   /** Calls `visit` with the source of each DEFERRED leaf. */
-  visitDeferred(visit: (source: Source) => void, seen = new Set<Rope>()): void {
+  visitDeferred(visit: (source: Source) => void, seen: Set<Rope>): void {
     if (!(this.holds & DEFERRED) || seen.has(this)) return;
     seen.add(this);
     if (this.source) visit(this.source);

@@ -1,14 +1,13 @@
 import { LimitError } from "../../support/errors.js";
 import { formatSize } from "../../support/sizes.js";
-import type { Contents, Payload } from "../executor.js";
 import { MAX_TWIN_BYTES } from "../limits.js";
+import type { Rope } from "./rope.js";
+
+/** Computes `writes` from `reads`. `writes` start as zeros, and `before` is what they held. */
+export type Twin = (reads: Uint8Array[], writes: Uint8Array[], before: readonly Rope[]) => void;
 
 /** Runs a caller's JavaScript twin of a kernel on real arrays. */
-export function twinOutputs(
-  twin: NonNullable<Payload["twin"]>,
-  inputs: readonly Contents[],
-  outputs: readonly Contents[],
-): Uint8Array[] {
+export function twinOutputs(twin: Twin, inputs: readonly Rope[], outputs: readonly Rope[]): Uint8Array[] {
   const total = [...inputs, ...outputs].reduce((sum, { bytes }) => sum + bytes, 0);
   if (total > MAX_TWIN_BYTES) {
     throw new LimitError(

@@ -1,88 +1,109 @@
 // `alloc`, `view` and `free`.
-import type { MemoryKind, Op } from "../../plan/op-table.js";
-import { quote } from "../../support/text.js";
+import { printable, quote } from "../../support/text.js";
+import { FreedBlock } from "../buffer-names.js";
+import { CommandOf } from "../command.js";
 import { undefinedBytes, unknownBytes } from "../contents/sources.js";
-import { Arena, Block, Memory, type Stream, Span } from "../entities.js";
 import { Fault } from "../findings.js";
+import { Arena, Block } from "../memory/blocks.js";
 import type { State } from "../state.js";
-import type { Step } from "../step.js";
-import { freeArena, freeLease } from "./arenas.js";
-import { livePartOf, lookUp, requireUnusedName, wholeOf } from "./buffers.js";
-import { BASE_ALIGN, countBytes, releaseMemory, requireRoom } from "./capacity.js";
+import { NO_SPANS } from "../work.js";
+import { requireNoRivalScope } from "./access-rules.js";
+import { endArena, endLease } from "./arenas.js";
+import { bindBlock, liveBuffer, partOf, requireNotLost, requireUnusedName } from "./buffers.js";
+import { countBytes, newMemory } from "./capacity.js";
 import { forbidDuringCapture, forbidOnCapturingStream, requireUsableStream } from "./capture-rules.js";
-import { admit, admitOnHost, complete, NO_SPANS } from "./work.js";
+import type { Rule } from "./rule.js";
 
-export function alloc(state: State, op: Op<"alloc">, step: Step): void {
-  const { id, bytes, kind = "device", foreign = false } = op;
-  const stream = state.stream(op.stream);
-  const namedContext = state.context(op.context);
-  requireUnusedName(state, id);
-  if (kind === "async") requireUsableStream(state, stream);
-  else if (kind !== "host" && !foreign) forbidDuringCapture(state, `allocating ${kind} memory`);
+export const alloc: Rule<"alloc"> = {
+  resolve(state, op, step) {
+    const { id, bytes, kind = "device" } = op;
+    const stream = state.stream(op.stream);
+    const context = state.context(op.context);
+    requireUnusedName(state, id);
+    if (op.dangling !== undefined) {
+      const message = `${printable(op.dangling)} is an address of this device that no live buffer holds`;
+      throw new Fault("use-after-free", message, "Keep the buffer for as long as its address is in use.");
+    }
+    if (kind !== "async") {
+      if (kind !== "host" && !op.foreign) forbidDuringCapture(state, `allocating ${kind} memory`);
+      return new CommandOf("alloc", step, new Block(id, newMemory(state, op, kind, context), 0, bytes, step));
+    }
+    requireUsableStream(state, stream);
+    const memory = newMemory(state, op, kind, stream.context, state.captures.has(stream));
+    const block = new Block(id, memory, 0, bytes, step);
+    return new CommandOf("alloc", step, block).on(stream).touching(NO_SPANS, [block], block.load());
+  },
+  commit(state, { subject: block, capture }) {
+    countBytes(state, block.memory, block.bytes);
+    if (block.memory.foreign) block.store(unknownBytes(block.bytes), 0);
+    bindBlock(state, block);
+    capture?.addLocal(block);
+  },
+};
 
-  const graphLocal = kind === "async" && stream.branch !== undefined;
-  const context = kind === "async" ? stream.context : namedContext;
-  const memory = new Memory(state.nextId.memory++, id, kind, bytes, BASE_ALIGN, context, graphLocal, foreign);
-  requireRoom(state, memory, op);
-  state.executor?.allocate(memory, stream);
-  countBytes(state, memory, bytes);
+export const view: Rule<"view"> = {
+  resolve(state, op, step) {
+    requireUnusedName(state, op.id);
+    const span = partOf(liveBuffer(state, op.of), op.offset, op.bytes);
+    return new CommandOf("view", step, span.part(0, span.bytes, op.id));
+  },
+  commit: (state, { subject }) => state.buffers.set(subject.name, subject),
+};
 
-  const block = new Block(id, memory, 0, bytes, step);
-  if (foreign) block.contents = unknownBytes(bytes);
-  state.buffers.set(id, block);
-  if (!foreign) state.liveBuffers++;
-  if (graphLocal) state.capture!.addLocal(block);
-  if (kind !== "async") return;
-  const work = { step, reads: NO_SPANS, writes: [wholeOf(block)], payload: undefined };
-  admit(state, work, stream);
-  complete(state, work, stream);
-}
-
-export function view(state: State, op: Op<"view">): void {
-  requireUnusedName(state, op.id);
-  const { block, offset, bytes } = livePartOf(lookUp(state, op.of), op.offset, op.bytes);
-  state.buffers.set(op.id, new Span(op.id, block, offset, bytes));
-}
-
-/** CUDA waits before it frees the other kinds. These are the host's own, and go at once. */
-const isFreedByHost = (kind: MemoryKind): boolean => kind === "host" || kind === "registered";
-
-function freeAllocation(state: State, block: Block, stream: Stream, step: Step): void {
-  const { kind, graphLocal, foreign } = block.memory;
-  if (kind === "async") {
-    if (!graphLocal) forbidOnCapturingStream(state, stream, "freeing memory from before the capture");
-  } else if (kind !== "host" && !foreign) forbidDuringCapture(state, `freeing ${kind} memory`);
-
-  const work = { step, reads: NO_SPANS, writes: [wholeOf(block)], payload: undefined };
-  if (kind === "async") admit(state, work, stream);
-  else if (isFreedByHost(kind)) admitOnHost(state, work);
-  releaseMemory(state, block.memory, stream);
-  if (!graphLocal) return;
-  complete(state, work, stream);
-  state.capture!.removeLocal(block);
-}
-
-export function free(state: State, op: Op<"free">, step: Step): void {
-  const stream = state.stream(op.stream);
-  const binding = state.buffers.get(op.id);
-  if (binding instanceof Span) {
+function blockToFree(state: State, name: string): Block {
+  const binding = state.buffers.get(name);
+  if (!(binding instanceof FreedBlock)) requireNotLost(binding);
+  if (!(binding instanceof FreedBlock || binding instanceof Block)) {
     const owner = quote(binding.block.name);
-    const message = `${quote(op.id)} is a view of ${owner}, and does not own its memory`;
+    const message = `${quote(name)} is a view of ${owner}, and does not own its memory`;
     throw new Fault("invalid-free", message, `A view needs no free. Free ${owner} instead.`, [binding.block.created]);
   }
-  if (binding.freed) {
-    const message = `${quote(op.id)} was already freed on line ${binding.freed.line}`;
-    throw new Fault("double-free", message, "Remove one of the two frees.", [binding.freed]);
-  }
-
-  if (binding instanceof Arena) freeArena(state, binding, step);
-  else if (binding instanceof Block) {
-    if (binding.arena) freeLease(state, binding, binding.arena, op.whenIdle ?? false);
-    else freeAllocation(state, binding, stream, step);
-    // Views, stamps and graphs may keep the block, and must not keep its bytes.
-    binding.contents = undefinedBytes(binding.bytes);
-    binding.freed = step;
-    state.buffers.retire(op.id, step);
-    if (!binding.memory.foreign) state.liveBuffers--;
-  }
+  if (!binding.freed) return binding as Block;
+  const message = `${quote(name)} was already freed on line ${binding.freed.line}`;
+  throw new Fault("double-free", message, "Remove one of the two frees.", [binding.freed]);
 }
+
+export const free: Rule<"free"> = {
+  resolve(state, op, step) {
+    const stream = state.stream(op.stream);
+    const block = blockToFree(state, op.id);
+    const command = new CommandOf("free", step, block);
+    if (op.detached) return command;
+    if (!state.openScopes.isEmpty) requireNoRivalScope(state, block, "freed");
+    const { memory, arena } = block;
+    // An arena's memory goes with the arena or with its last lease, whichever is later.
+    if (arena) command.releases = arena.freed && arena.liveLeases === 1 ? memory : undefined;
+    else if (block instanceof Arena) {
+      forbidDuringCapture(state, "freeing an arena");
+      command.releases = block.liveLeases === 0 ? memory : undefined;
+    } else if (memory.kind === "async") {
+      if (!memory.graphLocal) forbidOnCapturingStream(state, stream, "freeing memory from before the capture");
+      command.on(stream).touching(NO_SPANS, [block], block.newBytes()).releases = memory;
+    } else {
+      if (memory.kind !== "host" && !memory.foreign) forbidDuringCapture(state, `freeing ${memory.kind} memory`);
+      // CUDA waits before it frees the other kinds. These are the host's own, and go at once.
+      if (memory.kind === "host" || memory.kind === "registered") command.touching(NO_SPANS, [block]);
+      command.releases = memory;
+    }
+    return command;
+  },
+  commit(state, { op, step, subject: block, capture, releases }) {
+    block.memory.physical.settle();
+    block.missing = op.detached ? "detached" : undefined;
+    if (op.detached) return;
+    block.freed = step;
+    state.addresses.noteFree(block);
+    if (block.memory.mustFree) state.liveBuffers--;
+    capture?.removeLocal(block);
+    if (block instanceof Arena) endArena(state, block);
+    else if (block.arena) endLease(state, block, block.arena, op.whenIdle ?? false);
+    state.buffers.retire(block, step);
+    // Views and graphs may keep the block, and must not keep its bytes.
+    block.store(undefinedBytes(block.bytes), 0);
+    block.contents.digests = undefined;
+    if (!releases) return;
+    countBytes(state, releases, -releases.bytes);
+    state.addresses.noteRelease(releases);
+    releases.physical.forget();
+  },
+};

@@ -1,39 +1,32 @@
-// `arena`, `reserve`, and freeing both.
+// `arena`, `reserve`, and the ends of both.
 import { Extents } from "../../extents/extents.js";
 import { roundedRequest } from "../../extents/rounding.js";
-import type { Op } from "../../plan/op-table.js";
 import { DEFAULT_ARENA_ALIGN } from "../../plan/validate.js";
 import { InputError } from "../../support/errors.js";
 import { count, quote } from "../../support/text.js";
-import { Arena, Block, Memory } from "../entities.js";
+import { CommandOf } from "../command.js";
 import { Fault } from "../findings.js";
-import type { OpResult } from "../report.js";
+import { Arena, Block } from "../memory/blocks.js";
 import type { State } from "../state.js";
-import type { Step } from "../step.js";
-import { requireLive, requireUnusedName } from "./buffers.js";
-import { BASE_ALIGN, countBytes, releaseMemory, requireNotRefused, requireRoom } from "./capacity.js";
+import { bindBlock, requireLive, requireUnusedName } from "./buffers.js";
+import { countBytes, newMemory, requireNotRefused } from "./capacity.js";
 import { forbidDuringCapture } from "./capture-rules.js";
+import type { Rule } from "./rule.js";
 
-export function arena(state: State, op: Op<"arena">, step: Step): void {
-  const { id, bytes, kind = "pinned", align = DEFAULT_ARENA_ALIGN } = op;
-  requireUnusedName(state, id);
-  forbidDuringCapture(state, "allocating an arena");
-  const baseAlign = Math.max(align, BASE_ALIGN);
-  const memory = new Memory(state.nextId.memory++, id, kind, bytes, baseAlign, state.mainContext, false, false);
-  requireRoom(state, memory, op);
-  state.executor?.allocate(memory, state.mainStream);
-  countBytes(state, memory, bytes);
-  const created = new Arena(id, memory, new Extents(bytes, { align }), step);
-  state.liveArenas.add(created);
-  state.liveBuffers++;
-  state.buffers.set(id, created);
-}
-
-function lookUpArena(state: State, name: string): Arena {
-  const binding = state.buffers.get(name);
-  if (binding instanceof Arena) return binding;
-  throw new InputError(`${quote(name)} is a buffer, not an arena. Make one with the op "arena".`);
-}
+export const arena: Rule<"arena"> = {
+  resolve(state, op, step) {
+    const { id, bytes, kind = "pinned", align = DEFAULT_ARENA_ALIGN, writeFirst = false } = op;
+    requireUnusedName(state, id);
+    forbidDuringCapture(state, "allocating an arena");
+    const memory = newMemory(state, op, kind, state.mainStream.context);
+    return new CommandOf("arena", step, new Arena(memory, step, new Extents(bytes, { align }), writeFirst));
+  },
+  commit(state, { subject }) {
+    countBytes(state, subject.memory, subject.bytes);
+    state.liveArenas.add(subject);
+    bindBlock(state, subject);
+  },
+};
 
 function refusedBatch({ name, extents, created }: Arena, sizes: readonly number[]): Fault {
   const { freeBytes, largestFreeExtent } = extents.statistics();
@@ -50,53 +43,67 @@ function refusedBatch({ name, extents, created }: Arena, sizes: readonly number[
   );
 }
 
-export function reserve(state: State, op: Op<"reserve">, step: Step): OpResult {
-  const from = lookUpArena(state, op.arena);
-  const { ids, bytes } = op;
-  for (const id of ids) requireUnusedName(state, id);
-  requireLive(from, from.name);
-  requireNotRefused(state, op);
-  const leases = from.extents.reserve(bytes);
-  if (leases === null) throw refusedBatch(from, bytes);
+export const reserve: Rule<"reserve"> = {
+  /** Only placing a batch tells whether it fits. No later check and no executor refuses it. */
+  resolve(state, op, step) {
+    const from = state.buffers.get(op.arena);
+    if (!(from instanceof Arena)) {
+      throw new InputError(`${quote(op.arena)} is a buffer, not an arena. Make one with the op "arena".`);
+    }
+    const { ids, bytes } = op;
+    for (const id of ids) requireUnusedName(state, id);
+    requireLive(from);
+    requireNotRefused(state, op);
+    const handles = from.extents.reserve(bytes);
+    if (handles === null) throw refusedBatch(from, bytes);
 
-  from.liveLeases += ids.length;
-  state.liveBuffers += ids.length;
-  const offsets = new Array<number>(ids.length);
-  for (let index = 0; index < ids.length; index++) {
-    const offset = (offsets[index] = from.extents.offset(leases[index]));
-    from.latestLease = new Block(ids[index], from.memory, offset, bytes[index], step, from, leases[index]);
-    state.buffers.set(ids[index], from.latestLease);
-  }
-  return { line: step.line, offsets };
-}
+    const leases = new Array<Block>(ids.length);
+    const offsets = new Array<number>(ids.length);
+    for (let index = 0; index < ids.length; index++) {
+      const offset = (offsets[index] = from.extents.offset(handles[index]));
+      from.latestLease = leases[index] = new Block(
+        ids[index],
+        from.memory,
+        offset,
+        bytes[index],
+        step,
+        from,
+        handles[index],
+      );
+      // An empty lease has no undefined byte to tell that it was never written.
+      leases[index].spoiled = from.writeFirst && bytes[index] === 0;
+    }
+    from.liveLeases += ids.length;
+    const command = new CommandOf("reserve", step, leases);
+    command.result = { line: step.line, offsets };
+    return command;
+  },
+  commit(state, { subject: leases }) {
+    for (const lease of leases) {
+      bindBlock(state, lease);
+      state.addresses.noteLease(lease);
+    }
+  },
+};
 
-export function freeArena(state: State, ended: Arena, step: Step): void {
-  forbidDuringCapture(state, "freeing an arena");
-  if (ended.liveLeases === 0) releaseMemory(state, ended.memory, state.mainStream);
-  ended.freed = step;
+export function endArena(state: State, ended: Arena): void {
+  for (const lease of ended.draining) giveBack(state, lease, ended);
   ended.extents.dispose();
   state.liveArenas.delete(ended);
-  state.liveBuffers--;
 }
 
-export function freeLease(state: State, block: Block, from: Arena, whenIdle: boolean): void {
-  const { memory, offset, bytes } = block;
-  if (from.freed) {
-    if (from.liveLeases === 1) releaseMemory(state, memory, state.mainStream);
-  } else {
-    const pending = whenIdle && bytes > 0 && memory.history.pending(offset, offset + bytes, state.order.host, true);
-    if (pending && pending.length > 0) state.draining.push({ arena: from, lease: block.lease!, pending });
-    else from.extents.free(block.lease!);
-  }
+function giveBack(state: State, lease: Block, to: Arena): void {
+  if (to.draining.size > 0) to.draining.delete(lease);
+  if (!to.freed) to.extents.free(lease.lease!);
+  state.options.listener?.leaseEnded(lease);
+}
+
+export function endLease(state: State, lease: Block, from: Arena, whenIdle: boolean): void {
+  const { memory, offset, bytes } = lease;
   from.liveLeases--;
-}
-
-/** Follows each wait of the host. */
-export function returnDrainedLeases(state: State): void {
-  state.draining = state.draining.filter(({ arena: from, lease, pending }) => {
-    if (from.freed) return false;
-    if (!pending.every((tick) => state.order.host.hasFinished(tick))) return true;
-    from.extents.free(lease);
-    return false;
-  });
+  const mayDrain = whenIdle && bytes > 0 && !from.freed;
+  const pending = mayDrain && memory.physical.history.pending(offset, offset + bytes, state.order.host, true);
+  if (!pending || pending.length === 0) return giveBack(state, lease, from);
+  from.draining.add(lease);
+  state.order.whenFinished(pending, () => from.freed || giveBack(state, lease, from));
 }

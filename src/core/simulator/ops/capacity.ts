@@ -1,45 +1,64 @@
-// How much of the simulated device is in use.
-import type { Op } from "../../plan/op-table.js";
+// New memory, and how much of the simulated device is in use.
+import type { MemoryKind, Op } from "../../plan/op-table.js";
 import { formatSize } from "../../support/sizes.js";
-import { count, quote } from "../../support/text.js";
-import { isOnHost, type Memory, type Stream } from "../entities.js";
+import { count, printable, quote } from "../../support/text.js";
 import { Fault } from "../findings.js";
+import type { Context, SimulatedGpu } from "../handles.js";
+import { BASE_ALIGN, isOnHost, type Memory } from "../memory/blocks.js";
+import { Physical } from "../memory/physical.js";
 import type { State } from "../state.js";
-
-export const BASE_ALIGN = 256;
 
 /** A graph's own memory is counted while the graph runs, and foreign memory by its owner. */
 const isCounted = (memory: Memory): boolean => !memory.foreign && !memory.graphLocal;
 
-export function requireDeviceBytes(state: State, bytes: number, subject: () => string): void {
-  const left = state.capacity - state.bytes.device;
+export function requireDeviceBytes({ capacity, usage }: SimulatedGpu, bytes: number, subject: () => string): void {
+  const left = capacity - usage.bytes;
   if (bytes <= left) return;
   throw new Fault(
     "out-of-memory",
-    `${subject()} needs ${count(bytes, "byte")}, and the device has ${count(left, "byte")} free of ` +
-      formatSize(state.capacity),
+    `${subject()} needs ${count(bytes, "byte")}, and the device has ${count(left, "byte")} free of ${formatSize(capacity)}`,
     "Free memory first, or ask for less. If the real device is larger, raise the capacity.",
   );
 }
 
-export function requireNotRefused(state: State, op: Op): void {
-  if (!state.options.refuseAllocation?.(op)) return;
-  throw new Fault("out-of-memory", "this allocation was refused on purpose", "Handle the failure, and free the rest.");
+export function requireNotRefused(state: State, op: Op<"alloc" | "arena" | "reserve">): void {
+  const words = op.refused ?? state.options.refuseAllocation?.(op);
+  if (words !== undefined) throw new Fault("out-of-memory", printable(words), "Handle the failure, and free the rest.");
 }
 
-export function requireRoom(state: State, memory: Memory, op: Op): void {
-  if (isCounted(memory) && !isOnHost(memory.kind)) requireDeviceBytes(state, memory.bytes, () => quote(memory.name));
-  if (!memory.foreign) requireNotRefused(state, op);
+/** It takes no room until it is counted. */
+export function newMemory(
+  state: State,
+  op: Op<"alloc" | "arena">,
+  kind: MemoryKind,
+  context: Context,
+  graphLocal = false,
+): Memory {
+  const { id: name, bytes } = op;
+  const { foreign = false, skew = 0 } = op.op === "alloc" ? op : {};
+  const align = Math.max(BASE_ALIGN, (op.op === "arena" && op.align) || 0);
+  const { mustFree = !foreign } = op;
+  const id = state.nextId.memory++;
+  const memory = {
+    id,
+    name,
+    kind,
+    bytes,
+    align,
+    skew,
+    context,
+    graphLocal,
+    foreign,
+    mustFree,
+    physical: new Physical(),
+  };
+  if (isCounted(memory) && !isOnHost(kind)) requireDeviceBytes(context.gpu, bytes, () => quote(name));
+  if (!foreign || op.refused !== undefined) requireNotRefused(state, op);
+  return memory;
 }
 
-export function countBytes({ bytes }: State, memory: Memory, change: number): void {
+export function countBytes(state: State, memory: Memory, change: number): void {
   if (!isCounted(memory)) return;
-  if (isOnHost(memory.kind)) bytes.peakHost = Math.max(bytes.peakHost, (bytes.host += change));
-  else bytes.peakDevice = Math.max(bytes.peakDevice, (bytes.device += change));
-}
-
-export function releaseMemory(state: State, memory: Memory, stream: Stream): void {
-  state.executor?.release(memory, stream);
-  countBytes(state, memory, -memory.bytes);
-  memory.history.clear();
+  const usage = isOnHost(memory.kind) ? state.hostUsage : memory.context.gpu.usage;
+  usage.peakBytes = Math.max(usage.peakBytes, (usage.bytes += change));
 }

@@ -1,16 +1,30 @@
 // `fill`, `copy`, `kernel` and `call`.
 import type { Op } from "../../plan/op-table.js";
-import { count, quote } from "../../support/text.js";
-import { isDeviceOnly, isOnHost, type Stream, type Span } from "../entities.js";
-import type { Payload } from "../executor.js";
+import { count, printable, quote } from "../../support/text.js";
+import { CommandOf } from "../command.js";
+import { filledBytes } from "../contents/sources.js";
 import { Fault } from "../findings.js";
+import type { Stream } from "../handles.js";
+import { isDeviceOnly, isOnHost, sharedBytes, type Span } from "../memory/blocks.js";
 import type { State } from "../state.js";
-import type { Step } from "../step.js";
-import { livePartOf, lookUp, partOf, requireLive } from "./buffers.js";
-import { hostWaitsFor } from "./streams.js";
-import { admit, complete, NO_SPANS } from "./work.js";
+import { type Accesses, NO_SPANS } from "../work.js";
+import { liveBuffer, lookUp, partOf, requireLive } from "./buffers.js";
+import { illegalInCapture, MOVE_IT_OUT } from "./capture-rules.js";
+import type { Rule } from "./rule.js";
+
+const F32_BYTES = 4;
+
+function requireAddressOn({ name, memory, offset, block }: Span, align: number): void {
+  const excess = (memory.skew + offset) % align;
+  if (excess === 0) return;
+  const fix = `Pad what comes before it to a multiple of ${align}, or raise "align" where it is placed.`;
+  throw new Fault("misaligned", `${quote(name)} starts ${excess} bytes past a multiple of ${align}`, fix, [
+    block.created,
+  ]);
+}
 
 function requireStartOn(span: Span, align: number): void {
+  if (span.memory.skew > 0) return requireAddressOn(span, align);
   if (align === 1 || span.offset % align === 0) return;
   throw new Fault(
     "misaligned",
@@ -20,8 +34,8 @@ function requireStartOn(span: Span, align: number): void {
   );
 }
 
-function requireDeviceAccess(state: State, span: Span): void {
-  if (span.memory.kind !== "host" || state.options.pageableAccess) return;
+function requireDeviceAccess(stream: Stream, span: Span): void {
+  if (span.memory.kind !== "host" || stream.context.gpu.pageableAccess) return;
   throw new Fault(
     "not-device-accessible",
     `${quote(span.name)} is pageable host memory, which the device cannot reach`,
@@ -42,35 +56,34 @@ function requireContextOf(stream: Stream, span: Span): void {
   );
 }
 
-export function fill(state: State, op: Op<"fill">, step: Step): void {
-  const stream = state.stream(op.stream);
-  const to = livePartOf(lookUp(state, op.to), op.offset, op.bytes);
-  const width = op.width ?? 1;
-  requireStartOn(to, width);
-  if (width > 1 && to.bytes % width !== 0) {
-    const message = `a fill of width ${width} covers ${count(to.bytes, "byte")} of ${quote(to.name)}`;
-    throw new Fault("misaligned", message, `Fill a multiple of ${width} bytes, or use a smaller "width".`);
-  }
-  requireDeviceAccess(state, to);
-  requireContextOf(stream, to);
-
-  const work = { step, reads: NO_SPANS, writes: [to], payload: undefined };
-  admit(state, work, stream);
-  state.executor?.fill(to, op.value, width, stream);
-  complete(state, work, stream);
-}
+export const fill: Rule<"fill"> = {
+  resolve(state, op, step) {
+    const stream = state.stream(op.stream);
+    const to = partOf(liveBuffer(state, op.to), op.offset, op.bytes);
+    const width = op.width ?? 1;
+    requireStartOn(to, width);
+    if (width > 1 && to.bytes % width !== 0) {
+      const message = `a fill of width ${width} covers ${count(to.bytes, "byte")} of ${quote(to.name)}`;
+      throw new Fault("misaligned", message, `Fill a multiple of ${width} bytes, or use a smaller "width".`);
+    }
+    requireDeviceAccess(stream, to);
+    requireContextOf(stream, to);
+    const bytes = filledBytes(to.bytes, op.value, width, step.line);
+    return new CommandOf("fill", step, to).on(stream).touching(NO_SPANS, [to], bytes);
+  },
+};
 
 function requireMatchingEnds(from: Span, to: Span): void {
   if (from.bytes !== to.bytes) {
     throw new Fault(
       "size-mismatch",
       `a copy takes ${count(from.bytes, "byte")} of ${quote(from.name)} to ${count(to.bytes, "byte")} of ${quote(to.name)}`,
-      `Give "bytes", or make both ends equally long.`,
+      { kind: "match-lengths" },
       [from.block.created, to.block.created],
     );
   }
-  if (from.memory !== to.memory || Math.abs(from.offset - to.offset) >= from.bytes) return;
-  const shared = from.bytes - Math.abs(from.offset - to.offset);
+  const shared = sharedBytes(from, to);
+  if (shared === 0) return;
   throw new Fault(
     "overlapping-copy",
     `the two ends of a copy share ${count(shared, "byte")} of ${quote(from.block.name)}`,
@@ -79,38 +92,67 @@ function requireMatchingEnds(from: Span, to: Span): void {
   );
 }
 
-export function copy(state: State, op: Op<"copy">, step: Step): void {
-  const stream = state.stream(op.stream);
-  const source = lookUp(state, op.from);
-  const target = lookUp(state, op.to);
-  requireLive(source.block, source.name);
-  requireLive(target.block, target.name);
-  const from = partOf(source, op.fromOffset, op.bytes);
-  const to = partOf(target, op.toOffset, op.bytes);
-  requireMatchingEnds(from, to);
+export const copy: Rule<"copy"> = {
+  resolve(state, op, step) {
+    const stream = state.stream(op.stream);
+    const source = lookUp(state, op.from);
+    const target = lookUp(state, op.to);
+    requireLive(source);
+    requireLive(target);
+    const from = partOf(source, op.fromOffset, op.bytes);
+    const to = partOf(target, op.toOffset, op.bytes);
+    requireMatchingEnds(from, to);
+    const command = new CommandOf("copy", step, undefined).on(stream).touching([from], [to], "copy");
+    if (isOnHost(from.memory.kind) && isOnHost(to.memory.kind) && !state.captureOn(stream)) command.hostWaits = stream;
+    return command;
+  },
+};
 
-  const work = { step, reads: [from], writes: [to], payload: undefined };
-  admit(state, work, stream);
-  state.executor?.copy(from, to, stream);
-  complete(state, work, stream);
-  if (!stream.branch && isOnHost(from.memory.kind) && isOnHost(to.memory.kind)) {
-    state.executor?.syncStream(stream);
-    hostWaitsFor(state, stream.timeline);
+function requireMatrices([m, n, k]: readonly number[], { reads: [a, b], writes: [c] }: Accesses): void {
+  for (const [{ name, bytes, block }, rows, columns] of [
+    [a, m, k],
+    [b, k, n],
+    [c, m, n],
+  ] as const) {
+    if (bytes === rows * columns * F32_BYTES) continue;
+    const message = `${quote(name)} has ${count(bytes / F32_BYTES, "element")}, and is used as ${rows} × ${columns}`;
+    throw new Fault("size-mismatch", message, "Correct m, n and k, or pass a view.", [block.created]);
   }
+  const input = [a, b].find((each) => sharedBytes(each, c) > 0);
+  if (!input) return;
+  const message = `the output of a gemm shares bytes with ${quote(input.name)}`;
+  throw new Fault("overlapping-copy", message, "Give the product a buffer of its own.");
 }
 
-export function kernel(state: State, op: Op<"kernel" | "call">, step: Step, payload: Payload | undefined): void {
-  const stream = state.stream(op.stream);
+function argumentsOf(state: State, op: Omit<Op<"call">, "op">, stream: Stream): Accesses {
   const reads = op.reads?.map((name) => lookUp(state, name)) ?? NO_SPANS;
   const writes = op.writes?.map((name) => lookUp(state, name)) ?? NO_SPANS;
   const all = reads.concat(writes);
-  for (const span of all) requireLive(span.block, span.name);
+  for (const span of all) requireLive(span);
+  if (op.gemm) requireMatrices(op.gemm, { reads, writes });
   for (const span of all) requireStartOn(span, op.align ?? 1);
-  for (const span of all) requireDeviceAccess(state, span);
+  op.aligns?.forEach((align, index) => all[index].bytes > 0 && requireAddressOn(all[index], align));
+  for (const span of all) requireDeviceAccess(stream, span);
   for (const span of all) requireContextOf(stream, span);
-
-  const work = { step, reads, writes, payload };
-  admit(state, work, stream);
-  state.executor?.[op.op](reads, writes, stream);
-  complete(state, work, stream);
+  return { reads, writes };
 }
+
+export const kernel: Rule<"kernel"> = {
+  resolve(state, op, step) {
+    const stream = state.stream(op.stream);
+    const { reads, writes } = argumentsOf(state, op, stream);
+    const output = state.options.values === "none" ? "unknown" : "kernel";
+    return new CommandOf("kernel", step, undefined).on(stream).touching(reads, writes, output);
+  },
+};
+
+export const call: Rule<"call"> = {
+  resolve(state, op, step, payload) {
+    const stream = state.stream(op.stream);
+    const { reads, writes } = argumentsOf(state, op, stream);
+    if (op.uncapturable !== undefined && state.captures.size > 0) {
+      throw illegalInCapture(printable(op.uncapturable), [], printable(op.instead ?? MOVE_IT_OUT));
+    }
+    return new CommandOf("call", step, undefined).on(stream).touching(reads, writes, payload?.twin ?? "unknown");
+  },
+};

@@ -1,23 +1,52 @@
 // `write` and `read`.
+import { DTYPES } from "../../dtypes/dtypes.js";
 import type { Op } from "../../plan/op-table.js";
+import { InputError } from "../../support/errors.js";
 import { fromHex } from "../../support/hex.js";
+import { count, quote } from "../../support/text.js";
+import { CommandOf, expectedBytes, type Payload } from "../command.js";
 import type { Rope } from "../contents/rope.js";
 import { literalBytes, patternBytes, unknownBytes } from "../contents/sources.js";
-import { isDeviceOnly, type Stream, type Span, type Work } from "../entities.js";
-import type { Payload } from "../executor.js";
+import { Fault } from "../findings.js";
+import type { Stream } from "../handles.js";
+import { isDeviceOnly, type Span } from "../memory/blocks.js";
 import { readValueOf } from "../read-value.js";
-import type { OpResult } from "../report.js";
 import type { State } from "../state.js";
-import type { Step } from "../step.js";
-import { livePartOf, lookUp } from "./buffers.js";
+import { NO_SPANS } from "../work.js";
+import { liveBuffer, partOf } from "./buffers.js";
 import { forbidDuringCapture } from "./capture-rules.js";
-import { hostWaitsFor } from "./streams.js";
-import { admit, admitOnHost, NO_SPANS } from "./work.js";
+import type { Rule } from "./rule.js";
+import { requireNew } from "./streams.js";
 
-function admitAccess(state: State, work: Work, span: Span, stream: Stream): void {
-  if (!isDeviceOnly(span.memory.kind)) return admitOnHost(state, work);
-  forbidDuringCapture(state, `a blocking ${work.step.op.op} of device memory`);
-  admit(state, work, stream);
+type HostAccess = "read" | "write";
+
+function spanOf(state: State, op: Op<HostAccess>, name: string, bytes: number | undefined): Span {
+  if (op.scope !== undefined) requireNew(state, "scope", op.scope);
+  const buffer = liveBuffer(state, name);
+  if (op.scope !== undefined && isDeviceOnly(buffer.memory.kind)) {
+    throw new InputError(`The host cannot reach ${quote(name)}, which is device memory, so it takes no "scope".`);
+  }
+  if (!op.whole || (bytes ?? buffer.bytes) === buffer.bytes) return partOf(buffer, op.offset, bytes);
+  const [moved, held] = [bytes!, buffer.bytes].map((each) => each / DTYPES[op.whole!].bytes);
+  const transfer = `${op.op === "write" ? "an upload" : "a download"} has ${count(moved, "element")}`;
+  const message = `${transfer}, and ${quote(name)} has ${count(held, `${op.whole} element`)}`;
+  const fix = `Make them equally long, or give an "offset" to move a part.`;
+  throw new Fault("size-mismatch", message, fix, [buffer.block.created]);
+}
+
+/** The host reaches device memory by a copy that it waits for. */
+function routed<Name extends HostAccess>(state: State, command: CommandOf<Name>, stream: Stream): CommandOf<Name> {
+  if (!isDeviceOnly(command.subject.memory.kind)) return command;
+  forbidDuringCapture(state, `a blocking ${command.kind} of device memory`);
+  command.hostWaits = stream;
+  return command.on(stream);
+}
+
+function openScope(state: State, { op, kind, subject: span, step }: CommandOf<"read"> | CommandOf<"write">): void {
+  if (op.scope === undefined) return;
+  const scope = { span, isWrite: kind === "write", opened: step };
+  state.scopes.set(op.scope, scope);
+  state.openScopes.open(scope);
 }
 
 function writtenBytes(op: Op<"write">, bytes: number, line: number, payload: Payload | undefined): Rope {
@@ -28,27 +57,37 @@ function writtenBytes(op: Op<"write">, bytes: number, line: number, payload: Pay
   return literalBytes(payload.data, line);
 }
 
-export function write(state: State, op: Op<"write">, step: Step, payload: Payload | undefined): void {
-  const stream = state.stream(op.stream);
-  const to = livePartOf(lookUp(state, op.to), op.offset, op.hex === undefined ? op.bytes : op.hex.length / 2);
-  const contents = writtenBytes(op, to.bytes, step.line, payload);
-  admitAccess(state, { step, reads: NO_SPANS, writes: [to], payload }, to, stream);
-  state.executor?.write(to, contents, stream);
-  to.store(contents, step.line);
-  if (isDeviceOnly(to.memory.kind)) hostWaitsFor(state, stream.timeline);
-}
+export const write: Rule<"write"> = {
+  resolve(state, op, step, payload) {
+    const stream = state.stream(op.stream);
+    const to = spanOf(state, op, op.to, op.hex === undefined ? op.bytes : op.hex.length / 2);
+    const command = new CommandOf("write", step, to);
+    if (op.failed) return command;
+    return routed(state, command.touching(NO_SPANS, [to], writtenBytes(op, to.bytes, step.line, payload)), stream);
+  },
+  commit(state, command) {
+    if (!command.op.failed) return openScope(state, command);
+    command.subject.memory.physical.settle();
+    command.subject.block.spoiled = true;
+  },
+};
 
-export function read(state: State, op: Op<"read">, step: Step, payload: Payload | undefined): OpResult {
-  const stream = state.stream(op.stream);
-  const from = livePartOf(lookUp(state, op.from), op.offset, op.bytes);
-  admitAccess(state, { step, reads: [from], writes: NO_SPANS, payload }, from, stream);
-  const promised = !state.raced || state.options.keepValues;
-  const contents = promised ? from.load() : unknownBytes(from.bytes);
-  const seen = state.executor?.read(from, contents, stream);
-  if (isDeviceOnly(from.memory.kind)) hostWaitsFor(state, stream.timeline);
-
-  payload?.receive?.(contents);
-  if (payload?.receive || !promised || contents.state !== "known") return { line: step.line };
-  const load = (target: Uint8Array, offset: number): void => contents.copyTo(target, offset);
-  return { line: step.line, ...(seen ?? readValueOf(from.bytes, load, state.options.createHash)) };
-}
+export const read: Rule<"read"> = {
+  resolve(state, op, step) {
+    const stream = state.stream(op.stream);
+    const from = spanOf(state, op, op.from, op.bytes);
+    return routed(state, new CommandOf("read", step, from).touching([from], NO_SPANS), stream);
+  },
+  commit(state, command, seen) {
+    const { values, createHash } = state.options;
+    const { step, subject, payload, raced } = command;
+    openScope(state, command);
+    command.result = { line: step.line };
+    if (values === "none") return;
+    const contents = values === "always" ? subject.load() : expectedBytes(command);
+    if (payload?.receive) return payload.receive(contents);
+    if (raced || contents.state !== "known") return;
+    const load = (target: Uint8Array, offset: number): void => contents.copyTo(target, offset);
+    command.result = { line: step.line, ...(seen ?? readValueOf(subject.bytes, load, createHash)) };
+  },
+};

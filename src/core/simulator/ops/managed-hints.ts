@@ -1,34 +1,36 @@
 // `advise` and `prefetch`.
 import type { Op } from "../../plan/op-table.js";
 import { quote } from "../../support/text.js";
-import { isOnHost, type Span } from "../entities.js";
+import { CommandOf } from "../command.js";
 import { Fault } from "../findings.js";
+import { isOnHost, type Span } from "../memory/blocks.js";
 import type { State } from "../state.js";
-import { livePartOf, lookUp } from "./buffers.js";
+import { liveBuffer, partOf } from "./buffers.js";
 import { forbidDuringCapture } from "./capture-rules.js";
+import type { Rule } from "./rule.js";
 
-function managedPartOf(state: State, op: Op<"advise" | "prefetch">): Span {
-  const span = livePartOf(lookUp(state, op.of), op.offset, op.bytes);
-  const { kind } = span.memory;
-  if (kind === "managed" || (state.options.pageableAccess && isOnHost(kind))) return span;
-  throw new Fault(
-    "not-managed",
-    `${quote(span.name)} is ${kind} memory, which takes no ${op.op === "advise" ? "advice" : "prefetch"} on this device`,
-    `Allocate it as "managed", or leave the hint out.`,
-    [span.block.created],
-  );
+function hintedSpan(state: State, op: Op<"advise" | "prefetch">): Span {
+  const span = partOf(liveBuffer(state, op.of), op.offset, op.bytes);
+  const { kind, context } = span.memory;
+  if (kind !== "managed" && !(context.gpu.pageableAccess && isOnHost(kind))) {
+    throw new Fault(
+      "not-managed",
+      `${quote(span.name)} is ${kind} memory, which takes no ${op.op === "advise" ? "advice" : "prefetch"} on this device`,
+      `Allocate it as "managed", or leave the hint out.`,
+      [span.block.created],
+    );
+  }
+  forbidDuringCapture(state, op.op === "advise" ? "advice" : "a prefetch");
+  return span;
 }
 
-export function advise(state: State, op: Op<"advise">): void {
-  const span = managedPartOf(state, op);
-  forbidDuringCapture(state, "advice");
-  state.executor?.advise(span, op);
-}
+export const advise: Rule<"advise"> = {
+  resolve: (state, op, step) => new CommandOf("advise", step, hintedSpan(state, op)),
+};
 
-export function prefetch(state: State, op: Op<"prefetch">): void {
-  const stream = state.stream(op.stream);
-  const span = managedPartOf(state, op);
-  forbidDuringCapture(state, "a prefetch");
-  state.executor?.prefetch(span, op.location ?? "device", stream);
-  state.order.advance(stream.timeline);
-}
+export const prefetch: Rule<"prefetch"> = {
+  resolve(state, op, step) {
+    const stream = state.stream(op.stream);
+    return new CommandOf("prefetch", step, hintedSpan(state, op)).on(stream);
+  },
+};

@@ -1,17 +1,21 @@
 // `stamp` and `check`.
-import type { Op } from "../../plan/op-table.js";
-import { Span } from "../entities.js";
-import type { OpResult } from "../report.js";
-import type { State } from "../state.js";
+import { CommandOf } from "../command.js";
 import { requireLive } from "./buffers.js";
+import type { Rule } from "./rule.js";
 
-export function stamp(state: State, op: Op<"stamp">): void {
-  const bindings = op.of.map((name) => state.buffers.get(name));
-  const owners = bindings.map((binding) => (binding instanceof Span ? binding.block : binding));
-  owners.forEach((owner, index) => requireLive(owner, op.of[index]));
-  state.stamps.set(op.id, { owners });
-}
+export const stamp: Rule<"stamp"> = {
+  resolve(state, op, step) {
+    const bindings = op.of.map((name) => state.buffers.get(name));
+    const blocks = bindings.map((binding) => {
+      requireLive(binding);
+      return binding.block;
+    });
+    return new CommandOf("stamp", step, state.addresses.stamp(blocks));
+  },
+  commit: (state, { op, subject }) => state.stamps.set(op.id, subject),
+};
 
-export function check(state: State, op: Op<"check">, line: number): OpResult {
-  return { line, current: state.stamps.get(op.stamp).owners.every((owner) => !owner.freed) };
-}
+export const check: Rule<"check"> = {
+  resolve: (state, op, step) => new CommandOf("check", step, state.stamps.get(op.stamp)),
+  commit: (_, command) => void (command.result = { line: command.step.line, current: command.subject.isCurrent() }),
+};

@@ -6,6 +6,8 @@ import type { Tick, Timeline } from "./timeline.js";
 export interface Access extends Tick {
   readonly step: Step;
   readonly next: Access | undefined;
+  /** How many more accesses may join the list before it is pruned again. */
+  readonly grace: number;
 }
 
 /** An earlier access that is not ordered before the present one, and bytes that both touch. */
@@ -20,17 +22,26 @@ interface Segment extends Range {
 
 const FIRST_SWEEP_SIZE = 64;
 const MOST_SHARED_SEGMENTS = 8;
+const SHORT_LIST_LENGTH = 64;
 
-/** The accesses that `timeline` is not ordered after. The list is shared where it can be. */
-function unordered(accesses: Access | undefined, timeline: Timeline): Access | undefined {
-  let last = accesses;
-  for (let access = accesses; access; access = access.next) if (timeline.follows(access)) last = access.next;
-  if (last === accesses) return accesses;
-  let kept: Access[] | undefined;
-  for (let access = accesses; access && access !== last; access = access.next) {
-    if (!timeline.follows(access)) (kept ??= []).push(access);
+/**
+ * A list with the timeline's present access in front, and without those that it is ordered after. A long list is pruned
+ * only when it has doubled. What stays in it too long does no harm: it stands behind the access that took its place.
+ */
+function joined(accesses: Access, timeline: Timeline, alone: Access): Access {
+  const first = firstUnordered(accesses, timeline);
+  if (!first) return alone;
+  const { slot, tick, step } = alone;
+  if (accesses.grace > 0) return { slot, tick, step, next: first, grace: accesses.grace - 1 };
+  const kept: Access[] = [];
+  let shared: Access | undefined = first;
+  let length = 0;
+  for (let access: Access | undefined = first; access; access = access.next) {
+    if (!timeline.follows(access)) length++;
+    else for (; shared !== access.next; shared = shared!.next) if (shared !== access) kept.push(shared!);
   }
-  return kept ? kept.reduceRight((next, { slot, tick, step }) => ({ slot, tick, step, next }), last) : last;
+  const next = kept.reduceRight((rest, access): Access => ({ ...access, next: rest }), shared);
+  return { slot, tick, step, next, grace: length > SHORT_LIST_LENGTH ? length : 0 };
 }
 
 function firstUnordered(accesses: Access, timeline: Timeline): Access | undefined {
@@ -90,11 +101,10 @@ export class AccessMap {
   private addSegments(start: number, end: number, timeline: Timeline, step: Step): Conflict | undefined {
     const { segments } = this;
     const { slot, tick } = timeline;
-    const alone: Access = { slot, tick, step, next: undefined };
+    const alone: Access = { slot, tick, step, next: undefined, grace: 0 };
     let segment = segments.seek(start);
     if (segment && segment.start === start && segment.end === end) {
-      const rivals = unordered(segment.accesses, timeline);
-      segment.accesses = rivals ? { slot, tick, step, next: rivals } : alone;
+      const rivals = (segment.accesses = joined(segment.accesses, timeline, alone)).next;
       return rivals && this.conflict(rivals, segment, start, end);
     }
 
@@ -106,7 +116,8 @@ export class AccessMap {
     let covered = start;
     let shared = 0;
     while (segment && segment.start < end) {
-      const rivals = unordered(segment.accesses, timeline);
+      const accesses = joined(segment.accesses, timeline, alone);
+      const rivals = accesses.next;
       const { start: from, end: to } = segment;
       if (rivals) conflict ??= this.conflict(rivals, segment, start, end);
       if (to > end) segment.start = end;
@@ -114,7 +125,7 @@ export class AccessMap {
       if (!rivals) continue;
       if (covered < from) segments.insert({ start: covered, end: from, accesses: alone });
       covered = Math.min(to, end);
-      segments.insert({ start: from, end: covered, accesses: { slot, tick, step, next: rivals } });
+      segments.insert({ start: from, end: covered, accesses });
       if (++shared < MOST_SHARED_SEGMENTS || covered === end) continue;
       this.wideMapOf(slot).addSegments(covered, end, timeline, step);
       end = covered;
@@ -135,15 +146,16 @@ export class AccessMap {
     return this.supersedeWide(start, end, timeline);
   }
 
-  /** Raises `ticks`, by slot, to the latest accesses here that `timeline` is not ordered after. */
-  collectPending(start: number, end: number, timeline: Timeline, ticks: Map<number, number>): void {
+  /** Raises `ticks`, by slot, to the latest accesses in the range that `counts` accepts. */
+  collect(range: Range, counts: (access: Tick) => boolean, ticks: Map<number, number>): void {
     const { segments } = this;
+    const { start, end } = range;
     for (let segment = segments.seek(start); segment && segment.start < end; segment = segments.next()) {
       for (let access: Access | undefined = segment.accesses; access; access = access.next) {
-        if (!timeline.follows(access)) ticks.set(access.slot, Math.max(access.tick, ticks.get(access.slot) ?? 0));
+        if (counts(access)) ticks.set(access.slot, Math.max(access.tick, ticks.get(access.slot) ?? 0));
       }
     }
-    this.wide?.forEach((map) => map.collectPending(start, end, timeline, ticks));
+    this.wide?.forEach((map) => map.collect(range, counts, ticks));
   }
 
   private wideMapOf(slot: number): AccessMap {

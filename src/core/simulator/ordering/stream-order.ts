@@ -1,81 +1,135 @@
-import { type Moment, Timeline } from "./timeline.js";
+import { finishTree } from "./clock-tree.js";
+import { type Moment, type Tick, Timeline } from "./timeline.js";
 
-/** How a stream stands to the legacy stream. Only blocking streams of the main context are tied to it. */
+/** How a stream stands to its GPU's legacy stream. Only blocking streams of the main context are tied to it. */
 export type LegacyRole = "legacy" | "tied" | "free";
 
 const MOST_RETIRED_TRIED = 64;
 
 export class StreamTimeline extends Timeline {
-  /** It has had work since the host last waited for everything. */
-  busy = false;
-  legacyTickSeen = 0;
+  /** Its last op that may have touched memory. */
+  workTick = 0;
 
   constructor(
     slot: number,
     finished: readonly number[],
     readonly role: LegacyRole,
+    /** The ordinal of its GPU. */
+    readonly gpu: number,
   ) {
     super(slot, finished);
   }
+}
+
+/** Hears of the order that no op spells out. */
+export interface OrderListener {
+  queued(timeline: StreamTimeline): void;
+  /** The op that is about to be queued waits for this stream, by the rule of the legacy stream. */
+  waitsByLegacyRule(earlier: StreamTimeline): void;
+  hostWaitsFor(timeline: StreamTimeline): void;
 }
 
 /** What is ordered before what, among the host and the streams. It knows nothing of memory. */
 export class StreamOrder {
   /** By slot, the last tick that the host has waited for. */
   private readonly finished: number[] = [];
-  private readonly busy: StreamTimeline[] = [];
-  private readonly tiedSinceLegacy = new Set<StreamTimeline>();
-  private readonly retired: StreamTimeline[] = [];
-  private legacy: StreamTimeline | undefined;
+  /** By slot, the last tick of each stream that has had work since the host last waited for everything. */
+  private readonly busy = new Map<number, Tick>();
+  /** By GPU, its legacy stream and the tied streams that have had work since that one last did. */
+  private readonly legacies: { timeline: StreamTimeline; tiedSince: Set<StreamTimeline> }[] = [];
+  private readonly retired: { lastWork: Tick; lastTick: number }[] = [];
+  /** By slot and tick, what is to happen once the host has waited for it. */
+  private readonly watchers = new Map<number, Map<number, (() => void)[]>>();
   readonly host = new Timeline(-1, this.finished);
 
-  open(role: LegacyRole): StreamTimeline {
+  constructor(private readonly listener?: OrderListener) {}
+
+  open(role: LegacyRole, gpu = 0): StreamTimeline {
     // Reusing the slots of destroyed streams keeps clocks short. Ticks go on from where they were.
     const recent = this.retired.slice(-MOST_RETIRED_TRIED);
-    const reusable = recent.findLastIndex((timeline) => this.host.hasFinished(timeline));
-    const slot = reusable >= 0 ? this.retired.splice(reusable - recent.length, 1)[0].slot : this.finished.push(0) - 1;
-    const timeline = new StreamTimeline(slot, this.finished, role);
-    if (role === "legacy") this.legacy = timeline;
+    const reusable = recent.findLastIndex(({ lastWork }) => this.host.hasFinished(lastWork));
+    const [reused] = reusable < 0 ? [] : this.retired.splice(reusable - recent.length, 1);
+    const timeline = new StreamTimeline(reused?.lastWork.slot ?? this.finished.push(0) - 1, this.finished, role, gpu);
+    timeline.tick = reused?.lastTick ?? 0;
+    if (role === "legacy") this.legacies[gpu] = { timeline, tiedSince: new Set() };
     return timeline;
   }
 
-  close(timeline: StreamTimeline): void {
-    this.retired.push(timeline);
+  close({ slot, tick, workTick }: StreamTimeline): void {
+    this.retired.push({ lastWork: { slot, tick: workTick }, lastTick: tick });
   }
 
-  /** Starts the stream's next op. */
-  advance(timeline: StreamTimeline): void {
+  /** Starts the stream's next op. One that only records or waits is no work. */
+  advance(timeline: StreamTimeline, isWork = true): void {
     if (timeline.role !== "free") this.orderWithLegacy(timeline);
     timeline.tick++;
-    if (!timeline.busy) this.busy.push(timeline);
-    timeline.busy = true;
+    if (isWork) timeline.workTick = timeline.tick;
+    this.busy.set(timeline.slot, timeline);
+    this.listener?.queued(timeline);
   }
 
-  hostWaitsFor(moment: Moment): void {
-    const { finished } = this;
-    const { clock } = moment;
-    for (let slot = 0; slot < clock.length; slot++) if (clock[slot] > finished[slot]) finished[slot] = clock[slot];
-    if (moment.tick > finished[moment.slot]) finished[moment.slot] = moment.tick;
+  hostWaitsFor({ slot, tick, clock, farClock }: Moment): void {
+    for (let other = 0; other < clock.length; other++) this.finish(other, clock[other]);
+    if (farClock) finishTree(farClock, (other, otherTick) => this.finish(other, otherTick));
+    this.finish(slot, tick);
+  }
+
+  /** Like any action on the legacy stream, its sync waits for the tied streams too. The reverse does not hold. */
+  hostWaitsForStream(timeline: StreamTimeline): void {
+    this.hostWaitsFor(timeline);
+    this.listener?.hostWaitsFor(timeline);
+    if (timeline.role !== "legacy") return;
+    const { tiedSince } = this.legacies[timeline.gpu];
+    for (const tied of tiedSince) this.hostWaitsForStream(tied);
+    // Their order with the legacy stream's next op now matters only to a picture.
+    if (!this.listener) tiedSince.clear();
   }
 
   hostWaitsForAll(): void {
-    for (const timeline of this.busy) {
-      this.finished[timeline.slot] = Math.max(this.finished[timeline.slot], timeline.tick);
-      timeline.busy = false;
+    if (this.busy.size === 0) return;
+    for (const { slot, tick } of this.busy.values()) this.finish(slot, tick);
+    this.busy.clear();
+    for (const { tiedSince } of this.legacies) if (tiedSince.size > 0) tiedSince.clear();
+  }
+
+  /** Calls `then` once the host has waited for all of these, which it has not yet. */
+  whenFinished(ticks: readonly Tick[], then: () => void): void {
+    let left = ticks.length;
+    const countDown = (): void => void (--left === 0 && then());
+    for (const { slot, tick } of ticks) {
+      const byTick = this.watchers.get(slot) ?? new Map<number, (() => void)[]>();
+      this.watchers.set(slot, byTick);
+      if (!byTick.get(tick)?.push(countDown)) byTick.set(tick, [countDown]);
     }
-    this.busy.length = 0;
-    if (this.tiedSinceLegacy.size > 0) this.tiedSinceLegacy.clear();
+  }
+
+  private finish(slot: number, tick: number): void {
+    const before = this.finished[slot];
+    if (tick <= before) return;
+    this.finished[slot] = tick;
+    const byTick = this.watchers.size > 0 && this.watchers.get(slot);
+    if (!byTick) return;
+    // Each tick is passed once in a run, so this costs no more than its op did.
+    for (let passed = before + 1; passed <= tick && byTick.size > 0; passed++) {
+      byTick.get(passed)?.forEach((countDown) => countDown());
+      byTick.delete(passed);
+    }
+    if (byTick.size === 0) this.watchers.delete(slot);
   }
 
   private orderWithLegacy(timeline: StreamTimeline): void {
-    const legacy = this.legacy!;
+    const { timeline: legacy, tiedSince } = this.legacies[timeline.gpu];
     if (timeline === legacy) {
-      for (const tied of this.tiedSinceLegacy) legacy.waitFor(tied);
-      if (this.tiedSinceLegacy.size > 0) this.tiedSinceLegacy.clear();
-      return;
+      for (const tied of tiedSince) this.waitByLegacyRule(legacy, tied);
+      if (tiedSince.size > 0) tiedSince.clear();
+    } else if (!tiedSince.has(timeline)) {
+      if (this.busy.has(legacy.slot)) this.waitByLegacyRule(timeline, legacy);
+      tiedSince.add(timeline);
     }
-    if (timeline.legacyTickSeen !== legacy.tick) timeline.waitFor(legacy);
-    timeline.legacyTickSeen = legacy.tick;
-    this.tiedSinceLegacy.add(timeline);
+  }
+
+  private waitByLegacyRule(later: StreamTimeline, earlier: StreamTimeline): void {
+    later.waitFor(earlier);
+    this.listener?.waitsByLegacyRule(earlier);
   }
 }

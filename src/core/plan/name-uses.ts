@@ -1,0 +1,26 @@
+import type { Field, NameSpace } from "./fields.js";
+import { allFieldsOf, type Op, type OpName, specOf } from "./op-table.js";
+
+export interface NameUse {
+  readonly space: NameSpace;
+  readonly name: string;
+  /** True where the op gives the name its meaning, false where it needs one. */
+  readonly binds: boolean;
+}
+
+/** Without its facts. */
+export const fieldsOf = (op: OpName): [string, Field][] => Object.entries(specOf(op).fields);
+
+const everyField: Partial<Record<OpName, [string, Field][]>> = {};
+
+/** Every name that an op spells out. */
+export function nameUsesOf(op: Op): NameUse[] {
+  const uses: NameUse[] = [];
+  for (const [key, field] of (everyField[op.op] ??= Object.entries(allFieldsOf(op.op)))) {
+    const value = (op as Record<string, unknown>)[key] as string | readonly string[] | undefined;
+    if (value === undefined || !("space" in field)) continue;
+    const { space, binds = false } = field;
+    for (const name of typeof value === "string" ? [value] : value) uses.push({ space, name, binds });
+  }
+  return uses;
+}

@@ -1,0 +1,76 @@
+import type { Op, PlanHeader } from "../plan/op-table.js";
+import { validateDevice, validateOp } from "../plan/validate.js";
+import { requireWhole } from "../support/arguments.js";
+import { InputError } from "../support/errors.js";
+import { checkOptions } from "../support/options.js";
+import type { Finding, OpResult, RunStatistics } from "./report.js";
+import { Simulator } from "./simulator.js";
+
+export interface CheckerOptions extends PlanHeader {
+  /** With false, a `read` has no `hex` or `digest`, which saves computing them. The findings are the same. */
+  readonly values?: boolean;
+}
+
+/** What became of one op. */
+export interface CheckedOp {
+  readonly line: number;
+  /** False if it was skipped, for a finding of its own or of an earlier op. */
+  readonly ran: boolean;
+  readonly findings: readonly Finding[];
+  /** For a `reserve`, `read` or `check` that ran. */
+  readonly result?: OpResult;
+}
+
+/** Checks ops one at a time, for a tool that wants each one's findings at once. It keeps none of them. */
+export class Checker implements Disposable {
+  readonly #simulator: Simulator;
+  #lastLine = 1;
+  #isOpen = true;
+
+  constructor(options: CheckerOptions = {}) {
+    checkOptions("Checker", options, ["capacity", "pageableAccess", "values"]);
+    const { values, ...header } = options;
+    validateDevice(header, "the options");
+    this.#simulator = new Simulator({ ...header, values: values === false ? "none" : "promised" });
+  }
+
+  /**
+   * By default the op stands on the line after the last one, and the first on line 2, as in a plan.
+   * Bad input throws an `InputError` and changes nothing.
+   */
+  apply(op: Op, line = this.#lastLine + 1): CheckedOp {
+    const simulator = this.#open();
+    requireWhole("An op's line", line, this.#lastLine + 1);
+    // A later finding may show this op, and the caller may have reused its object by then.
+    const command = simulator.apply(validateOp(op, line) && { ...op }, line);
+    this.#lastLine = line;
+    return { line, ran: command !== undefined, findings: simulator.state.findings.splice(0), result: command?.result };
+  }
+
+  get statistics(): RunStatistics {
+    return this.#simulator.statistics;
+  }
+
+  /** Gives the findings that only the end shows: a capture that is open and, if asked for, leaks. No op may follow. */
+  finish(options: { readonly leaks?: boolean } = {}): readonly Finding[] {
+    checkOptions("finish", options, ["leaks"]);
+    const findings = this.#open().finish(options);
+    this.#isOpen = false;
+    return findings;
+  }
+
+  /** Ends it with no findings. */
+  dispose(): void {
+    this.#isOpen = false;
+    this.#simulator.dispose();
+  }
+
+  [Symbol.dispose](): void {
+    this.dispose();
+  }
+
+  #open(): Simulator {
+    if (!this.#isOpen) throw new InputError("This checker has finished.");
+    return this.#simulator;
+  }
+}

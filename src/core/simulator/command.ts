@@ -1,0 +1,116 @@
+// An op, resolved into data. The simulator, the timeline, the executors and the comparison all work from this.
+import type { Op, OpName } from "../plan/op-table.js";
+import type { Stamp } from "../registry/registry.js";
+import type { Rope } from "./contents/rope.js";
+import { unknownBytes } from "./contents/sources.js";
+import type { Twin } from "./contents/twin.js";
+import type { Capture, RecordedEvent } from "./graphs/capture.js";
+import type { Graph } from "./graphs/graph.js";
+import type { Context, Stream } from "./handles.js";
+import type { Arena, Block, Memory, Span } from "./memory/blocks.js";
+import type { Scope } from "./memory/scopes.js";
+import type { OpResult, ReadValue } from "./report.js";
+import type { Step } from "./step.js";
+import { NO_SPANS, type Output, type Work } from "./work.js";
+
+/** What a program hands over with an op, and a plan file cannot hold. */
+export interface Payload {
+  /** For a `write` with `unknown`: the bytes, which the simulator keeps without a copy. They are then known. */
+  readonly data?: Uint8Array;
+  /** For a `call`: computes its outputs, now or at each launch. */
+  readonly twin?: Twin;
+  /** For a `read`: takes the bytes in place of a `hex` or `digest`, which are then not computed. */
+  readonly receive?: (contents: Rope) => void;
+  /** For the executor alone. */
+  readonly attachment?: unknown;
+}
+
+/** What each op makes or is about, beside its effects. */
+interface Subjects {
+  alloc: Block;
+  arena: Arena;
+  reserve: readonly Block[];
+  view: Span;
+  free: Block;
+  write: Span;
+  read: Span;
+  fill: Span;
+  copy: undefined;
+  kernel: undefined;
+  call: undefined;
+  advise: Span;
+  prefetch: Span;
+  stream: Stream;
+  context: Context;
+  record: RecordedEvent;
+  wait: RecordedEvent;
+  sync: undefined;
+  capture: Capture;
+  /** With no graph, the capture is dropped. */
+  "end-capture": { readonly capture: Capture; readonly graph?: Graph };
+  launch: Graph;
+  stamp: Stamp;
+  check: Stamp;
+  destroy: { stream?: Stream; event?: RecordedEvent; graph?: Graph; stamp?: Stamp; scope?: Scope };
+}
+
+/** One class serves every op, so that the code on the path of all of them sees one shape. */
+export class CommandOf<Name extends OpName> implements Work {
+  /** The stream that it is queued on. Without one, the host does it at once. */
+  stream: Stream | undefined = undefined;
+  /** The capture that records it in place of running it. */
+  capture: Capture | undefined = undefined;
+  reads: readonly Span[] = NO_SPANS;
+  writes: readonly Span[] = NO_SPANS;
+  output: Output | undefined = undefined;
+  /** What its stream waits for before it, and marks after it. */
+  waits: RecordedEvent | undefined = undefined;
+  signals: RecordedEvent | undefined = undefined;
+  /** What the host waits for before it goes on. */
+  hostWaits: Stream | RecordedEvent | "everything" | undefined = undefined;
+  /** The memory that ends with it. Work may be pending on that. */
+  releases: Memory | undefined = undefined;
+  payload: Payload | undefined = undefined;
+  /** The plan has raced, here or earlier, so its own ordering cannot be trusted. */
+  raced = false;
+  result: OpResult | undefined = undefined;
+
+  constructor(
+    readonly kind: Name,
+    readonly step: Step,
+    readonly subject: Subjects[Name],
+  ) {}
+
+  get op(): Op<Name> {
+    return this.step.op as Op<Name>;
+  }
+
+  on(stream: Stream): this {
+    this.stream = stream;
+    return this;
+  }
+
+  touching(reads: readonly Span[], writes: readonly Span[], output?: Output): this {
+    this.reads = reads;
+    this.writes = writes;
+    this.output = output;
+    return this;
+  }
+}
+
+/** `Command<"copy">` is one kind; plain `Command` is any, and narrows by `kind`. */
+export type Command<Name extends OpName = OpName> = { [Each in Name]: CommandOf<Each> }[Name];
+
+/** The twin's answer to a `read`. After a race nothing is promised. */
+export function expectedBytes({ subject, raced }: Command<"read">): Rope {
+  return raced ? unknownBytes(subject.bytes) : subject.load();
+}
+
+export interface Executor {
+  /**
+   * Carries out a command that the simulator allowed, before the simulator changes its own state: one that throws leaves
+   * the op undone. An op that drops a capture, or the event or graph that had a name, has a command for that too, even if
+   * it is skipped. A value that it gives for a `read` goes into the report in place of the twin's.
+   */
+  execute(command: Command): ReadValue | void;
+}

@@ -1,0 +1,32 @@
+// Where work runs. The ids of one simulator's handles never repeat within a type.
+import type { StreamTimeline } from "./ordering/stream-order.js";
+
+export interface SimulatedGpu {
+  readonly ordinal: number;
+  readonly capacity: number;
+  readonly pageableAccess: boolean;
+  readonly usage: Usage;
+}
+
+export interface Usage {
+  bytes: number;
+  peakBytes: number;
+}
+
+/** Context 0 is "main". */
+export interface Context {
+  readonly id: number;
+  readonly name: string;
+  readonly gpu: SimulatedGpu;
+}
+
+/** Streams 0 ("main") and 1 ("legacy") exist from the start, with no command. */
+export interface Stream {
+  readonly id: number;
+  readonly name: string;
+  readonly blocking: boolean;
+  readonly context: Context;
+  readonly timeline: StreamTimeline;
+}
+
+export const isLegacy = ({ timeline }: Stream): boolean => timeline.role === "legacy";

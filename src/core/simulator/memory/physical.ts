@@ -1,0 +1,55 @@
+// Bytes and their past, apart from any address at which they are seen.
+import type { DigestMemory } from "../contents/digest.js";
+import type { Rope } from "../contents/rope.js";
+import { History } from "../ordering/history.js";
+
+/** One physical allocation. All that maps it shares its history and its contents. */
+export class Physical {
+  /** Work on it that was put off, and is caught up with before anyone looks. See graphs/launches.ts. */
+  arrears: (() => void) | undefined = undefined;
+  /** Of all its bytes. An arena's leases each have their own, which is faster than cutting up one rope. */
+  contents: Contents | undefined = undefined;
+  private accesses: History | undefined = undefined;
+
+  get history(): History {
+    this.settle();
+    return (this.accesses ??= new History());
+  }
+
+  settle(): void {
+    this.arrears?.();
+  }
+
+  /** The memory is gone, but a view or a graph may still point here. */
+  forget(): void {
+    this.settle();
+    this.accesses = undefined;
+  }
+}
+
+/** What some physical bytes hold. */
+export class Contents {
+  private writtenOnLine = 0;
+  digests: DigestMemory | undefined = undefined;
+
+  constructor(
+    private readonly physical: Physical,
+    private rope: Rope,
+  ) {}
+
+  get lastWriteLine(): number {
+    this.physical.settle();
+    return this.writtenOnLine;
+  }
+
+  load(offset: number, bytes: number): Rope {
+    this.physical.settle();
+    return this.rope.slice(offset, bytes);
+  }
+
+  store(offset: number, part: Rope, line: number): void {
+    this.physical.settle();
+    this.rope = this.rope.replace(offset, part);
+    this.writtenOnLine = line;
+  }
+}

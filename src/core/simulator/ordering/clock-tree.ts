@@ -1,0 +1,61 @@
+const BITS = 4;
+const MASK = 2 ** BITS - 1;
+/** Seven levels hold more slots than a heap has room for streams. */
+const TOP_SHIFT = 6 * BITS;
+
+/**
+ * Ticks by slot, as an immutable trie. Clocks that learn from each other share their subtrees, so that merging two costs
+ * what they differ in, however many streams there were.
+ */
+export interface ClockTree {
+  /** Ticks at the lowest level, and subtrees above it. */
+  readonly parts: readonly (ClockTree | number | undefined)[];
+  /** The host has waited for all of it, so it says nothing any more. */
+  isFinished: boolean;
+}
+
+type Part = ClockTree | undefined;
+
+export function tickIn(tree: Part, slot: number): number {
+  let part: Part | number = tree;
+  for (let shift = TOP_SHIFT; typeof part === "object"; shift -= BITS) part = part.parts[(slot >>> shift) & MASK];
+  return part ?? 0;
+}
+
+export function treeOf(slot: number, tick: number): ClockTree {
+  let part: ClockTree | number = tick;
+  for (let shift = 0; shift <= TOP_SHIFT; shift += BITS) {
+    const parts: (ClockTree | number)[] = [];
+    parts[(slot >>> shift) & MASK] = part;
+    part = { parts, isFinished: false };
+  }
+  return part as ClockTree;
+}
+
+/** The later tick of each slot. Of two equal trees it takes `other`, which they then share. */
+export function merged(own: Part, other: Part, shift = TOP_SHIFT): Part {
+  if (!other || other.isFinished || own === other) return own;
+  if (!own || own.isFinished) return other;
+  const parts: (Part | number)[] = [];
+  let [isOwn, isOther] = [true, true];
+  for (let index = 0; index < own.parts.length || index < other.parts.length; index++) {
+    const mine = own.parts[index];
+    const theirs = other.parts[index];
+    const later =
+      shift > 0 ? merged(mine as Part, theirs as Part, shift - BITS) : (mine ?? 0) > (theirs ?? 0) ? mine : theirs;
+    parts.push(later);
+    isOwn &&= later === mine;
+    isOther &&= later === theirs;
+  }
+  return isOther ? other : isOwn ? own : { parts, isFinished: false };
+}
+
+/** Hands each tick to `finish`, apart from those that an earlier call has met. */
+export function finishTree(tree: Part, finish: (slot: number, tick: number) => void, prefix = 0): void {
+  if (!tree || tree.isFinished) return;
+  tree.isFinished = true;
+  tree.parts.forEach((part, index) => {
+    if (typeof part === "number") finish((prefix << BITS) | index, part);
+    else finishTree(part, finish, (prefix << BITS) | index);
+  });
+}

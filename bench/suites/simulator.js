@@ -31,7 +31,7 @@ const parsing = {
   name: "read and JSON.parse",
   run: () => runMeasuringMemory(["-e", PARSE_EACH_LINE, base.path]),
   check: ({ stdout }) => Number(stdout) === OPS + 1,
-  target: { atMost: 3 },
+  target: { atMost: 2.5 },
 };
 await compare({ work: "1,000,000 reserves, fills, copies and frees on 4 streams", subject: base, peers: [parsing] });
 

@@ -6,7 +6,7 @@ import { requireLive } from "./ops/buffers.js";
 import { forbidGraphMemory, requireUsableStream } from "./ops/capture-rules.js";
 import type { ReadValue } from "./report.js";
 import type { State } from "./state.js";
-import { type Accesses, changeBytes, NO_SPANS, noteAccesses, raceOf } from "./work.js";
+import { type Accesses, changeBytes, noteAccesses, raceOf } from "./work.js";
 
 /** Throws if the command may not touch its bytes now. Gives the accesses that are still to be checked for races. */
 function allowed(state: State, command: Command): Accesses {
@@ -17,7 +17,7 @@ function allowed(state: State, command: Command): Accesses {
       for (const span of [...command.reads, ...command.writes]) forbidGraphMemory(state, span);
   }
   const unchecked = command.kind === "launch" ? command.subject.launches.unchecked() : undefined;
-  for (const span of unchecked ? [...unchecked.reads, ...unchecked.writes] : NO_SPANS) requireLive(span);
+  if (unchecked) for (const span of [...unchecked.reads, ...unchecked.writes]) requireLive(span);
   if (!state.openScopes.isEmpty) requireClearOfScopes(state, unchecked ?? command);
   for (const span of unchecked?.inputs ?? command.reads) requireReadable(span.block, step);
   return unchecked ?? command;
@@ -58,7 +58,9 @@ export function execute(state: State, command: Command): ReadValue | void {
 }
 
 export function carryOut(state: State, command: Command): ReadValue | void {
-  const { stream, waits } = command;
+  const { stream, waits, reads, writes } = command;
+  // Most ops that only name things have no effect at all.
+  if (!stream && !command.hostWaits && reads.length + writes.length === 0) return execute(state, command);
   // A wait for a captured event brings its stream into that capture.
   const capture = (command.capture = waits?.captured?.capture ?? state.captureOn(stream));
   if (capture) {
@@ -71,8 +73,7 @@ export function carryOut(state: State, command: Command): ReadValue | void {
   const accesses = allowed(state, command);
   // The executor must know of a race before it acts. If it then throws, the work changes no byte but still counts as
   // queued, which can cost a false race and never hides one. What only orders must not count unless it was done.
-  const mayRace =
-    command.kind !== "alloc" && (command.kind === "launch" || command.reads.length + command.writes.length > 0);
+  const mayRace = command.kind !== "alloc" && (command.kind === "launch" || reads.length + writes.length > 0);
   if (mayRace) admit(state, command, accesses);
   const seen = execute(state, command);
   if (!mayRace) admit(state, command, accesses);

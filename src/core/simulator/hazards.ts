@@ -3,7 +3,7 @@ import { type OpName, streamOf } from "../plan/op-table.js";
 import { quote } from "../support/text.js";
 import { Fault } from "./findings.js";
 import type { Fix } from "./fixes.js";
-import type { Birth, Span } from "./memory/blocks.js";
+import type { Block, Span } from "./memory/blocks.js";
 import type { Step } from "./step.js";
 import { hasUndefinedBytes, type Race, type Work } from "./work.js";
 
@@ -45,12 +45,12 @@ export function uninitializedFault(span: Span, reader: Step): Fault {
   const contents = span.load();
   const first = contents.firstUndefined();
   const offset = span.offset - block.offset + first;
-  const origin = contents.sourceAt(first) as Birth;
+  const origin = contents.sourceAt(first) as Block;
   return new Fault(
     "uninitialized-read",
     `${reader.op.op === "read" ? "the host" : actorOf(reader)} reads ${quote(span.name)}, but byte ${offset} of ` +
       `${quote(block.name)} is undefined`,
-    origin.created === block.created && origin.name === block.name
+    origin === block
       ? "Nothing wrote that byte, or it was copied from one that nothing wrote. Write or fill it first, or read less."
       : `It was copied from a byte of ${quote(origin.name)} that nothing wrote. Write or fill that before the copy.`,
     [block.created, origin.created],

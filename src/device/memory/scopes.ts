@@ -69,7 +69,8 @@ export class Scope {
     } else this.close(spoils);
     if (succeeded) session.log.throwAdded();
     if (isWriting && succeeded && isEmpty(allOf(target))) touchNothing(session, allOf(target), writeOp);
-    if (!isWriting && succeeded && !isOver && copy && this.data) requireUnchanged(this.data, copy, target.name);
+    if (this.mode === "read" && succeeded && !isOver && copy && this.data)
+      requireUnchanged(this.data, copy, target.name);
   }
 
   private close(spoils: boolean): void {

@@ -3,7 +3,7 @@ export type ByteState = "known" | "unknown" | "undefined";
 /** Where the bytes of a leaf come from. */
 export interface Source {
   readonly line: number;
-  /** Fills `target` with the source's bytes from `offset` on. */
+  /** Fills `target` with the source's bytes from `offset` on. It is asked only for known ones. */
   load(target: Uint8Array, offset: number): void;
 }
 
@@ -114,7 +114,8 @@ export class Rope {
    */
   copyTo(target: Uint8Array, offset: number, loaded?: Map<Rope, Uint8Array>): void {
     const { left, right, source } = this;
-    if (!left || !right) return source ? source.load(target, this.sourceOffset + offset) : void target.fill(0);
+    if (!left || !right)
+      return source && this.holds & KNOWN ? source.load(target, this.sourceOffset + offset) : void target.fill(0);
     if (this.height >= LEAST_REUSED_HEIGHT) {
       const earlier = (loaded ??= new Map<Rope, Uint8Array>()).get(this);
       if (earlier) return target.set(earlier.subarray(offset, offset + target.length));

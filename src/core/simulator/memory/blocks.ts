@@ -76,24 +76,11 @@ export function sharedBytes(one: Region, other: Region): number {
   return Math.max(0, Math.min(one.offset + one.bytes, other.offset + other.bytes) - Math.max(one.offset, other.offset));
 }
 
-/** The source of the bytes that a block began with, so that an undefined byte can be traced through any copies. */
-export class Birth implements Source {
-  constructor(
-    readonly name: string,
-    readonly created: Step,
-  ) {}
-
-  get line(): number {
-    return this.created.line;
-  }
-
-  load(target: Uint8Array): void {
-    target.fill(0);
-  }
-}
-
-/** What a `free` ends: an allocation, a lease or an arena. */
-export class Block extends Span {
+/**
+ * What a `free` ends: an allocation, a lease or an arena. It is also the origin of the bytes that it began with, so that
+ * an undefined byte can be traced through any copies.
+ */
+export class Block extends Span implements Source {
   readonly contents: Contents;
   freed: Step | undefined = undefined;
   /** Why it is gone without a `free`: its capture failed, or the host's bytes under it were taken away. */
@@ -116,8 +103,12 @@ export class Block extends Span {
     this.contents = arena ? fresh : (memory.physical.contents ??= fresh);
   }
 
+  get line(): number {
+    return this.created.line;
+  }
+
   newBytes(): Rope {
-    return undefinedBytes(this.bytes, new Birth(this.name, this.created));
+    return undefinedBytes(this.bytes, this);
   }
 }
 

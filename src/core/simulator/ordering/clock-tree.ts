@@ -3,15 +3,22 @@ const MASK = 2 ** BITS - 1;
 /** Seven levels hold more slots than a heap has room for streams. */
 const TOP_SHIFT = 6 * BITS;
 
+let treesMade = 0;
+
 /**
  * Ticks by slot, as an immutable trie. Clocks that learn from each other share their subtrees, so that merging two costs
  * what they differ in, however many streams there were.
  */
-export interface ClockTree {
-  /** Ticks at the lowest level, and subtrees above it. */
-  readonly parts: readonly (ClockTree | number | undefined)[];
+export class ClockTree {
+  readonly id = ++treesMade;
   /** The host has waited for all of it, so it says nothing any more. */
-  isFinished: boolean;
+  isFinished = false;
+  /** The ids of a tree that it was last found to be ahead of, and behind. Two that differ for good are not compared again. */
+  aheadOf = 0;
+  behind = 0;
+
+  /** Ticks at the lowest level, and subtrees above it. */
+  constructor(readonly parts: readonly (ClockTree | number | undefined)[]) {}
 }
 
 type Part = ClockTree | undefined;
@@ -27,7 +34,7 @@ export function treeOf(slot: number, tick: number): ClockTree {
   for (let shift = 0; shift <= TOP_SHIFT; shift += BITS) {
     const parts: (ClockTree | number)[] = [];
     parts[(slot >>> shift) & MASK] = part;
-    part = { parts, isFinished: false };
+    part = new ClockTree(parts);
   }
   return part as ClockTree;
 }
@@ -36,6 +43,7 @@ export function treeOf(slot: number, tick: number): ClockTree {
 export function merged(own: Part, other: Part, shift = TOP_SHIFT): Part {
   if (!other || other.isFinished || own === other) return own;
   if (!own || own.isFinished) return other;
+  if (own.aheadOf === other.id || other.behind === own.id) return own;
   const parts: (Part | number)[] = [];
   let [isOwn, isOther] = [true, true];
   for (let index = 0; index < own.parts.length || index < other.parts.length; index++) {
@@ -47,7 +55,11 @@ export function merged(own: Part, other: Part, shift = TOP_SHIFT): Part {
     isOwn &&= later === mine;
     isOther &&= later === theirs;
   }
-  return isOther ? other : isOwn ? own : { parts, isFinished: false };
+  if (isOther) return other;
+  const both = isOwn ? own : new ClockTree(parts);
+  both.aheadOf = other.id;
+  other.behind = both.id;
+  return both;
 }
 
 /** Hands each tick to `finish`, apart from those that an earlier call has met. */

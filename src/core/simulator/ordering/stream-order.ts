@@ -9,6 +9,8 @@ const MOST_RETIRED_TRIED = 64;
 export class StreamTimeline extends Timeline {
   /** Its last op that may have touched memory. */
   workTick = 0;
+  /** It has had an op since the host last waited for everything. */
+  isBusy = false;
 
   constructor(
     slot: number,
@@ -33,8 +35,8 @@ export interface OrderListener {
 export class StreamOrder {
   /** By slot, the last tick that the host has waited for. */
   private readonly finished: number[] = [];
-  /** By slot, the last tick of each stream that has had work since the host last waited for everything. */
-  private readonly busy = new Map<number, Tick>();
+  /** By slot, the latest stream that is busy. */
+  private readonly busy = new Map<number, StreamTimeline>();
   /** By GPU, its legacy stream and the tied streams that have had work since that one last did. */
   private readonly legacies: { timeline: StreamTimeline; tiedSince: Set<StreamTimeline> }[] = [];
   private readonly retired: { lastWork: Tick; lastTick: number }[] = [];
@@ -64,7 +66,8 @@ export class StreamOrder {
     if (timeline.role !== "free") this.orderWithLegacy(timeline);
     timeline.tick++;
     if (isWork) timeline.workTick = timeline.tick;
-    this.busy.set(timeline.slot, timeline);
+    if (!timeline.isBusy) this.busy.set(timeline.slot, timeline);
+    timeline.isBusy = true;
     this.listener?.queued(timeline);
   }
 
@@ -87,7 +90,10 @@ export class StreamOrder {
 
   hostWaitsForAll(): void {
     if (this.busy.size === 0) return;
-    for (const { slot, tick } of this.busy.values()) this.finish(slot, tick);
+    for (const timeline of this.busy.values()) {
+      this.finish(timeline.slot, timeline.tick);
+      timeline.isBusy = false;
+    }
     this.busy.clear();
     for (const { tiedSince } of this.legacies) if (tiedSince.size > 0) tiedSince.clear();
   }
@@ -123,7 +129,7 @@ export class StreamOrder {
       for (const tied of tiedSince) this.waitByLegacyRule(legacy, tied);
       if (tiedSince.size > 0) tiedSince.clear();
     } else if (!tiedSince.has(timeline)) {
-      if (this.busy.has(legacy.slot)) this.waitByLegacyRule(timeline, legacy);
+      if (legacy.isBusy) this.waitByLegacyRule(timeline, legacy);
       tiedSince.add(timeline);
     }
   }

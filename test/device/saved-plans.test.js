@@ -1,0 +1,37 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { OP_NAMES, specOf } from "../../src/core/plan/op-table.js";
+import * as memtwin from "../../src/index.js";
+import { runWild, wildPrograms } from "./wild-programs.js";
+
+/** The words of each finding that comes from a fact, and so only from a program. */
+const RULES = [
+  ...["while a scope is", "is freed while a scope", "while a borrower is still", "the last write to it failed"],
+  ...["transferred or detached", "in a capture that failed", "that no live buffer holds", "bytes past a multiple of"],
+  ...["an upload has", "a download has", "is used as 2 × 2", "the output of a gemm", "is not in the upload cache"],
+  ...["an upload from an array is not allowed", "starting cuBLAS is not allowed", "refused on purpose"],
+];
+
+/** A fix, and the message of a leak, are worded for a plan or for a program. */
+const comparable = (findings) =>
+  findings
+    .map(({ kind, line, relatedLines, message, places }) =>
+      JSON.stringify({ line, kind, relatedLines, places, message: kind === "leak" ? message.split(") ")[0] : message }),
+    )
+    .sort();
+
+test("a saved plan gives the Device's own findings, leaks and statistics, whatever the program does", async () => {
+  const [messages, facts] = [new Set(), new Set()];
+  const property = fc.asyncProperty(wildPrograms, async (program) => {
+    const { device } = await runWild(memtwin, program);
+    const plan = device.toPlan();
+    const report = memtwin.runPlan(plan, { leaks: true });
+    expect(comparable(report.findings)).toEqual(comparable([...device.findings, ...device.leaks()]));
+    expect(report.statistics).toEqual(device.statistics);
+    for (const { message } of device.findings) messages.add(message);
+    for (const { op } of memtwin.parsePlan(plan).steps) for (const key in op) facts.add(key);
+  });
+  await fc.assert(property, { seed: 1, numRuns: 500 });
+  expect(RULES.filter((words) => ![...messages].some((message) => message.includes(words)))).toEqual([]);
+  expect(OP_NAMES.flatMap((op) => Object.keys(specOf(op).facts ?? {})).filter((key) => !facts.has(key))).toEqual([]);
+});

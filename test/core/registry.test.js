@@ -1,3 +1,4 @@
+import fc from "fast-check";
 import { readFileSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
 import { describe, expect, it } from "vitest";
@@ -26,6 +27,43 @@ describe("Registry", () => {
     };
     expect(lines).toHaveLength(2433);
     for (const line of lines) expect(answer(JSON.parse(line)), line).toBe(JSON.parse(line).ok);
+  });
+
+  it("finds the lowest live entry that holds any byte of a range, as a search of them all does", () => {
+    const origins = fc.constantFrom(0n, 2n ** 63n - 32n, TOP - 70n);
+    const ranges = fc.array(fc.tuple(fc.bigInt(1n, 2n), fc.bigInt(1n, 60n), fc.bigInt(1n, 8n)), { size: "medium" });
+    const property = fc.property(origins, ranges, (origin, requests) => {
+      const registry = new Registry();
+      let live = [];
+      for (const [context, offset, bytes] of requests) {
+        const base = origin + offset;
+        const meets = (each) => each.context === context && each.base < base + bytes && base < each.base + each.bytes;
+        const [lowest] = live.filter(meets).sort((one, other) => Number(one.base - other.base));
+        const found = registry.find(context, base, bytes);
+        expect(found && { context, ...found }).toEqual(lowest ?? null);
+        if (!found) live.push({ context, base, bytes, entry: registry.register(context, base, bytes) });
+        else if (bytes > 5n) (registry.release(found.entry), (live = live.filter((each) => each !== lowest)));
+      }
+    });
+    fc.assert(property, { seed: 1, numRuns: 300 });
+  });
+
+  it("finds the entry of one pointer, up to its last byte", () => {
+    const registry = new Registry();
+    const entry = registry.register(1n, 100n, 10n);
+    const entriesAt = (...calls) => calls.map((call) => registry.find(...call)?.entry);
+    expect(entriesAt([1n, 100n], [1n, 109n], [1n, 0n, TOP - 1n], [1n, 105n, TOP - 1n])).toEqual(Array(4).fill(entry));
+    const misses = [
+      [1n, 99n],
+      [1n, 110n],
+      [2n, 100n],
+      [0n, 100n],
+      [1n, 100n, 0n],
+      [1n, TOP + 100n],
+      [1n, -1n, 200n],
+    ];
+    expect(entriesAt(...misses)).toEqual(Array(7).fill(undefined));
+    expect(() => registry.find(1n, 100)).toThrow("pointer is a bigint, not 100");
   });
 
   it("says why it refuses an entry", () => {

@@ -1,10 +1,16 @@
 // The rope and the access history, each beside a plain array with one entry for each byte.
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { kernelDigest } from "../../src/core/simulator/contents/digest.js";
 import { KNOWN, Rope } from "../../src/core/simulator/contents/rope.js";
 import { literalBytes, undefinedBytes, unknownBytes } from "../../src/core/simulator/contents/sources.js";
+import { Block } from "../../src/core/simulator/memory/blocks.js";
+import { Physical } from "../../src/core/simulator/memory/physical.js";
 import { History } from "../../src/core/simulator/ordering/history.js";
 import { StreamOrder } from "../../src/core/simulator/ordering/stream-order.js";
+import { Simulator } from "../../src/core/simulator/simulator.js";
+import { noteAccesses } from "../../src/core/simulator/work.js";
+import { alloc, capture, endCapture, fill, record, stream, wait } from "../support/plans.js";
 
 const BYTES = 600;
 const range = fc
@@ -128,4 +134,85 @@ test("bytes that were doubled by copies are not loaded leaf by leaf", () => {
   rope.copyTo(data, 1);
   expect(data.every((byte, at) => byte === ((at + 1) % 3) + 1)).toBe(true);
   expect(loads).toBeLessThan(1000);
+});
+
+test("a digest that goes by what changed equals one of all the bytes", () => {
+  const property = fc.property(fc.array(fc.tuple(range, fc.nat(BYTES), fc.boolean())), (edits) => {
+    const memory = new Map();
+    let contents = literalBytes(
+      Uint8Array.from({ length: BYTES + 3 }, (_, at) => at),
+      1,
+    );
+    for (const [{ start, end }, from, isCopy] of edits) {
+      const fresh = literalBytes(new Uint8Array(end - start).fill(from), 1);
+      contents = contents.replace(start + 3, isCopy ? contents.slice(Math.min(from, start), end - start) : fresh);
+      const [remembering, afresh] = [memory, undefined].map((each) => kernelDigest([{ contents, memory: each }]));
+      expect(BigInt.asUintN(64, remembering)).toBe(BigInt.asUintN(64, afresh));
+    }
+  });
+  fc.assert(property, { seed: 1, numRuns: 300 });
+});
+
+test("the clocks of hundreds of streams say what plain arrays do", () => {
+  const STREAMS = 600;
+  const some = fc.oneof(fc.nat(STREAMS - 1), fc.constantFrom(0, 31, 32, 47, 48, 255, 256, 599));
+  const property = fc.property(steps({ on: some, other: some, syncs: fc.nat(60) }), (ops) => {
+    const order = new StreamOrder();
+    const timelines = Array.from({ length: STREAMS }, () => order.open("free"));
+    const [host, ...plain] = Array.from({ length: STREAMS + 1 }, () => Array(STREAMS).fill(0));
+    const merge = (into, from) => from.forEach((tick, slot) => (into[slot] = Math.max(into[slot], tick)));
+    for (const { on, other, syncs } of ops) {
+      order.advance(timelines[on]);
+      plain[on][on]++;
+      timelines[on].waitFor(timelines[other].now());
+      merge(plain[on], plain[other]);
+      if (syncs === 0) (order.hostWaitsFor(timelines[other]), merge(host, plain[other]));
+      const isRight = (tick, slot) =>
+        slot === on ||
+        (timelines[on].follows({ slot, tick: Math.max(tick, host[slot]) }) &&
+          !timelines[on].follows({ slot, tick: Math.max(tick, host[slot]) + 1 }));
+      if (!plain[on].every(isRight)) return false;
+    }
+  });
+  fc.assert(property, { seed: 1, numRuns: 30 });
+});
+
+test("two mappings of one physical allocation share its bytes and race", () => {
+  const physical = new Physical();
+  const [one, other] = ["one", "other"].map((name) => new Block(name, { name, physical }, 0, 2, { line: 2 }));
+  one.store(literalBytes(Uint8Array.of(1, 2), 3), 3);
+  expect([other.load().state, other.load().originLine(1)]).toEqual(["known", 3]);
+
+  const order = new StreamOrder();
+  const races = [one, other].map((span) => {
+    const timeline = order.open("free");
+    order.advance(timeline);
+    return noteAccesses({ reads: [], writes: [span] }, timeline, span.name)?.conflict.access.step;
+  });
+  expect(races).toEqual([undefined, "one"]);
+});
+
+test("each GPU's legacy stream is ordered with its own blocking streams alone", () => {
+  const order = new StreamOrder();
+  const [legacies, tied] = ["legacy", "tied"].map((role) => [0, 1].map((gpu) => order.open(role, gpu)));
+  for (const timeline of [...legacies, ...tied]) order.advance(timeline);
+  expect(tied.flatMap((each) => legacies.map((legacy) => each.follows(legacy)))).toEqual([true, false, false, true]);
+});
+
+test("a graph has the edges of its streams and its waits", () => {
+  const simulator = new Simulator();
+  const fork = [fill("a", 1), record("e"), wait("e", "side"), fill("b", 1, { stream: "side" }), fill("a", 2)];
+  const ops = [
+    stream("side"),
+    alloc("a", 1),
+    alloc("b", 1),
+    capture(),
+    ...fork,
+    record("e", "side"),
+    wait("e"),
+    endCapture("g"),
+  ];
+  const { graph } = ops.map((op, index) => simulator.apply(op, index)).at(-1).subject;
+  const edges = graph.nodes.flatMap(({ step, after }) => after.map((earlier) => `${earlier.step.line} ${step.line}`));
+  expect(edges).toEqual(["4 6", "6 7", "4 8", "8 10", "7 10"]);
 });

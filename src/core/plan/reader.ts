@@ -6,7 +6,7 @@ import type { Op, PlanHeader } from "./op-table.js";
 import { HEADER_TEXT, validateHeader, validateOp } from "./validate.js";
 
 export const MAX_LINE_LENGTH = 2 ** 26;
-/** No op has more than three: itself and two lists. */
+/** No op has more than five: itself and four lists. */
 const MAX_BRACKETS_IN_LINE = 64;
 /** Below this length, no nesting can make `JSON.parse` slow or large. */
 const HARMLESS_LINE_LENGTH = 2 ** 12;

@@ -1,8 +1,9 @@
 import { InputError, onLine } from "../support/errors.js";
+import { isJsonObject } from "../support/json-scan.js";
 import { didYouMean } from "../support/suggest.js";
 import { count, quote } from "../support/text.js";
-import { FieldChecker, showValue } from "./check-fields.js";
-import { optional, text } from "./fields.js";
+import { FieldChecker } from "./check-fields.js";
+import { optional, showValue, text } from "./fields.js";
 import { HEADER_FIELDS, OP_NAMES, OP_TABLE, type Op, PLAN_VERSION, type PlanHeader, specOf } from "./op-table.js";
 
 export const DEFAULT_ARENA_ALIGN = 4;
@@ -20,10 +21,9 @@ function checkerOf(op: unknown): FieldChecker | undefined {
   return checkers.get(op);
 }
 
-const isObject = (value: unknown): value is Record<string, unknown> =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
-
 const countGiven = (...values: unknown[]): number => values.filter((value) => value !== undefined).length;
+
+type Ordering = "stream" | "context" | "record" | "wait" | "capture" | "end-capture" | "launch";
 
 /** What is wrong between an op's fields, if anything. */
 function inconsistency(op: Op): string | undefined {
@@ -73,10 +73,11 @@ function inconsistency(op: Op): string | undefined {
       if (countGiven(op.stream, op.event, op.graph, op.stamp, op.scope) !== 1) {
         return `"destroy" needs exactly one of "stream", "event", "graph" and "stamp".`;
       }
+      if (op.inUse && op.scope === undefined) return `"inUse" goes with "scope".`;
       if (op.stream !== "main" && op.stream !== "legacy") return;
       return `The stream "${op.stream}" cannot be destroyed.`;
     default:
-      return;
+      op.op satisfies "view" | "free" | "read" | "copy" | "kernel" | "advise" | "prefetch" | "check" | Ordering;
   }
 }
 
@@ -94,7 +95,7 @@ function unknownOp(value: Record<string, unknown>): string {
 /** Returns `value` itself if it is an op, and otherwise throws an `InputError` with the cause. */
 export function validateOp(value: unknown, line?: number): Op {
   try {
-    if (!isObject(value)) throw new InputError(`An op is a JSON object, not ${showValue(value)}.`);
+    if (!isJsonObject(value)) throw new InputError(`An op is a JSON object, not ${showValue(value)}.`);
     const checker = checkerOf(value.op);
     if (checker === undefined) throw new InputError(unknownOp(value));
     checker.check(value);
@@ -112,8 +113,8 @@ export function validateDevice(header: PlanHeader, subject: string): void {
 }
 
 export function validateHeader(value: unknown): PlanHeader {
-  if (!isObject(value) || !("memtwin" in value)) {
-    const cause = isObject(value) && "op" in value ? "The plan has no header line." : "This is not a plan.";
+  if (!isJsonObject(value) || !("memtwin" in value)) {
+    const cause = isJsonObject(value) && "op" in value ? "The plan has no header line." : "This is not a plan.";
     throw new InputError(`${cause} A plan's first line is ${HEADER_TEXT}.`);
   }
   const { memtwin: version, ...header } = value;

@@ -1,6 +1,6 @@
 import type { Op, PlanHeader } from "../plan/op-table.js";
 import { validateDevice, validateOp } from "../plan/validate.js";
-import { requireWhole } from "../support/arguments.js";
+import { requireFlag, requireWhole } from "../support/arguments.js";
 import { InputError } from "../support/errors.js";
 import { checkOptions } from "../support/options.js";
 import type { Finding, OpResult, RunStatistics } from "./report.js";
@@ -21,6 +21,13 @@ export interface CheckedOp {
   readonly result?: OpResult;
 }
 
+/** A later finding may show the op, and the caller may have reused its object and its lists by then. */
+function copyOf(op: Op): Op {
+  const copy: Record<string, unknown> = { ...op };
+  for (const key in copy) if (Array.isArray(copy[key])) copy[key] = [...copy[key]];
+  return copy as Op;
+}
+
 /** Checks ops one at a time, for a tool that wants each one's findings at once. It keeps none of them. */
 export class Checker implements Disposable {
   readonly #simulator: Simulator;
@@ -29,9 +36,10 @@ export class Checker implements Disposable {
 
   constructor(options: CheckerOptions = {}) {
     checkOptions("Checker", options, ["capacity", "pageableAccess", "values"]);
-    const { values, ...header } = options;
+    const { values = true, ...header } = options;
+    requireFlag("values", values);
     validateDevice(header, "the options");
-    this.#simulator = new Simulator({ ...header, values: values === false ? "none" : "promised" });
+    this.#simulator = new Simulator({ ...header, values: values ? "promised" : "none" });
   }
 
   /**
@@ -41,8 +49,7 @@ export class Checker implements Disposable {
   apply(op: Op, line = this.#lastLine + 1): CheckedOp {
     const simulator = this.#open();
     requireWhole("An op's line", line, this.#lastLine + 1);
-    // A later finding may show this op, and the caller may have reused its object by then.
-    const command = simulator.apply(validateOp(op, line) && { ...op }, line);
+    const command = simulator.apply(copyOf(validateOp(op, line)), line);
     this.#lastLine = line;
     return { line, ran: command !== undefined, findings: simulator.state.findings.splice(0), result: command?.result };
   }

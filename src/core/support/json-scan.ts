@@ -1,3 +1,7 @@
+export function isJsonObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
 /**
  * Shows `visit` each character of JSON text that is outside a string, until it gives false. `JSON.parse` cannot be
  * stopped once it has started, so a reader counts what it would build beforehand.

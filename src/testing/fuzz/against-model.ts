@@ -1,3 +1,4 @@
+import { specOf } from "../../core/plan/op-table.js";
 import type { Plan } from "../../core/plan/reader.js";
 import type { Finding, OpResult, Report } from "../../core/simulator/report.js";
 import { PlanRun } from "../../core/simulator/run.js";
@@ -107,6 +108,8 @@ export function checkAgainstModel(plan: Plan): Verdict {
   // A leak is known last, though it stands on an early line.
   const rank = ({ kind, line = 0 }: Mismatch): number => (kind.endsWith("leak") ? Number.MAX_SAFE_INTEGER : line);
   const [mismatch] = mismatches.sort((one, other) => rank(one) - rank(other));
+  const hasFacts = plan.steps.some(({ op }) => Object.keys(specOf(op.op).facts ?? {}).some((key) => key in op));
+  if (mismatch && hasFacts) return { refusal: "The model does not know the facts that a Device adds to its ops." };
   if (!(model instanceof InputError)) return { mismatch, coverage: coverageOf(model) };
   return mismatch ? { mismatch } : { refusal: `Line ${model.line}: ${model.message}` };
 }

@@ -178,6 +178,7 @@ export class Model implements Situation {
       case "destroy":
         return nameUsesOf(op).forEach(({ space, name }) => names[space].delete(name));
       default:
+        op.op satisfies "write" | "fill" | "copy" | "kernel" | "call" | "advise" | "prefetch";
         return this.work(request);
     }
   }

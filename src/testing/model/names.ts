@@ -109,6 +109,7 @@ export class Names {
       case "launch":
         return request(true, { graph: this.graph.get(op.graph)! });
       default:
+        op.op satisfies "arena" | "stream" | "context" | "record" | "capture" | "end-capture" | "destroy";
         return request(op.op === "record");
     }
   }

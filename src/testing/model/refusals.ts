@@ -72,6 +72,8 @@ function breaksCapture(request: Request, { capture }: Situation): boolean {
     case "destroy":
       return op.stream !== undefined && capture.tips.has(stream);
     default:
+      op.op satisfies
+        "reserve" | "view" | "fill" | "copy" | "kernel" | "call" | "stream" | "record" | "stamp" | "check";
       return false;
   }
 }

@@ -14,7 +14,7 @@ export function lookUp(state: State, name: string): Span {
       `${quote(name)} is an arena, not a buffer. Take a lease from it with "reserve", and use that.`,
     );
   }
-  if (binding instanceof FreedBlock || !binding.isView) requireLive(binding);
+  if (binding instanceof FreedBlock || !binding.isView || binding.block.missing) requireLive(binding);
   return binding as Span;
 }
 

@@ -3,9 +3,8 @@ import { checkOptions, requireChoice, requireFunction } from "../../device/argum
 import { InputError } from "../../core/support/errors.js";
 import { AllocatorError, failureOf } from "./failure.js";
 import { type Capacities, capacitiesOf, CONTRACT_KEYS, contractOf, wholeOption } from "./options.js";
-import { Runner } from "./runner.js";
+import { opsBeforeRefill, Runner } from "./runner.js";
 import { shrink } from "./shrink.js";
-import { fixedSteps } from "./simplifications.js";
 import { runAwaiting, runNow, type Task } from "./task.js";
 import { lifetimesOf } from "./trace.js";
 import type { Allocator, AllocatorCheck, AllocatorOptions, AllocatorSummary, AllocatorWorkload } from "./types.js";
@@ -83,7 +82,7 @@ function* check(make: MakeAllocator, options: AllocatorOptions, awaits: boolean)
     tally.runs++;
     if (outcome.violation) {
       const shrunk = yield* shrink(runner, outcome, capacities);
-      const again = yield* runner.run({ capacity: shrunk.capacity, steps: fixedSteps(shrunk) });
+      const again = yield* runner.run({ capacity: shrunk.capacity, steps: opsBeforeRefill(shrunk) });
       const origin = { seed, runs: tally.runs, workload, originalOps: outcome.ops.length };
       const failure = failureOf(shrunk, options, awaits, { ...origin, repeatable: again.violation !== undefined });
       throw new AllocatorError(failure, shrunk.violation!.detail.cause);

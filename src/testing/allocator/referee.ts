@@ -26,6 +26,8 @@ function* call(what: string, action: () => unknown, advice = ""): Task<unknown> 
   }
 }
 
+const isRefusal = (answer: unknown): boolean => answer === null || answer === undefined;
+
 function wholeNumber(value: unknown, what: string): number {
   const number = typeof value === "bigint" ? Number(value) : value;
   if (Number.isInteger(number)) return number as number;
@@ -47,7 +49,7 @@ export class Referee {
 
   constructor(
     capacity: number,
-    private readonly contract: Contract,
+    readonly contract: Contract,
   ) {
     this.heap = new HeapModel(capacity);
   }
@@ -61,7 +63,7 @@ export class Referee {
       throw new InputError("make must return an object with the methods allocate(bytes) and free(block).");
     }
     this.allocator = allocator;
-    yield* this.audit(false);
+    yield* this.audit();
   }
 
   *close(): Task<void> {
@@ -72,11 +74,11 @@ export class Referee {
   *allocate(id: string, bytes: number): Task<boolean> {
     const index = this.ops.push({ op: "allocate", id, bytes }) - 1;
     const handle = yield* call(`allocate(${bytes})`, () => this.allocator!.allocate(bytes));
-    const offset = handle === null || handle === undefined ? null : yield* this.offsetOf(id, handle);
+    const offset = isRefusal(handle) ? null : yield* this.offsetOf(id, handle);
     this.ops[index] = { op: "allocate", id, bytes, offset };
     if (offset === null) this.checkRefused([bytes]);
     else yield* this.accept(id, handle, offset, bytes);
-    yield* this.audit(false);
+    yield* this.audit();
     return offset !== null;
   }
 
@@ -85,7 +87,7 @@ export class Referee {
     let granted = 0;
     while (this.requestedBytes + granted * bytes <= this.heap.capacity) {
       const handle = yield* call(`allocate(${bytes})`, () => this.allocator!.allocate(bytes));
-      if (handle === null || handle === undefined) return granted;
+      if (isRefusal(handle)) return granted;
       granted++;
     }
     const gives = `It grants ${count(this.leases.size + granted, "block")} of ${count(bytes, "byte")} at once`;
@@ -95,12 +97,12 @@ export class Referee {
   *reserve(ids: readonly string[], bytes: readonly number[]): Task<void> {
     const index = this.ops.push({ op: "reserve", ids, bytes }) - 1;
     const answer = yield* call(`reserve([${bytes.join(", ")}])`, () => this.allocator!.reserve!([...bytes]));
-    if (answer === null || answer === undefined) {
+    if (isRefusal(answer)) {
       this.ops[index] = { op: "reserve", ids, bytes, offsets: null };
       this.checkRefused(bytes);
       return yield* this.audit(true);
     }
-    const handles = Array.from(answer as ArrayLike<unknown>).filter((each) => each !== null && each !== undefined);
+    const handles = Array.from(answer as ArrayLike<unknown>).filter((each) => !isRefusal(each));
     if (handles.length !== ids.length) {
       const answered = `A batch of ${ids.length} was answered with ${count(handles.length, "block")}`;
       throw new Violation("atomic-batch", `${answered}. It must get all of them, or null.`);
@@ -109,7 +111,7 @@ export class Referee {
     for (const [at, id] of ids.entries()) offsets.push(yield* this.offsetOf(id, handles[at]));
     this.ops[index] = { op: "reserve", ids, bytes, offsets };
     for (const [at, id] of ids.entries()) yield* this.accept(id, handles[at], offsets[at], bytes[at]);
-    yield* this.audit(false);
+    yield* this.audit();
   }
 
   *free(id: string): Task<void> {
@@ -119,7 +121,7 @@ export class Referee {
     this.leases.delete(id);
     this.heap.remove(block);
     this.requestedBytes -= requestedBytes;
-    yield* this.audit(false);
+    yield* this.audit();
   }
 
   private *offsetOf(id: string, handle: unknown): Task<number> {
@@ -164,7 +166,7 @@ export class Referee {
     checkRefusal(policy, this.heap.holes(), rounded);
   }
 
-  private *audit(afterRefusedBatch: boolean): Task<void> {
+  private *audit(afterRefusedBatch = false): Task<void> {
     if (!this.allocator!.statistics) return;
     const before = this.figures;
     this.figures = figuresOf(yield* call("statistics()", () => this.allocator!.statistics!()));

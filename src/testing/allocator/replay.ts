@@ -5,7 +5,6 @@ import { AllocatorError, failureOf } from "./failure.js";
 import { capacitiesOf, CONTRACT_KEYS, contractOf, wholeOption } from "./options.js";
 import { Runner } from "./runner.js";
 import { blameBatch } from "./shrink.js";
-import { stepOf } from "./simplifications.js";
 import { runAwaiting, runNow, type Task } from "./task.js";
 import type { Allocator, AllocatorCase, AllocatorOp, AsyncAllocator, Awaitable, MakeAllocator } from "./types.js";
 
@@ -34,7 +33,7 @@ function* replay(make: MakeAllocator, testCase: AllocatorCase, awaits: boolean):
   const contract = contractOf(testCase, capacity);
   const maxBytes = Math.max(contract.maxBytes, largestRequestOf(testCase.ops, contract.minBytes));
   const runner = new Runner(make, { ...contract, maxBytes });
-  const outcome = yield* runner.run({ capacity, steps: testCase.ops.map(stepOf) });
+  const outcome = yield* runner.run({ capacity, steps: testCase.ops });
   if (!outcome.violation) return;
   const failure = failureOf(yield* blameBatch(runner, outcome), testCase, awaits, { repeatable: true });
   throw new AllocatorError(failure, outcome.violation.detail.cause);

@@ -20,6 +20,7 @@ export interface Outcome {
   readonly violation: Violation | undefined;
 }
 
+/** The steps with the sizes that they had in this run. */
 export function opsBeforeRefill({ ops, steps }: Outcome): AllocatorOp[] {
   return ops.slice(0, steps.length);
 }
@@ -40,6 +41,48 @@ function notRecovered(bytes: number, granted: number, expected: number): Violati
   return new Violation("recovery", `Every block was freed, but the heap has not recovered: ${loss}.`);
 }
 
+/** Runs the steps, frees what is left, and asks for the whole heap again. */
+function* play(referee: Referee, steps: readonly Step[], done: Step[], refill: Refill): Task<void> {
+  const { align, minBytes, maxBytes, recovery } = referee.contract;
+  const resolve = (size: Size): number => Math.min(maxBytes, Math.max(minBytes, bytesOf(size, referee.heap, align)));
+  // Blocks are named afresh in each run, so that a shrunk one reads a, b, c.
+  const names = new Map<string, string>();
+  let named = 0;
+  const name = (id?: string): string => {
+    if (id !== undefined) names.set(id, blockName(named));
+    return blockName(named++);
+  };
+  function* free(id: string | undefined): Task<void> {
+    if (id === undefined || !referee.leases.has(id)) return;
+    done.push({ op: "free", id });
+    yield* referee.free(id);
+  }
+  function* allocate(id: string, size: Size): Task<void> {
+    done.push({ op: "allocate", id, bytes: size });
+    yield* referee.allocate(id, resolve(size));
+  }
+
+  for (const step of steps) {
+    if (step.op === "allocate") yield* allocate(name(step.id), step.bytes);
+    else if (step.op === "free") yield* free(names.get(step.id));
+    else if (step.op === "free-nth") yield* free([...referee.leases.keys()].at(step.pick % referee.leases.size));
+    else if (!referee.allocator!.reserve)
+      for (const [at, size] of step.bytes.entries()) yield* allocate(name(step.ids?.[at]), size);
+    else {
+      const ids = step.bytes.map((_size, at) => name(step.ids?.[at]));
+      done.push({ op: "reserve", ids, bytes: step.bytes });
+      yield* referee.reserve(ids, step.bytes.map(resolve));
+    }
+  }
+  for (const id of [...referee.leases.keys()]) yield* free(id);
+  if (!recovery) return;
+
+  const { bytes, blocks } = refill;
+  for (let granted = 0; granted < blocks; granted++) {
+    if (!(yield* referee.allocate(name(), bytes))) throw notRecovered(bytes, granted, blocks);
+  }
+}
+
 /** Runs scripts, each on a new allocator. */
 export class Runner {
   hasBatches = false;
@@ -55,25 +98,20 @@ export class Runner {
     readonly contract: Contract,
   ) {}
 
-  /** Runs the steps, frees what is left, and asks for the whole heap again. */
   *run({ capacity, steps }: Script): Task<Outcome> {
-    if (!this.refills.has(capacity)) {
-      const failed = yield* this.measure(capacity);
-      if (failed) return failed;
-    }
-    const refill = this.refills.get(capacity)!;
+    const refill = this.refills.get(capacity) ?? (yield* this.measure(capacity));
+    if ("violation" in refill) return refill;
     const isPool = refill.blocks === MOST_REFILL_BLOCKS && capacity / refill.bytes <= MOST_COUNTED_BLOCKS;
-    if (isPool && this.fillsPools && this.contract.recovery) return yield* this.runOnPool({ capacity, steps }, refill);
-    return yield* this.withAllocator(capacity, (referee, done) => this.play(referee, steps, done));
-  }
+    if (!isPool || !this.fillsPools || !this.contract.recovery) {
+      return yield* this.withAllocator(capacity, (referee, done) => play(referee, steps, done, refill));
+    }
 
-  private *runOnPool(script: Script, refill: Refill): Task<Outcome> {
     if (refill.slots === undefined) {
-      const fresh = yield* this.countSlots({ ...script, steps: [] }, refill);
+      const fresh = yield* this.countSlots({ capacity, steps: [] }, refill);
       if (fresh.outcome.violation) return fresh.outcome;
       refill.slots = fresh.slots;
     }
-    const { outcome, slots } = yield* this.countSlots(script, refill);
+    const { outcome, slots } = yield* this.countSlots({ capacity, steps }, refill);
     if (outcome.violation || slots >= refill.slots) return outcome;
     // The message tells of the refill, whose first ops would only bury the case.
     const ops = opsBeforeRefill(outcome);
@@ -82,10 +120,9 @@ export class Runner {
 
   /** How many blocks a pool grants after the script. */
   private *countSlots({ capacity, steps }: Script, refill: Refill): Task<{ outcome: Outcome; slots: number }> {
-    const play = this.play.bind(this);
     let slots = refill.blocks;
     const outcome = yield* this.withAllocator(capacity, function* (referee, done) {
-      yield* play(referee, steps, done);
+      yield* play(referee, steps, done, refill);
       slots += yield* referee.countGrants(refill.bytes);
     });
     this.countedRequests += slots;
@@ -116,8 +153,8 @@ export class Runner {
     return { capacity, ops: referee.ops, steps, blocks: referee.heap.blocks, violation };
   }
 
-  /** Headers and size classes make the largest request unknown, so it is found by bisection. Gives any failure. */
-  private *measure(capacity: number): Task<Outcome | undefined> {
+  /** Headers and size classes make the largest request unknown, so it is found by bisection. That can fail too. */
+  private *measure(capacity: number): Task<Refill | Outcome> {
     const { minBytes, maxBytes } = this.contract;
     const least = Math.max(minBytes, 1);
     let refill: Refill = { bytes: least - 1, blocks: 0 };
@@ -126,7 +163,7 @@ export class Runner {
       let blocks = 0;
       const outcome = yield* this.withAllocator(capacity, function* (referee, done) {
         for (; blocks < MOST_REFILL_BLOCKS; blocks++) {
-          done.push({ op: "allocate", id: blockName(blocks), size: bytes });
+          done.push({ op: "allocate", id: blockName(blocks), bytes });
           if (!(yield* referee.allocate(blockName(blocks), bytes))) break;
         }
         if (blocks > 0 || bytes > least) return;
@@ -139,47 +176,6 @@ export class Runner {
       else refusedBytes = bytes;
     }
     this.refills.set(capacity, refill);
-    return undefined;
-  }
-
-  private *play(referee: Referee, steps: readonly Step[], done: Step[]): Task<void> {
-    const { align, minBytes, maxBytes, recovery } = this.contract;
-    const resolve = (size: Size): number => Math.min(maxBytes, Math.max(minBytes, bytesOf(size, referee.heap, align)));
-    // Blocks are named afresh in each run, so that a shrunk one reads a, b, c.
-    const names = new Map<string, string>();
-    let named = 0;
-    const name = (id?: string): string => {
-      if (id !== undefined) names.set(id, blockName(named));
-      return blockName(named++);
-    };
-    function* free(id: string | undefined): Task<void> {
-      if (id === undefined || !referee.leases.has(id)) return;
-      done.push({ op: "free", id });
-      yield* referee.free(id);
-    }
-    function* allocate(id: string, size: Size): Task<void> {
-      done.push({ op: "allocate", id, size });
-      yield* referee.allocate(id, resolve(size));
-    }
-
-    for (const step of steps) {
-      if (step.op === "allocate") yield* allocate(name(step.id), step.size);
-      else if (step.op === "free") yield* free(names.get(step.id));
-      else if (step.op === "free-nth") yield* free([...referee.leases.keys()].at(step.pick % referee.leases.size));
-      else if (!this.hasBatches)
-        for (const [at, size] of step.sizes.entries()) yield* allocate(name(step.ids?.[at]), size);
-      else {
-        const ids = step.sizes.map((_size, at) => name(step.ids?.[at]));
-        done.push({ op: "reserve", ids, sizes: step.sizes });
-        yield* referee.reserve(ids, step.sizes.map(resolve));
-      }
-    }
-    for (const id of [...referee.leases.keys()]) yield* free(id);
-    if (!recovery) return;
-
-    const { bytes, blocks } = this.refills.get(referee.heap.capacity)!;
-    for (let granted = 0; granted < blocks; granted++) {
-      if (!(yield* referee.allocate(name(), bytes))) throw notRecovered(bytes, granted, blocks);
-    }
+    return refill;
   }
 }

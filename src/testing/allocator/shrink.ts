@@ -1,7 +1,7 @@
 import { totalOf } from "./heap-model.js";
 import type { Capacities } from "./options.js";
-import type { Outcome, Runner } from "./runner.js";
-import { fixedSteps, SIMPLIFICATIONS } from "./simplifications.js";
+import { opsBeforeRefill, type Outcome, type Runner } from "./runner.js";
+import { SIMPLIFICATIONS } from "./simplifications.js";
 import type { Task } from "./task.js";
 import { Violation } from "./violation.js";
 
@@ -43,7 +43,7 @@ export function* shrink(runner: Runner, failed: Outcome, capacities: Capacities)
       let scripts = simplification(best, limits);
       // After a success the same place in the new list comes next, not its start.
       for (let at = 0; at < scripts.length && spentOps < BUDGET_OPS && runner.countedRequests < lastRequest;) {
-        const next = yield* runner.run(scripts[at]());
+        const next = yield* runner.run({ ...best, ...scripts[at]() });
         spentOps += next.ops.length + 1;
         if (isSimpler(next, best)) scripts = simplification((best = next), limits);
         else at++;
@@ -58,7 +58,7 @@ export function* blameBatch(runner: Runner, failed: Outcome): Task<Outcome> {
   const { check, message, detail } = failed.violation!;
   const at = failed.ops.slice(0, -1).findIndex((op) => op.op === "reserve" && op.offsets === null);
   if (at < 0 || !["recovery", "policy", "overlap"].includes(check)) return failed;
-  const without = yield* runner.run({ capacity: failed.capacity, steps: fixedSteps(failed).toSpliced(at, 1) });
+  const without = yield* runner.run({ ...failed, steps: opsBeforeRefill(failed).toSpliced(at, 1) });
   if (without.violation) return failed;
   const blame = `The refused batch changed the heap: without it, all is well. ${message}`;
   return { ...failed, violation: new Violation("atomic-batch", blame, detail) };

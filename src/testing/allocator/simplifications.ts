@@ -7,23 +7,16 @@ import type { AllocatorOp } from "./types.js";
 /** Trying every pair of ops is quadratic, so it waits until a case is this short. */
 const MOST_PAIRED_OPS = 40;
 
-export interface Limits {
+interface Limits {
   readonly align: number;
   readonly capacities: Capacities;
 }
 
-/** Gives simpler scripts than a failed one, the boldest first. They are lazy, since most are never run. */
-export type Simplification = (failed: Outcome, limits: Limits) => (() => Script)[];
-
-export function stepOf(op: AllocatorOp): Step {
-  if (op.op === "allocate") return { op: "allocate", id: op.id, size: op.bytes };
-  return op.op === "reserve" ? { op: "reserve", ids: op.ids, sizes: op.bytes } : op;
-}
-
-/** The steps with the sizes that they had in this run. */
-export function fixedSteps(outcome: Outcome): Step[] {
-  return opsBeforeRefill(outcome).map(stepOf);
-}
+/**
+ * Gives simpler scripts than a failed one, the boldest first: other steps, another capacity, or both. They are lazy,
+ * since most are never run.
+ */
+type Simplification = (failed: Outcome, limits: Limits) => (() => Partial<Script>)[];
 
 interface Request {
   readonly id: string;
@@ -44,11 +37,11 @@ function edited(failed: Outcome, change: (request: Request) => number | undefine
   return opsBeforeRefill(failed).flatMap((op): Step[] => {
     if (op.op === "free") return [op];
     const after = requestsIn(op)
-      .map((each) => ({ id: each.id, size: change(each)! }))
-      .filter(({ size }) => size !== undefined);
+      .map((each) => ({ id: each.id, bytes: change(each)! }))
+      .filter(({ bytes }) => bytes !== undefined);
     if (after.length === 0) return [];
     if (op.op === "allocate") return [{ op: "allocate", ...after[0] }];
-    return [{ op: "reserve", ids: after.map(({ id }) => id), sizes: after.map(({ size }) => size) }];
+    return [{ op: "reserve", ids: after.map(({ id }) => id), bytes: after.map(({ bytes }) => bytes) }];
   });
 }
 
@@ -66,12 +59,11 @@ function below(bytes: number, align: number): number[] {
 }
 
 const dropRuns: Simplification = (failed) => {
-  const { capacity } = failed;
-  const forms = [failed.steps, fixedSteps(failed)];
-  const scripts: (() => Script)[] = [];
+  const forms = [failed.steps, opsBeforeRefill(failed)];
+  const scripts = [];
   for (let length = 2 ** Math.floor(Math.log2(failed.steps.length)); length >= 1; length /= 2) {
     for (let start = 0; start < failed.steps.length; start += length) {
-      for (const steps of forms) scripts.push(() => ({ capacity, steps: steps.toSpliced(start, length) }));
+      for (const steps of forms) scripts.push(() => ({ steps: steps.toSpliced(start, length) }));
     }
   }
   return scripts;
@@ -93,39 +85,34 @@ const joinRequests: Simplification = (failed, { align }) => {
   return (requests.length > MOST_PAIRED_OPS ? neighbours : pairsOf(requests)).flatMap((pair) => {
     const joined = roundUp(pair[0].bytes, align) + roundUp(pair[1].bytes, align);
     return [pair, pair.toReversed()].map(([kept, dropped]) => () => ({
-      capacity: failed.capacity,
       steps: edited(failed, ({ id, bytes }) => (id === kept.id ? joined : id === dropped.id ? undefined : bytes)),
     }));
   });
 };
 
 const dropPairs: Simplification = (failed) =>
-  [failed.steps, fixedSteps(failed)].flatMap((steps) =>
-    pairsOf(steps).map((pair) => () => ({
-      capacity: failed.capacity,
-      steps: steps.filter((step) => !pair.includes(step)),
-    })),
+  [failed.steps, opsBeforeRefill(failed)].flatMap((steps) =>
+    pairsOf(steps).map((pair) => () => ({ steps: steps.filter((step) => !pair.includes(step)) })),
   );
 
 /** A batch as single requests: longer for now, but the next passes can take those apart. */
 const splitBatches: Simplification = (failed) =>
-  fixedSteps(failed).flatMap((step, at, steps) => {
-    if (step.op !== "reserve") return [];
-    const singles = step.sizes.map((size, index): Step => ({ op: "allocate", id: step.ids![index], size }));
-    return [() => ({ capacity: failed.capacity, steps: steps.toSpliced(at, 1, ...singles) })];
+  opsBeforeRefill(failed).flatMap((op, at, steps: Step[]) => {
+    if (op.op !== "reserve") return [];
+    const singles = requestsIn(op).map((request): Step => ({ op: "allocate", ...request }));
+    return [() => ({ steps: steps.toSpliced(at, 1, ...singles) })];
   });
 
 const lowerCapacity: Simplification = (failed, { align, capacities }) => {
   const lower = new Set(below(failed.capacity, align).map((bytes) => capacities.atMost(bytes)));
   lower.delete(failed.capacity);
-  const requests = requestsOf(failed);
-  const largest = requests.reduce((most, { bytes }) => Math.max(most, bytes), 0);
+  const largest = requestsOf(failed).reduce((most, { bytes }) => Math.max(most, bytes), 0);
   return [...lower].flatMap((capacity) => {
     const scaled = ({ bytes }: Request): number => roundUp(Math.floor((bytes * capacity) / failed.capacity), align);
     const cut = ({ bytes }: Request): number => (bytes === largest ? bytes - failed.capacity + capacity : bytes);
     return [
-      () => ({ capacity, steps: fixedSteps(failed) }),
-      () => ({ capacity, steps: failed.steps }),
+      () => ({ capacity, steps: opsBeforeRefill(failed) }),
+      () => ({ capacity }),
       () => ({ capacity, steps: edited(failed, scaled) }),
       () => ({ capacity, steps: edited(failed, cut) }),
     ];
@@ -141,7 +128,6 @@ const lowerSizes: Simplification = (failed, { align }) => {
   });
   return groups.flatMap((group) =>
     below(group[0].bytes, align).map((lower) => () => ({
-      capacity: failed.capacity,
       steps: edited(failed, ({ id, bytes }) => (group.some((each) => each.id === id) ? lower : bytes)),
     })),
   );

@@ -12,10 +12,10 @@ export interface RelativeSize {
   readonly plusBytes: number;
 }
 
-/** Any list of steps is valid: a step that names no live block is passed over. */
+/** Any list of steps is valid: a step that names no live block is passed over. An `AllocatorOp` is a step. */
 export type Step =
-  | { readonly op: "allocate"; readonly id?: string; readonly size: Size }
-  | { readonly op: "reserve"; readonly ids?: readonly string[]; readonly sizes: readonly Size[] }
+  | { readonly op: "allocate"; readonly id?: string; readonly bytes: Size }
+  | { readonly op: "reserve"; readonly ids?: readonly string[]; readonly bytes: readonly Size[] }
   | { readonly op: "free"; readonly id: string }
   /** The n-th oldest live block, modulo their count; -1 is the newest. */
   | { readonly op: "free-nth"; readonly pick: number };

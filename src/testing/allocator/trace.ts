@@ -24,7 +24,7 @@ export function lifetimesOf(trace: AllocatorOptions["trace"]): Lifetime[] {
 }
 
 /** The allocations and frees of some lifetimes in the order of time, and the most bytes that they hold at once. */
-function eventsOf(window: readonly Lifetime[]): { events: { index: number; frees: boolean }[]; peakBytes: number } {
+function eventsOf(window: readonly Lifetime[]) {
   const events = window.flatMap(({ start, end = Infinity }, index) => [
     { index, frees: false, time: start },
     { index, frees: true, time: end },
@@ -65,7 +65,7 @@ export function traceScript(
     const scale = scaledTo === null && capacity >= wantedBytes * 0.99 ? 1 : Math.min(1, capacity / wantedBytes);
     const steps = events.map(({ index, frees }): Step => {
       const id = String(index);
-      return frees ? { op: "free", id } : { op: "allocate", id, size: Math.ceil(window[index].bytes * scale) };
+      return frees ? { op: "free", id } : { op: "allocate", id, bytes: Math.ceil(window[index].bytes * scale) };
     });
     return { capacity, steps };
   });

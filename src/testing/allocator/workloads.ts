@@ -9,7 +9,7 @@ export const FOUR_GIB = 2 ** 32;
 
 type Arbitrary<Value> = fc.Arbitrary<Value>;
 
-const pick = (): Arbitrary<number> => fc.nat(1023);
+const pick = fc.nat(1023);
 
 /** Every order of magnitude is as likely as the next. */
 function magnitude(min: number, max: number): Arbitrary<number> {
@@ -26,7 +26,7 @@ function capacityIn(capacities: Capacities, min: number, max: number): Arbitrary
 function sizeKinds({ align, maxBytes }: Contract, capacity: number) {
   const nudge = fc.constantFrom(0, 0, 0, 1, -1, align, -align, 1 - align);
   const relative = (of: RelativeSize["of"], share: Arbitrary<number>, plusBytes = nudge): Arbitrary<Size> =>
-    fc.record({ of: fc.constant(of), pick: pick(), share, plusBytes }, { noNullPrototype: true });
+    fc.record({ of: fc.constant(of), pick, share, plusBytes }, { noNullPrototype: true });
   const nudged = (bytes: Arbitrary<number>): Arbitrary<Size> => fc.tuple(bytes, nudge).map(([a, b]) => a + b);
   const whole = fc.constant(1);
   const largest = Math.min(capacity, maxBytes);
@@ -49,20 +49,22 @@ function sizeKinds({ align, maxBytes }: Contract, capacity: number) {
   } satisfies Record<string, Arbitrary<Size>>;
 }
 
-const allocation = (size: Arbitrary<Size>): Arbitrary<Step> => size.map((size) => ({ op: "allocate", size }));
-const batch = (size: Arbitrary<Size>): Arbitrary<Step> =>
-  fc.array(size, { minLength: 1, maxLength: 5 }).map((sizes) => ({ op: "reserve", sizes }));
+const allocation = (size: Arbitrary<Size>): Arbitrary<Step> => size.map((bytes) => ({ op: "allocate", bytes }));
 const release = (which: Arbitrary<number>): Arbitrary<Step> => which.map((pick) => ({ op: "free-nth", pick }));
 
 function many(step: Arbitrary<Step>, minLength: number, maxLength: number): Arbitrary<Step[]> {
   return fc.array(step, { minLength, maxLength, size: "max" });
 }
 
-function traffic(size: Arbitrary<Size>): Arbitrary<Step> {
+/** Requests, batches, and frees of the oldest, the newest or any block, at these weights. */
+function traffic(size: Arbitrary<Size>, [batches, oldest, newest, any] = [1, 0, 0, 5]): Arbitrary<Step> {
+  const batch = fc.array(size, { minLength: 1, maxLength: 5 }).map((bytes): Step => ({ op: "reserve", bytes }));
   return fc.oneof(
     { arbitrary: allocation(size), weight: 5 },
-    { arbitrary: batch(size), weight: 1 },
-    { arbitrary: release(pick()), weight: 5 },
+    { arbitrary: batch, weight: batches },
+    { arbitrary: release(fc.constant(0)), weight: oldest },
+    { arbitrary: release(fc.constant(-1)), weight: newest },
+    { arbitrary: release(pick), weight: any },
   );
 }
 
@@ -70,17 +72,7 @@ function traffic(size: Arbitrary<Size>): Arbitrary<Step> {
 function swarmSteps(kinds: Arbitrary<Size>[]): Arbitrary<Step[]> {
   const weight = fc.constantFrom(0, 0, 1, 2, 4);
   const mix = fc.tuple(fc.subarray(kinds, { minLength: 1, maxLength: 4 }), weight, weight, weight, weight);
-  return mix.chain(([chosen, batches, oldest, newest, any]) => {
-    const size = fc.oneof(...chosen);
-    const step = fc.oneof(
-      { arbitrary: allocation(size), weight: 5 },
-      { arbitrary: batch(size), weight: batches },
-      { arbitrary: release(fc.constant(0)), weight: oldest },
-      { arbitrary: release(fc.constant(-1)), weight: newest },
-      { arbitrary: release(pick()), weight: any },
-    );
-    return many(step, 1, 150);
-  });
+  return mix.chain(([chosen, ...weights]) => many(traffic(fc.oneof(...chosen), weights), 1, 150));
 }
 
 function stepsFor(
@@ -103,7 +95,7 @@ function stepsFor(
       const phases = fc.tuple(
         many(allocation(fc.oneof(piece, piece, units)), 4, 40),
         many(allocation(largestHole), 2, 2),
-        many(release(pick()), 2, 16),
+        many(release(pick), 2, 16),
         many(traffic(fc.oneof(piece, units, hole, partOfHole, largestHole)), 4, 60),
       );
       return phases.map((lists) => lists.flat());

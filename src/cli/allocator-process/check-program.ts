@@ -52,7 +52,7 @@ async function check(command: string, session: Session, options: AllocatorOption
   const errorText = (): string => session.child!.errorText.trimEnd();
   if (!found) {
     const fault = await session.finishChild();
-    return { ...summary, failures: fault ? [{ check: fault.kind, message: fault.message, stderr: errorText() }] : [] };
+    return { ...summary, failures: fault ? [{ check: fault.check, message: fault.message, stderr: errorText() }] : [] };
   }
   if (!session.hasEverAnswered && NOT_STARTED_CODES.includes(session.child!.exitCode ?? 0)) {
     throw new InputError(`--allocator: cannot start ${quote(command)}. ${errorText()}`);

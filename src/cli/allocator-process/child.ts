@@ -1,21 +1,14 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { constants } from "node:os";
+import { setTimeout as delay } from "node:timers/promises";
 import { quote } from "../../core/support/text.js";
+import { Violation } from "../../testing/allocator/types.js";
 import { ProcessTree } from "./process-tree.js";
 
 const LONGEST_LINE = 4096;
 const KEPT_ERROR_LENGTH = 4000;
 /** How long the pipes may stay open after an exit: a grandchild can hold them for ever. */
 const DRAIN_MS = 200;
-
-export class ChildFault extends Error {
-  constructor(
-    readonly kind: "crash" | "hang" | "protocol",
-    message: string,
-  ) {
-    super(message);
-  }
-}
 
 function describeExit(code: number | null, signal: string | null): string {
   // This is how the shell in between reports a signal.
@@ -28,15 +21,14 @@ export class Child {
   /** The start and the end of its standard error. A sanitizer says most at the start, and a traceback at the end. */
   errorText = "";
   exitCode: number | null = null;
-  fault: ChildFault | undefined;
+  fault: Violation | undefined;
   private readonly process: ChildProcessWithoutNullStreams;
-  private readonly tree: ProcessTree | undefined;
+  private tree: ProcessTree | undefined;
   private readonly ended: Promise<void>;
   private hasEnded = false;
   private partialLine = "";
   private lastQuestion = "";
-  private waiter: { resolve(line: string): void; reject(fault: ChildFault): void } | undefined;
-  private killed = false;
+  private waiter: { resolve(line: string): void; reject(fault: Violation): void } | undefined;
 
   constructor(command: string) {
     // In a group of its own, so that one signal reaches all that it starts.
@@ -87,16 +79,14 @@ export class Child {
   }
 
   /** Ends its input. Gives the fault, if it had one, or exits with an error within `timeoutMs`. */
-  async finish(timeoutMs: number): Promise<ChildFault | undefined> {
+  async finish(timeoutMs: number): Promise<Violation | undefined> {
     if (this.fault) return this.fault;
     this.lastQuestion = "the end of its input";
     this.survey();
     this.process.stdin.end();
-    let timer: NodeJS.Timeout | undefined;
-    await Promise.race([this.ended, new Promise((resolve) => (timer = setTimeout(resolve, timeoutMs)))]);
-    clearTimeout(timer);
-    const fault = this.fault as ChildFault | undefined;
-    return fault?.kind === "protocol" || (this.hasEnded && this.exitCode !== 0) ? fault : undefined;
+    await Promise.race([this.ended, delay(timeoutMs, undefined, { ref: false })]);
+    const fault = this.fault as Violation | undefined;
+    return fault?.check === "protocol" || (this.hasEnded && this.exitCode !== 0) ? fault : undefined;
   }
 
   /** Kills it and all that it started, and waits until it is gone. */
@@ -107,8 +97,8 @@ export class Child {
 
   private kill(): void {
     // Only once: later, its group's id may be someone else's.
-    if (!this.killed) this.tree?.kill();
-    this.killed = true;
+    this.tree?.kill();
+    this.tree = undefined;
   }
 
   private receive(text: string): void {
@@ -127,8 +117,8 @@ export class Child {
     }
   }
 
-  private fail(kind: ChildFault["kind"], message: string): void {
-    this.fault ??= new ChildFault(kind, message);
+  private fail(check: "crash" | "hang" | "protocol", message: string): void {
+    this.fault ??= new Violation(check, message);
     this.waiter?.reject(this.fault);
     this.waiter = undefined;
   }

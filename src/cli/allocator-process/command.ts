@@ -68,7 +68,7 @@ function printResult({ failures, runs = 0, ops = 0, refused = 0, seed, checks = 
 }
 
 /** Does `memtwin fuzz --allocator`, and gives false if that was not asked for. */
-export async function fuzzAllocator(command: Command, { json, seed, runs, timeMs, shard }: Campaign): Promise<boolean> {
+export async function fuzzAllocator(command: Command, { json, ...campaign }: Campaign): Promise<boolean> {
   const { allocator, trace, replyTimeout = DEFAULT_TIMEOUT_MS, ...flags } = command.opts<Flags>();
   if (allocator === undefined) {
     const stray = command.options.find(
@@ -83,7 +83,7 @@ export async function fuzzAllocator(command: Command, { json, seed, runs, timeMs
   const { align, policy, recovery, capacity, minCapacity, maxCapacity, minBytes, maxBytes } = flags;
   const progress = new Progress();
   const options: AllocatorOptions = {
-    ...{ align, policy, recovery, capacity, minCapacity, maxCapacity, minBytes, maxBytes, seed, runs, timeMs, shard },
+    ...{ align, policy, recovery, capacity, minCapacity, maxCapacity, minBytes, maxBytes, ...campaign },
     trace: trace === undefined ? undefined : await aboutFile(trace, () => readPlanWith(lifetimesReader(), trace)),
     onProgress: (done) => progress.update(() => `${count(done.runs, "run")}, ${count(done.ops, "op")}`),
   };

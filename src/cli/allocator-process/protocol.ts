@@ -1,7 +1,5 @@
 import { quote } from "../../core/support/text.js";
-import type { AllocatorStatistics, AsyncAllocator } from "../../testing/allocator/types.js";
-import { Violation } from "../../testing/allocator/violation.js";
-import { ChildFault } from "./child.js";
+import { type AllocatorStatistics, type AsyncAllocator, Violation } from "../../testing/allocator/types.js";
 import type { Session } from "./session.js";
 
 /**
@@ -39,17 +37,13 @@ export class RemoteAllocators {
     };
   };
 
-  private async ask(request: keyof typeof ANSWERS, ...numbers: number[]): Promise<string[]> {
+  private ask(request: keyof typeof ANSWERS, ...numbers: number[]): Promise<string[]> {
     const line = [request, ...numbers].join(" ");
     const { form, words } = ANSWERS[request];
     this.transcript.push(line);
-    try {
-      return await this.session.ask(line, (answer) => {
-        if (form.test(answer)) return answer.split(/\s+/);
-        throw new ChildFault("protocol", `The answer to ${quote(line)} is ${quote(answer)}, but must be ${words}.`);
-      });
-    } catch (error) {
-      throw error instanceof ChildFault ? new Violation(error.kind, error.message) : error;
-    }
+    return this.session.ask(line, (answer) => {
+      if (form.test(answer)) return answer.split(/\s+/);
+      throw new Violation("protocol", `The answer to ${quote(line)} is ${quote(answer)}, but must be ${words}.`);
+    });
   }
 }

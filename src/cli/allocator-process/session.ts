@@ -1,4 +1,5 @@
-import { Child, ChildFault } from "./child.js";
+import { Violation } from "../../testing/allocator/types.js";
+import { Child } from "./child.js";
 import { Watchdog } from "./watchdog.js";
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
@@ -25,7 +26,7 @@ export class Session {
     for (const signal of SIGNALS) process.on(signal, this.onSignal);
   }
 
-  /** Sends a line, and gives what `parse` makes of the answer. It may throw a `ChildFault` too. */
+  /** Sends a line, and gives what `parse` makes of the answer. It may throw a `Violation` too. */
   async ask<Answer>(line: string, parse: (answer: string) => Answer): Promise<Answer> {
     await this.haltIfInterrupted();
     const phase = this.running ? "later" : "start";
@@ -44,7 +45,7 @@ export class Session {
       if (phase === "start") this.watchdog.watch(this.child!.survey());
       return parse(answer);
     } catch (error) {
-      this.hasHung ||= error instanceof ChildFault && error.kind === "hang";
+      this.hasHung ||= error instanceof Violation && error.check === "hang";
       await this.stopChild();
       await this.haltIfInterrupted();
       throw error;
@@ -52,7 +53,7 @@ export class Session {
   }
 
   /** Lets the child end by itself, as a leak checker needs. Gives its fault, if it has one. */
-  async finishChild(): Promise<ChildFault | undefined> {
+  async finishChild(): Promise<Violation | undefined> {
     const fault = this.running ? await this.child!.finish(this.timeoutMs) : undefined;
     await this.stopChild();
     await this.haltIfInterrupted();

@@ -1,8 +1,7 @@
 import { describeValue } from "../../core/support/arguments.js";
 import { InputError } from "../../core/support/errors.js";
 import type { HeapModel } from "./heap-model.js";
-import type { AllocatorStatistics } from "./types.js";
-import { Violation } from "./violation.js";
+import { type AllocatorStatistics, Violation } from "./types.js";
 
 const FIELDS = ["leasedBytes", "freeBytes", "largestFreeExtent"] as const;
 export type Figures = { [Field in (typeof FIELDS)[number]]?: number };

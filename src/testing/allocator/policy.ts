@@ -1,6 +1,5 @@
 import { type Extent, type ModelBlock, spanOf, totalOf } from "./heap-model.js";
-import type { AllocatorPolicy } from "./types.js";
-import { Violation } from "./violation.js";
+import { type AllocatorPolicy, Violation } from "./types.js";
 
 /** The holes that the policy may choose for a rounded request. */
 function choices(policy: AllocatorPolicy, holes: readonly Extent[], bytes: number): Extent[] {

@@ -6,8 +6,7 @@ import { HeapModel, type ModelBlock, roundUp, spanOf } from "./heap-model.js";
 import type { Contract } from "./options.js";
 import { checkPlacement, checkRefusal } from "./policy.js";
 import type { Task } from "./task.js";
-import type { AllocatorOp, AsyncAllocator, MakeAllocator } from "./types.js";
-import { Violation } from "./violation.js";
+import { type AllocatorOp, type AsyncAllocator, type MakeAllocator, Violation } from "./types.js";
 
 interface Lease {
   readonly handle: unknown;

@@ -4,8 +4,7 @@ import type { Contract } from "./options.js";
 import { Referee } from "./referee.js";
 import { blockName, bytesOf, type Script, type Size, type Step } from "./steps.js";
 import type { Task } from "./task.js";
-import type { AllocatorOp, MakeAllocator } from "./types.js";
-import { Violation } from "./violation.js";
+import { type AllocatorOp, type MakeAllocator, Violation } from "./types.js";
 
 /** A pool of small slots is filled this far under every check, and beyond that its blocks are only counted. */
 const MOST_REFILL_BLOCKS = 256;

@@ -3,7 +3,7 @@ import type { Capacities } from "./options.js";
 import { opsBeforeRefill, type Outcome, type Runner } from "./runner.js";
 import { SIMPLIFICATIONS } from "./simplifications.js";
 import type { Task } from "./task.js";
-import { Violation } from "./violation.js";
+import { Violation } from "./types.js";
 
 /** Work is counted, not timed, so that a seed always shrinks to the same case. */
 const BUDGET_OPS = 400_000;

@@ -22,4 +22,4 @@ export { type FindingDetails, matchers, type MemtwinMatchers, type PeakOptions }
 export { arbitraryFaultyPlan, arbitraryLayout, arbitraryPlan, type ArbitraryPlanOptions } from "./plans/arbitraries.js";
 export type { FaultyPlan } from "./plans/recipe.js";
 export { injectAllocationFailures, type InjectionOptions } from "./injection/inject.js";
-export type { InjectionReport, InjectionRun } from "./injection/report.js";
+export type { InjectionReport, InjectionRun } from "./injection/inject.js";

@@ -1,13 +1,33 @@
 import { requireFlag, requireFunction } from "../../device/arguments.js";
 import type { Device } from "../../device/device.js";
 import { simulate, type SimulateOptions } from "../../device/simulated/simulate.js";
+import type { Finding, Place, RunStatistics } from "../../core/simulator/report.js";
 import { InputError } from "../../core/support/errors.js";
 import { count } from "../../core/support/text.js";
-import type { InjectionReport, InjectionRun } from "./report.js";
 
 export interface InjectionOptions extends SimulateOptions {
   /** Also refuses every allocation after the chosen one, so that a retry fails too. */
   readonly keepRefusing?: boolean;
+}
+
+export interface InjectionRun {
+  /** Which allocation was refused, counted from 1. It is 0 in the first run, where none is. */
+  readonly refused: number;
+  /** That allocation's op. */
+  readonly place?: Place;
+  /** What the function threw. It is absent if the function coped. */
+  readonly error?: unknown;
+  /** What was live when the function ended. */
+  readonly leaks: readonly Finding[];
+  /** Every finding but the refusals. */
+  readonly findings: readonly Finding[];
+  readonly statistics: RunStatistics;
+}
+
+export interface InjectionReport {
+  /** How many the function makes when none is refused. */
+  readonly allocations: number;
+  readonly runs: readonly InjectionRun[];
 }
 
 type Work = (device: Device) => unknown;
@@ -23,11 +43,7 @@ async function finish(work: Work, device: Device): Promise<{ error?: unknown }> 
   }
 }
 
-async function runRefusing(
-  refused: number,
-  work: Work,
-  { keepRefusing, ...options }: InjectionOptions,
-): Promise<{ run: InjectionRun; allocations: number }> {
+async function runRefusing(refused: number, work: Work, { keepRefusing, ...options }: InjectionOptions) {
   let allocations = 0;
   /** Where the refusals' own findings stand among the device's. */
   const refusalIndices = new Set<number>();

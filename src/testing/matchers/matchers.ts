@@ -47,11 +47,8 @@ function expectNone(items: readonly Shown[], noun: string): MatcherResult {
   };
 }
 
-function matches(
-  { finding, text }: Shown,
-  kind: FindingKind,
-  { line, relatedLines, message }: FindingDetails,
-): boolean {
+function matches({ finding, text }: Shown, kind: FindingKind, details: FindingDetails): boolean {
+  const { line, relatedLines, message } = details;
   if (!finding) {
     if ([line, relatedLines, message].every((detail) => detail === undefined)) return true;
     throw new TypeError(text);

@@ -4,8 +4,8 @@ import { formatFinding } from "../../core/simulator/findings.js";
 import type { Finding, Report, RunStatistics } from "../../core/simulator/report.js";
 import { runPlan } from "../../core/simulator/run.js";
 import { describeValue } from "../../core/support/arguments.js";
-import { count } from "../../core/support/text.js";
-import { describeRun, type InjectionReport } from "../injection/report.js";
+import { count, printable } from "../../core/support/text.js";
+import type { InjectionReport, InjectionRun } from "../injection/inject.js";
 
 /** A finding, with the text that a failed test shows for it. */
 export interface Shown {
@@ -25,6 +25,11 @@ export interface Subject {
 
 function shown(findings: readonly Finding[], heading = ""): Shown[] {
   return findings.map((finding) => ({ finding, text: heading + formatFinding(finding) }));
+}
+
+function describeRun({ refused, place }: InjectionRun): string {
+  if (!place) return "With no allocation refused";
+  return `With allocation ${refused} refused (${place.text}${place.site ? `, at ${printable(place.site)}` : ""})`;
 }
 
 function leaksOfReport({ findings, statistics }: Report): Shown[] {
@@ -71,12 +76,9 @@ export function subjectOf(received: unknown): Subject {
     };
   }
   if (isReport(object)) {
-    return {
-      findings: shown(object.findings),
-      statistics: [object.statistics],
-      refusal: refusalIn(object.findings),
-      leaks: () => leaksOfReport(object),
-    };
+    const { findings, statistics } = object;
+    const leaks = (): Shown[] => leaksOfReport(object);
+    return { findings: shown(findings), statistics: [statistics], refusal: refusalIn(findings), leaks };
   }
   const what = "then" in object ? "a promise; await it first" : describeValue(received);
   throw new TypeError(`This matcher takes a plan's text or ops, a report or a device, not ${what}.`);

@@ -1,14 +1,10 @@
 /** Where a generator's decisions come from. A source of zeros gives the simplest outcome of each. */
 export class Choices {
-  constructor(private readonly nextWord: () => number) {}
-
-  /** A 32-bit number. */
-  word(): number {
-    return this.nextWord();
-  }
+  /** `word` gives a 32-bit number. */
+  constructor(readonly word: () => number) {}
 
   below(limit: number): number {
-    return limit > 0 ? this.nextWord() % limit : 0;
+    return limit > 0 ? this.word() % limit : 0;
   }
 
   between(least: number, most: number): number {

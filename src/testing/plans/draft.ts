@@ -46,7 +46,7 @@ export class Draft {
   }
 
   /** Adds the ordering that an op needs, but not the op. */
-  order(op: Op): boolean {
+  private order(op: Op): boolean {
     const request = this.model.resolve(op, 0)!;
     for (let repairs = 0; repairs < MOST_REPAIRS; repairs++) {
       const rival = this.model.wouldRaceWith(request).at(-1);
@@ -57,7 +57,7 @@ export class Draft {
   }
 
   /** Gives every byte of a buffer a value. */
-  define(to: string): boolean {
+  private define(to: string): boolean {
     const { choices } = this;
     const stream = this.stream();
     const fill: Op = { op: "fill", to, value: choices.between(1, 255), stream };

@@ -7,10 +7,15 @@ import type { Draft } from "./draft.js";
 import { handOver } from "./ordering.js";
 
 const LONGEST_HEX_BYTES = 48;
+const LOCATIONS = ["device", "host"] as const;
 
-function onBuffer(draft: Draft, make: (name: string) => Op, kinds = draft.mix.kinds): void {
-  const name = draft.buffer(kinds);
-  if (name !== undefined) draft.add(make(name));
+type Move = (draft: Draft) => unknown;
+
+function onBuffer(make: (draft: Draft, name: string) => Op): Move {
+  return (draft) => {
+    const name = draft.buffer();
+    if (name !== undefined) draft.add(make(draft, name));
+  };
 }
 
 function onBound(draft: Draft, space: "event" | "graph" | "stamp", make: (name: string) => Op): boolean {
@@ -68,20 +73,12 @@ function capture(draft: Draft): void {
   draft.add({ op: "capture", stream: draft.stream() });
 }
 
-export const MOVES: Record<OpName, (draft: Draft) => unknown> = {
-  fill: (draft) =>
-    onBuffer(draft, (to) => {
-      const width = draft.choices.pick([1, 1, 2, 4] as const);
-      const value = draft.choices.below(256 ** width);
-      return {
-        op: "fill",
-        to,
-        value,
-        ...(width === 1 ? {} : { width }),
-        ...draft.part(to, width),
-        stream: draft.stream(),
-      };
-    }),
+export const MOVES: Record<OpName, Move> = {
+  fill: onBuffer((draft, to) => {
+    const width = draft.choices.pick([1, 1, 2, 4] as const);
+    const value = draft.choices.below(256 ** width);
+    return { op: "fill", to, value, ...(width > 1 && { width }), ...draft.part(to, width), stream: draft.stream() };
+  }),
   copy(draft) {
     const [from, to] = [draft.buffer(), draft.buffer()];
     if (from === undefined || to === undefined) return;
@@ -96,19 +93,18 @@ export const MOVES: Record<OpName, (draft: Draft) => unknown> = {
   },
   kernel: (draft) => draft.add({ op: "kernel", ...kernelArguments(draft) }),
   call: (draft) => draft.add({ op: "call", name: "gemm", ...kernelArguments(draft) }),
-  read: (draft) => onBuffer(draft, (from) => ({ op: "read", from, ...draft.part(from), stream: draft.stream() })),
-  write: (draft) =>
-    onBuffer(draft, (to) => {
-      const { choices } = draft;
-      const [part, stream] = [draft.part(to), draft.stream()];
-      if (draft.mix.unknownBytes && choices.oneIn(5)) return { op: "write", to, unknown: true, ...part, stream };
-      const bytes = part.bytes ?? draft.lookUp(to).bytes - (part.offset ?? 0);
-      if (bytes > LONGEST_HEX_BYTES || !choices.oneIn(2)) {
-        return { op: "write", to, seed: choices.word() * choices.between(1, 2 ** 21), ...part, stream };
-      }
-      const hex = toHex(Uint8Array.from(choices.list(bytes, () => choices.below(256))));
-      return { op: "write", to, offset: part.offset ?? 0, hex, stream };
-    }),
+  read: onBuffer((draft, from) => ({ op: "read", from, ...draft.part(from), stream: draft.stream() })),
+  write: onBuffer((draft, to) => {
+    const { choices } = draft;
+    const [part, stream] = [draft.part(to), draft.stream()];
+    if (draft.mix.unknownBytes && choices.oneIn(5)) return { op: "write", to, unknown: true, ...part, stream };
+    const bytes = part.bytes ?? draft.lookUp(to).bytes - (part.offset ?? 0);
+    if (bytes > LONGEST_HEX_BYTES || !choices.oneIn(2)) {
+      return { op: "write", to, seed: choices.word() * choices.between(1, 2 ** 21), ...part, stream };
+    }
+    const hex = toHex(Uint8Array.from(choices.list(bytes, () => choices.below(256))));
+    return { op: "write", to, offset: part.offset ?? 0, hex, stream };
+  }),
   alloc(draft) {
     const { choices, mix, model } = draft;
     const freed = [...model.names.buffer].filter(([, buffer]) => buffer?.block.freed).map(([name]) => name);
@@ -126,12 +122,11 @@ export const MOVES: Record<OpName, (draft: Draft) => unknown> = {
     const bytes = choices.list(choices.pick([1, 1, 2, 3]), () => most - choices.below(most + 1));
     draft.add({ op: "reserve", arena: name, ids: bytes.map(() => draft.name("lease")), bytes });
   },
-  view: (draft) =>
-    onBuffer(draft, (of) => {
-      const views = draft.liveNames((buffer) => buffer.isView);
-      const id = views.length > 0 && draft.choices.oneIn(4) ? draft.choices.pick(views) : draft.name("view");
-      return { op: "view", id, of, ...draft.part(of) };
-    }),
+  view: onBuffer((draft, of) => {
+    const views = draft.liveNames((buffer) => buffer.isView);
+    const id = views.length > 0 && draft.choices.oneIn(4) ? draft.choices.pick(views) : draft.name("view");
+    return { op: "view", id, of, ...draft.part(of) };
+  }),
   free(draft) {
     const names = draft.liveNames((buffer) => !buffer.isView);
     if (names.length === 0) return;
@@ -140,28 +135,19 @@ export const MOVES: Record<OpName, (draft: Draft) => unknown> = {
     if (draft.lookUp(id).block.role !== "arena" && draft.choices.oneIn(2)) draft.addAsIs({ op: "read", from: id });
     free(draft, id);
   },
-  advise: (draft) =>
-    onBuffer(
-      draft,
-      (of) => ({
-        op: "advise",
-        of,
-        advice: draft.choices.pick(["read-mostly", "preferred-location", "accessed-by"] as const),
-        location: draft.choices.pick(["device", "host"] as const),
-        unset: draft.choices.oneIn(4),
-        ...draft.part(of),
-      }),
-      ["managed"],
-    ),
-  prefetch: (draft) =>
-    onBuffer(
-      draft,
-      (of) => {
-        const location = draft.choices.pick(["device", "host"] as const);
-        return { op: "prefetch", of, location, ...draft.part(of), stream: draft.stream() };
-      },
-      ["managed"],
-    ),
+  advise(draft) {
+    const of = draft.buffer(["managed"]);
+    if (of === undefined) return;
+    const advice = draft.choices.pick(["read-mostly", "preferred-location", "accessed-by"] as const);
+    const location = draft.choices.pick(LOCATIONS);
+    draft.add({ op: "advise", of, advice, location, unset: draft.choices.oneIn(4), ...draft.part(of) });
+  },
+  prefetch(draft) {
+    const of = draft.buffer(["managed"]);
+    if (of === undefined) return;
+    const location = draft.choices.pick(LOCATIONS);
+    draft.add({ op: "prefetch", of, location, ...draft.part(of), stream: draft.stream() });
+  },
   stream: (draft) => draft.newStream(),
   context(draft) {
     const id = draft.name("context");

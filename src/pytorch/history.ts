@@ -53,48 +53,37 @@ export interface MemoryOverTime {
   readonly reservedBytes: Float64Array;
 }
 
-type Ranges = (add: (startEvent: number, endEvent: number, bytes: number) => void) => void;
+type Lifetimes = Pick<MemoryHistory, "eventCount" | "blocks" | "segments">;
 
-/** The total before the first event, and then after each. */
-function totals(eventCount: number, ranges: Ranges): Float64Array {
+/** A counter before the first event, and then after each. */
+function totals({ eventCount, blocks, segments }: Lifetimes, counter: keyof Peaks): Float64Array {
   const sums = new Float64Array(eventCount + 2);
-  ranges((startEvent, endEvent, bytes) => {
-    sums[startEvent + 1] += bytes;
-    sums[endEvent + 1] -= bytes;
-  });
+  const add = (from: number, to: number, bytes: number): void => {
+    sums[from + 1] += bytes;
+    sums[to + 1] -= bytes;
+  };
+  if (counter === "reserved") {
+    for (const span of segments) add(span.startEvent, span.endEvent, span.bytes);
+  } else {
+    const [ends, sizes] =
+      counter === "requested" ? [blocks.endEvent, blocks.requestedBytes] : [blocks.freedEvent, blocks.bytes];
+    for (let id = 0; id < sizes.length; id++) if (blocks.bytes[id] > 0) add(blocks.startEvent[id], ends[id], sizes[id]);
+  }
   for (let at = 1; at <= eventCount; at++) sums[at] += sums[at - 1];
   return sums.subarray(0, eventCount + 1);
 }
 
-function counters({ blocks, segments }: Pick<MemoryHistory, "blocks" | "segments">): Record<keyof Peaks, Ranges> {
-  const { bytes, requestedBytes, startEvent, freedEvent, endEvent } = blocks;
-  return {
-    requested(add) {
-      for (let id = 0; id < bytes.length; id++)
-        if (bytes[id] > 0) add(startEvent[id], endEvent[id], requestedBytes[id]);
-    },
-    allocated(add) {
-      for (let id = 0; id < bytes.length; id++) add(startEvent[id], freedEvent[id], bytes[id]);
-    },
-    reserved(add) {
-      for (const span of segments) add(span.startEvent, span.endEvent, span.bytes);
-    },
-  };
-}
-
 export function memoryOverTime(history: MemoryHistory): MemoryOverTime {
-  const { requested, allocated, reserved } = counters(history);
-  const series = (ranges: Ranges): Float64Array => totals(history.eventCount, ranges).subarray(1);
-  return { requestedBytes: series(requested), allocatedBytes: series(allocated), reservedBytes: series(reserved) };
+  const after = (counter: keyof Peaks): Float64Array => totals(history, counter).subarray(1);
+  return { requestedBytes: after("requested"), allocatedBytes: after("allocated"), reservedBytes: after("reserved") };
 }
 
-export function peaksOf(history: Pick<MemoryHistory, "eventCount" | "blocks" | "segments">): Peaks {
-  const { requested, allocated, reserved } = counters(history);
-  const peakOf = (ranges: Ranges): Peak => {
-    const sums = totals(history.eventCount, ranges);
+export function peaksOf(history: Lifetimes): Peaks {
+  const peakOf = (counter: keyof Peaks): Peak => {
+    const sums = totals(history, counter);
     let highest = 0;
     for (let at = 1; at < sums.length; at++) if (sums[at] > sums[highest]) highest = at;
     return { bytes: sums[highest], event: highest - 1 };
   };
-  return { requested: peakOf(requested), allocated: peakOf(allocated), reserved: peakOf(reserved) };
+  return { requested: peakOf("requested"), allocated: peakOf("allocated"), reserved: peakOf("reserved") };
 }

@@ -4,10 +4,13 @@ import { count } from "../core/support/text.js";
 /** 256 GiB of the smallest segments. Adding to a sorted array is cheap up to here. */
 const MAX_SEGMENTS = 2 ** 17;
 
-/** A range of addresses that is reserved from `startEvent` up to, but not including, `endEvent`. */
-export interface Span {
+export interface AddressRange {
   address: number;
   bytes: number;
+}
+
+/** A range of addresses that is reserved from `startEvent` up to, but not including, `endEvent`. */
+export interface Span extends AddressRange {
   /** -1 if it was there before the first event. */
   startEvent: number;
   /** The number of events if it outlasts them. */
@@ -19,8 +22,12 @@ export interface Span {
   expandable: boolean;
 }
 
+export function totalBytes(ranges: readonly AddressRange[]): number {
+  return ranges.reduce((total, { bytes }) => total + bytes, 0);
+}
+
 /** Ranges that do not overlap, by address. */
-export class RangeSet<Range extends { address: number; bytes: number }> {
+export class RangeSet<Range extends AddressRange> {
   /** Ranges come in many shapes, so searching their ends alone is several times faster. */
   private readonly ends: number[];
 

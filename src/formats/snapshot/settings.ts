@@ -1,24 +1,22 @@
 import { isPowerOfTwo } from "../../core/support/arguments.js";
-import * as Settings from "../../pytorch/model/settings.js";
+import { type AllocatorSettings, defaultSettings, parseKnownSettings } from "../../pytorch/model/settings.js";
 import { MIB } from "../../core/support/sizes.js";
 import { InputError } from "../../core/support/errors.js";
 import { type Dict, numberIn } from "./segments.js";
 
-/** The string is only the latest one that the program set, and a newer PyTorch has keys that are unknown here. */
-function settingsInString(recorded: Dict): Settings.AllocatorSettings {
+/** The string is only the latest one that the program set. */
+function settingsInString(recorded: Dict): AllocatorSettings {
   const config = recorded.get("PYTORCH_CUDA_ALLOC_CONF") ?? recorded.get("PYTORCH_ALLOC_CONF");
   try {
-    const pairs = Settings.settingPairs(typeof config === "string" ? config : "");
-    const modelled = pairs.filter(([key]) => Settings.isModelledKey(key));
-    return Settings.parseAllocatorSettings(modelled.map((pair) => pair.join(":")).join(","));
+    return parseKnownSettings(typeof config === "string" ? config : "");
   } catch (error) {
-    if (error instanceof InputError) return Settings.defaultSettings();
+    if (error instanceof InputError) return defaultSettings();
     throw error;
   }
 }
 
 /** A snapshot's `allocator_settings`. Its fields hold the values in force, so they beat its string. */
-export function recordedSettings(recorded: unknown): Settings.AllocatorSettings | undefined {
+export function recordedSettings(recorded: unknown): AllocatorSettings | undefined {
   if (!(recorded instanceof Map)) return undefined;
   const fromString = settingsInString(recorded);
   const maxSplitBytes = numberIn(recorded, "max_split_size", fromString.maxSplitBytes);

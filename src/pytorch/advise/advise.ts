@@ -72,35 +72,35 @@ function environmentFor(config: string): string {
 export function adviseSnapshot(snapshot: Snapshot, { device, capacity, onProgress }: AdviseOptions = {}): Advice {
   if (capacity !== undefined) requireWhole("The capacity", capacity);
   const baseline = baselineOf(snapshot, device);
-  const { recording, ordering } = baseline;
+  const { recording } = baseline;
   const recordedConfig = formatAllocatorSettings(recording.settings);
   const configs = [
     ...new Set([recordedConfig, ...CANDIDATES, ...(capacity === undefined ? [] : CANDIDATES_UNDER_A_LIMIT)]),
   ];
   const settingsOf = (config: string) =>
     config === recordedConfig ? recording.settings : parseAllocatorSettings(config);
-  const scenarioOf = (config: string) => scenarioFor(recording, ordering, settingsOf(config), capacity ?? Infinity);
+  const scenarioOf = (config: string) => scenarioFor(baseline, settingsOf(config), capacity ?? Infinity);
   const lowerBoundBytes = lowerBoundOf(baseline);
 
   const ranked = configs
     .map((config, index) => {
-      const { history, retries } = runModel(recording, scenarioOf(config));
+      const { history, retries } = runModel(scenarioOf(config));
       onProgress?.((index + 1) / configs.length / 2);
       return { config, peakReservedBytes: history.peaks.reserved.bytes, retries, ooms: history.ooms.length };
     })
     .sort(
       (one, other) => Math.sign(one.ooms) - Math.sign(other.ooms) || one.peakReservedBytes - other.peakReservedBytes,
     );
-  const ranOut = recording.releases.some((release) => release.failed);
+  const ranOut = recording.ooms.length > 0;
   const oomLimitBytes = ranOut && capacity === undefined ? recording.limit.bytes : null;
   const avoidsOom = (config: string): boolean =>
-    runModel(recording, scenarioFor(recording, ordering, settingsOf(config)), { mostOoms: 1 }).history.ooms.length ===
-    0;
+    runModel(scenarioFor(baseline, settingsOf(config)), { mostOoms: 1 }).history.ooms.length === 0;
   const isLong = recording.events.action.length > LONG_TRACE_EVENTS;
   const options = ranked.map((option, index): AdviceOption => {
     const searches = !isLong || index === 0 || option.config === recordedConfig;
-    const range = { lowBytes: lowerBoundBytes, highBytes: Math.max(option.peakReservedBytes, lowerBoundBytes) };
-    const smallestCapacityBytes = searches ? smallestCapacity(baseline, settingsOf(option.config), range) : null;
+    const smallestCapacityBytes = searches
+      ? smallestCapacity(baseline, settingsOf(option.config), lowerBoundBytes, option.peakReservedBytes)
+      : null;
     onProgress?.(0.5 + (index + 1) / configs.length / 2);
     return { ...option, smallestCapacityBytes, avoidsOom: oomLimitBytes === null ? null : avoidsOom(option.config) };
   });
@@ -111,7 +111,7 @@ export function adviseSnapshot(snapshot: Snapshot, { device, capacity, onProgres
   let recommendedConfig = options[0].ooms > 0 ? recordedConfig : options[0].config;
   if (recording.firstReservedBytes > 0) {
     // Any other settings gain from a fresh start alone, so they have to beat the recorded ones given the same.
-    const { peaks, ooms } = runModel(recording, { ...scenarioOf(recordedConfig), firstSegments: undefined }).history;
+    const { peaks, ooms } = runModel({ ...scenarioOf(recordedConfig), firstSegments: undefined }).history;
     if (ooms.length === 0 && peaks.reserved.bytes <= options[0].peakReservedBytes) recommendedConfig = recordedConfig;
     const message =
       "Under other settings the trace's first blocks are packed afresh, so a real run may need more. " +

@@ -17,15 +17,15 @@ const MOST_DOUBLINGS = 8;
 export function smallestCapacity(
   baseline: Baseline,
   settings: AllocatorSettings,
-  { lowBytes, highBytes }: { lowBytes: number; highBytes: number },
+  lowBytes: number,
+  peakBytes: number,
 ): number | null {
-  const { recording, ordering } = baseline;
-  const runWith = (capacity: number): Outcome =>
-    runModel(recording, scenarioFor(recording, ordering, settings, capacity), { mostOoms: 1 });
+  const { recording } = baseline;
+  const runWith = (capacity: number): Outcome => runModel(scenarioFor(baseline, settings, capacity), { mostOoms: 1 });
   const fits = (outcome: Outcome): boolean => outcome.history.ooms.length === 0;
   const eventCount = recording.events.action.length;
 
-  let high = roundUp(Math.max(highBytes, 1), SEGMENT_STEP_BYTES);
+  let high = roundUp(Math.max(peakBytes, lowBytes, 1), SEGMENT_STEP_BYTES);
   for (let doublings = 0; !fits(runWith(high)); doublings++) {
     if (doublings === MOST_DOUBLINGS) return null;
     high *= 2;

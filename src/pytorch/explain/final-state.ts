@@ -3,6 +3,7 @@ import { aboutToUseHeap } from "../../core/support/heap-use.js";
 import { formatSize } from "../../core/support/sizes.js";
 import { count } from "../../core/support/text.js";
 import { type DeviceTrace, HOW_TO_RECORD, type Snapshot } from "../snapshot.js";
+import { totalBytes } from "../spans.js";
 import { type SiteTotal, totalsBySite } from "./sites.js";
 
 const LISTED_BLOCK_BYTES = 48;
@@ -37,16 +38,14 @@ export class NoHistoryError extends InputError {
 export function finalStateOf(snapshot: Snapshot, { device, segments }: DeviceTrace): FinalState {
   aboutToUseHeap(segments.reduce((total, { blocks }) => total + LISTED_BLOCK_BYTES * blocks.length, 0));
   const blocks = segments.flatMap((segment) => segment.blocks);
-  const bytesOf = (ranges: readonly { bytes: number }[]): number =>
-    ranges.reduce((total, { bytes }) => total + bytes, 0);
   return {
     device,
     segments: segments.length,
     blocks: blocks.length,
     requestedBytes: blocks.reduce((total, { requestedBytes }) => total + requestedBytes, 0),
-    allocatedBytes: bytesOf(blocks.filter((block) => !block.pending)),
-    reservedBytes: bytesOf(segments),
-    cachedSegmentBytes: bytesOf(segments.filter((segment) => segment.blocks.length === 0)),
+    allocatedBytes: totalBytes(blocks.filter((block) => !block.pending)),
+    reservedBytes: totalBytes(segments),
+    cachedSegmentBytes: totalBytes(segments.filter((segment) => segment.blocks.length === 0)),
     live: totalsBySite(snapshot, blocks),
   };
 }

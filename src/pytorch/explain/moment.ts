@@ -1,16 +1,11 @@
 import type { MemoryHistory } from "../history.js";
-import type { Span } from "../spans.js";
-
-export interface Gap {
-  readonly address: number;
-  readonly bytes: number;
-}
+import type { AddressRange, Span } from "../spans.js";
 
 /** A segment at one moment. Mapped pages that touch count as one. */
 export interface SegmentState extends Span {
   /** Rows of the block columns, by address. */
   readonly blocks: number[];
-  readonly gaps: Gap[];
+  readonly gaps: AddressRange[];
 }
 
 /** The rows of the blocks that hold memory after this event. */

@@ -1,10 +1,11 @@
 import { callSite } from "../call-sites.js";
 import type { FailedRequest, MemoryHistory } from "../history.js";
-import type { AllocatorSettings } from "../model/settings.js";
-import { segmentBytes, SMALL_BLOCK_BYTES } from "../model/sizes.js";
-import type { Baseline } from "../replay/baseline.js";
+import { SEGMENT_STEP_BYTES, segmentBytes, SMALL_BLOCK_BYTES } from "../model/sizes.js";
+import type { Scenario } from "../replay/scenario.js";
+import type { Snapshot } from "../snapshot.js";
+import { totalBytes } from "../spans.js";
 import { breakDown, type ReservedBreakdown } from "./losses.js";
-import { type SegmentState, segmentsAt } from "./moment.js";
+import { segmentsAt } from "./moment.js";
 
 export interface PinnedSegment {
   readonly address: number;
@@ -40,17 +41,18 @@ export interface OomReport {
 const SEGMENTS_LISTED = 10;
 const BLOCKS_LISTED = 5;
 
-function freeBytesOf({ gaps }: SegmentState): number {
-  return gaps.reduce((total, gap) => total + gap.bytes, 0);
-}
-
 export function explainOom(
-  { snapshot, recording }: Baseline,
+  snapshot: Snapshot,
+  scenario: Scenario,
   history: MemoryHistory,
   { event, bytes, block }: FailedRequest,
-  settings: AllocatorSettings,
-  { limitBytes, mostLimitBytes }: { limitBytes: number; mostLimitBytes: number },
+  limitIsGuess: boolean,
 ): OomReport {
+  const { recording, settings } = scenario;
+  const release = recording.releases.find((each) => each.requestEvent === event);
+  const limitBytes = release ? scenario.limitAt(release) : scenario.limitBytes;
+  // A refused segment is rounded up, but a limit that lies within that rounding is as good as full.
+  const mostLimitBytes = limitIsGuess ? recording.limit.refusedBytes - SEGMENT_STEP_BYTES : limitBytes;
   const { blocks } = history;
   const siteOf = (id: number): string | null => callSite(snapshot, blocks.stack[id]) ?? null;
   const segments = segmentsAt(history, event);
@@ -59,7 +61,7 @@ export function explainOom(
   const neededBytes = breakdown.inUseBytes + blocks.requestedBytes[block];
   const pinned = segments
     .filter((segment) => segment.blocks.length > 0 && segment.gaps.length > 0)
-    .sort((one, other) => freeBytesOf(other) - freeBytesOf(one));
+    .sort((one, other) => totalBytes(other.gaps) - totalBytes(one.gaps));
   return {
     event,
     bytes,
@@ -67,7 +69,7 @@ export function explainOom(
     site: siteOf(block),
     cause: neededBytes <= limitBytes ? "fragmented" : neededBytes > mostLimitBytes ? "full" : "unknown",
     limitBytes,
-    reservedBytes: segments.reduce((total, segment) => total + segment.bytes, 0),
+    reservedBytes: totalBytes(segments),
     largestFreeBlockBytes: segments
       .filter((segment) => segment.stream === stream && segment.pool === pool && segment.small === small)
       .flatMap((segment) => segment.gaps)
@@ -77,7 +79,7 @@ export function explainOom(
     pinnedSegments: pinned.slice(0, SEGMENTS_LISTED).map((segment) => ({
       address: segment.address,
       bytes: segment.bytes,
-      freeBytes: freeBytesOf(segment),
+      freeBytes: totalBytes(segment.gaps),
       blockCount: segment.blocks.length,
       blocks: segment.blocks
         .toSorted((one, other) => blocks.bytes[other] - blocks.bytes[one])

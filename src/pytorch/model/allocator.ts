@@ -1,7 +1,6 @@
 import { DEFAULT_POOL } from "../snapshot.js";
 import { type Block, FREE, type Pool, UNMAPPED, USED } from "./blocks.js";
 import type { Cache } from "./cache.js";
-import { collectGarbage, releaseOversize } from "./reclaim.js";
 import type { AllocatorSettings } from "./settings.js";
 import { mayServe, MIN_BLOCK_BYTES, pageBytes, roundUp, segmentBytes, SMALL_BLOCK_BYTES } from "./sizes.js";
 
@@ -81,15 +80,49 @@ export class CachingAllocator {
   }
 
   private newBlock(pool: Pool, bytes: number): Block | undefined {
-    if (this.cache.reservedBytes > this.collectAboveBytes) collectGarbage(this.cache, this.collectAboveBytes);
+    if (this.cache.reservedBytes > this.collectAboveBytes) this.collectGarbage();
     let block = this.grow(pool, bytes);
-    if (!block && releaseOversize(this.cache, pool, bytes, this.settings.maxSplitBytes)) block = this.grow(pool, bytes);
+    if (!block && this.releaseOversize(pool, bytes)) block = this.grow(pool, bytes);
     // A capture cannot wait for the device, so a private pool gets no retry.
     if (block || pool.owner !== DEFAULT_POOL) return block;
     this.synchronize();
     this.emptyCache();
     this.retries++;
     return this.grow(pool, bytes);
+  }
+
+  /** Releases the free large segments of at least average age, again and again, until reserved bytes are low enough. */
+  private collectGarbage(): void {
+    const { cache } = this;
+    const ageOf = (block: Block): number => cache.searches - block.listedAt;
+    let idle = cache.pools
+      .filter((pool) => pool.owner === DEFAULT_POOL && !pool.small)
+      .flatMap((pool) => pool.free.toArray().filter((block) => block.isWholeSegment));
+    while (cache.reservedBytes > this.collectAboveBytes && idle.length > 0) {
+      const meanAge = idle.reduce((total, block) => total + ageOf(block), 0) / idle.length;
+      for (const block of idle) if (ageOf(block) >= meanAge) cache.release(block);
+      idle = idle.filter((block) => ageOf(block) < meanAge);
+    }
+  }
+
+  /** Releases one oversize block that covers the request, or else the largest ones. Says whether that was enough. */
+  private releaseOversize(pool: Pool, bytes: number): boolean {
+    const { maxSplitBytes } = this.settings;
+    if (maxSplitBytes === Infinity) return false;
+    const wantedBytes = Math.max(bytes, maxSplitBytes);
+    const covering = pool.free.smallestOfAtLeast(wantedBytes);
+    if (covering?.segment.pageBytes === 0) {
+      this.cache.release(covering);
+      return true;
+    }
+    let releasedBytes = 0;
+    for (const block of pool.free.toArray().reverse()) {
+      if (releasedBytes >= wantedBytes || block.bytes < maxSplitBytes) break;
+      if (block.bytes >= wantedBytes || block.segment.pageBytes > 0) continue;
+      releasedBytes += block.bytes;
+      this.cache.release(block);
+    }
+    return releasedBytes >= wantedBytes;
   }
 
   private grow(pool: Pool, bytes: number): Block | undefined {

@@ -1,3 +1,4 @@
+import type { AddressRange } from "../spans.js";
 import { Block, FREE, Pool, Segment, UNMAPPED } from "./blocks.js";
 import { roundUp } from "./sizes.js";
 
@@ -119,12 +120,7 @@ export class Cache {
 }
 
 /** The pages that lie wholly inside a range. They are counted from the segment's base. */
-export function wholePages(
-  address: number,
-  bytes: number,
-  base: number,
-  pageBytes: number,
-): { address: number; bytes: number } {
+export function wholePages(address: number, bytes: number, base: number, pageBytes: number): AddressRange {
   const first = base + roundUp(address - base, pageBytes);
   return { address: first, bytes: Math.max(0, Math.floor((address + bytes - first) / pageBytes) * pageBytes) };
 }

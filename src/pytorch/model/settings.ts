@@ -20,8 +20,6 @@ export interface AllocatorSettings {
   readonly expandable: boolean;
 }
 
-type Change = Partial<AllocatorSettings>;
-
 /** From here up, a request gets a segment of its own size. */
 export const OWN_SEGMENT_BYTES = 10 * MIB;
 /** `roundup_power2_divisions` has a value for each power of two from 1 MiB to 32 GiB. */
@@ -72,7 +70,7 @@ function divisionsOf(key: string, value: string): number[] {
   return divisions;
 }
 
-const READERS: Record<string, (key: string, value: string, soFar: AllocatorSettings) => Change> = {
+const READERS: Record<string, (key: string, value: string, soFar: AllocatorSettings) => Partial<AllocatorSettings>> = {
   large_segment_size_mb: (key, value) => ({ largeSegmentBytes: megabytes(key, value, OWN_SEGMENT_BYTES + MIB) }),
   max_split_size_mb: (key, value, soFar) => ({ maxSplitBytes: megabytes(key, value, soFar.largeSegmentBytes) }),
   max_non_split_rounding_mb: (key, value, soFar) => ({
@@ -102,7 +100,7 @@ const INERT_KEYS = [
 ];
 
 /** The `key:value` pairs of a settings string, which may be pasted with its variable name and quotes. */
-export function settingPairs(config: string): [key: string, value: string][] {
+function settingPairs(config: string): [key: string, value: string][] {
   if (config.length > MAX_CONFIG_LENGTH) {
     throw new LimitError(`The settings are over the limit of ${MAX_CONFIG_LENGTH} characters.`);
   }
@@ -118,10 +116,9 @@ export function settingPairs(config: string): [key: string, value: string][] {
   });
 }
 
-/** Reads settings as `PYTORCH_CUDA_ALLOC_CONF` spells them. The empty string gives the defaults. */
-export function parseAllocatorSettings(config: string): AllocatorSettings {
+function settingsOf(pairs: [key: string, value: string][]): AllocatorSettings {
   let settings = defaultSettings();
-  for (const [key, value] of settingPairs(config)) {
+  for (const [key, value] of pairs) {
     if (Object.hasOwn(READERS, key)) {
       settings = { ...settings, ...READERS[key](key, value, settings) };
     } else if (!INERT_KEYS.includes(key)) {
@@ -133,8 +130,14 @@ export function parseAllocatorSettings(config: string): AllocatorSettings {
   return settings;
 }
 
-export function isModelledKey(key: string): boolean {
-  return Object.hasOwn(READERS, key);
+/** Reads settings as `PYTORCH_CUDA_ALLOC_CONF` spells them. The empty string gives the defaults. */
+export function parseAllocatorSettings(config: string): AllocatorSettings {
+  return settingsOf(settingPairs(config));
+}
+
+/** As `parseAllocatorSettings`, but it passes over the keys that are unknown here, as a newer PyTorch's may be. */
+export function parseKnownSettings(config: string): AllocatorSettings {
+  return settingsOf(settingPairs(config).filter(([key]) => Object.hasOwn(READERS, key)));
 }
 
 function formatDivisions(divisions: readonly number[]): string {

@@ -1,23 +1,20 @@
-import type { AllocatorSettings } from "../model/settings.js";
 import { roundedBytes, SMALL_BLOCK_BYTES } from "../model/sizes.js";
-import { RangeSet, type Span } from "../spans.js";
-import type { Requests } from "./requests.js";
+import { type AddressRange, RangeSet, type Span } from "../spans.js";
+import type { Context } from "./releases.js";
 
-export interface FirstBlock {
+export interface FirstBlock extends AddressRange {
   /** Its row in the requests. */
   readonly id: number;
-  readonly address: number;
-  bytes: number;
 }
 
 /**
  * The blocks that were live before the first event, by address. Events give only the requested size, but a large block
  * also holds any remainder that was too small to split off, and that shows in where its neighbours start.
  */
-export function firstBlocks(requests: Requests, spans: readonly Span[], settings: AllocatorSettings): FirstBlock[] {
+export function firstBlocks({ requests, settings }: Context, firstSpans: readonly Span[]): FirstBlock[] {
   const segments = new RangeSet<Span>();
-  for (const span of spans) if (span.startEvent < 0) segments.add(span);
-  const unsure: { address: number; bytes: number; block: FirstBlock }[] = [];
+  for (const span of firstSpans) segments.add(span);
+  const unsure: (AddressRange & { block: FirstBlock })[] = [];
 
   const blocks = requests.first.map((id, index) => {
     const address = requests.address[id];

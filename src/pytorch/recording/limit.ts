@@ -1,7 +1,6 @@
 import { MIB } from "../../core/support/sizes.js";
 import type { AllocatorSettings } from "../model/settings.js";
-import type { TraceEvents } from "../snapshot.js";
-import type { Release } from "./releases.js";
+import type { Context, Release } from "./releases.js";
 import type { Dealings } from "./walk.js";
 
 /** The driver refuses a request a little before its free bytes run out: usually by the first, never by the second. */
@@ -30,7 +29,7 @@ export function refusedAt(release: Release, settings: AllocatorSettings): number
   return (release.failed ? release.reservedAfterBytes : release.reservedBeforeBytes) + release.wantedBytes;
 }
 
-export function inferLimit(dealings: Dealings, events: TraceEvents, settings: AllocatorSettings): InferredLimit {
+export function inferLimit({ events, settings }: Context, dealings: Dealings): InferredLimit {
   let [refusedBytes, deviceBytes, collects] = [Infinity, Infinity, false];
   for (const release of dealings.releases) {
     refusedBytes = Math.min(refusedBytes, refusedAt(release, settings));

@@ -1,12 +1,13 @@
 import { aboutToUseHeap } from "../../core/support/heap-use.js";
-import { type AllocatorSettings, defaultSettings } from "../model/settings.js";
-import type { DeviceTrace, Snapshot, TraceEvents } from "../snapshot.js";
-import type { Span } from "../spans.js";
-import { indexActions } from "./actions.js";
+import type { FailedRequest } from "../history.js";
+import { defaultSettings } from "../model/settings.js";
+import type { DeviceTrace, Snapshot } from "../snapshot.js";
+import { type Span, totalBytes } from "../spans.js";
 import { nameDeletedPools } from "./deleted-pools.js";
 import { type FirstBlock, firstBlocks } from "./first-blocks.js";
 import { type InferredLimit, inferLimit } from "./limit.js";
-import { readRequests, type Requests } from "./requests.js";
+import type { Context } from "./releases.js";
+import { indexActions, readRequests } from "./requests.js";
 import { readSegments } from "./segments.js";
 import { type Dealings, walkRecording } from "./walk.js";
 
@@ -14,15 +15,15 @@ import { type Dealings, walkRecording } from "./walk.js";
 const [DRIVER_EVENT_BYTES, LIVE_BLOCK_BYTES] = [768, 384];
 
 /** One device's history, turned into what a replay needs. */
-export interface Recording extends Dealings {
-  readonly events: TraceEvents;
-  readonly settings: AllocatorSettings;
-  readonly requests: Requests;
+export interface Recording extends Context, Dealings {
   /** By the event that they start at. */
   readonly spans: readonly Span[];
+  /** Those from before the first event, by address. */
+  readonly firstSpans: readonly Span[];
   readonly firstBlocks: readonly FirstBlock[];
   readonly firstReservedBytes: number;
   readonly limit: InferredLimit;
+  readonly ooms: readonly FailedRequest[];
 }
 
 export function readRecording(snapshot: Snapshot, trace: DeviceTrace): Recording {
@@ -39,15 +40,19 @@ export function readRecording(snapshot: Snapshot, trace: DeviceTrace): Recording
   nameDeletedPools(events, spans, snapshot.pools.length);
   const requests = readRequests(trace, index);
   aboutToUseHeap(LIVE_BLOCK_BYTES * requests.mostLive);
-  const dealings = walkRecording(events, index.driverEvents, requests, spans, settings);
+  const context = { events, settings, requests };
+  const dealings = walkRecording(context, index.driverEvents, spans);
+  const firstSpans = spans.filter((span) => span.startEvent < 0);
   return {
+    ...context,
     ...dealings,
-    events,
-    settings,
-    requests,
     spans,
-    firstBlocks: firstBlocks(requests, spans, settings),
-    firstReservedBytes: spans.reduce((total, span) => total + (span.startEvent < 0 ? span.bytes : 0), 0),
-    limit: inferLimit(dealings, events, settings),
+    firstSpans,
+    firstBlocks: firstBlocks(context, firstSpans),
+    firstReservedBytes: totalBytes(firstSpans),
+    limit: inferLimit(context, dealings),
+    ooms: dealings.releases
+      .filter((release) => release.failed)
+      .map(({ requestEvent: event }) => ({ event, bytes: events.bytes[event], block: requests.ofEvent[event] })),
   };
 }

@@ -1,7 +1,7 @@
 import type { AllocatorSettings } from "../model/settings.js";
 import { mayServe, roundedBytes, segmentBytes, SMALL_BLOCK_BYTES } from "../model/sizes.js";
 import { DEFAULT_POOL, NO_STACK, TRACE_ACTION, type TraceEvents } from "../snapshot.js";
-import type { Span } from "../spans.js";
+import { type Span, totalBytes } from "../spans.js";
 import type { Requests } from "./requests.js";
 import { isGrowth, isRelease } from "./segments.js";
 
@@ -35,13 +35,14 @@ export interface Release {
 
 const NO_COMPLETIONS = { completed: [], delayed: [] };
 
-interface Context {
+/** What every step of reading a recording works from. */
+export interface Context {
   readonly events: TraceEvents;
   readonly requests: Requests;
   readonly settings: AllocatorSettings;
 }
 
-export interface ReleaseFacts extends Pick<Release, "event" | "reservedAfterBytes" | "complete"> {
+interface ReleaseFacts extends Pick<Release, "event" | "reservedAfterBytes" | "complete"> {
   /** The first event after those that gave memory back. */
   readonly nextEvent: number;
   readonly spans: readonly Span[];
@@ -63,11 +64,7 @@ export function requestAfter({ action }: TraceEvents, event: number): number {
   return action[at] === TRACE_ACTION.oom || (action[at] === TRACE_ACTION.alloc && at > event) ? at : -1;
 }
 
-function completionsBefore(
-  { events, requests }: Context,
-  firstEvent: number,
-  requestEvent: number,
-): Pick<Release, "completed" | "delayed"> {
+function completionsBefore({ events, requests }: Context, firstEvent: number, requestEvent: number) {
   const [completed, delayed]: number[][] = [[], []];
   for (let at = requestEvent - 1; at >= firstEvent || events.action[at] === TRACE_ACTION.free_completed; at--) {
     if (events.action[at] !== TRACE_ACTION.free_completed) continue;
@@ -79,11 +76,8 @@ function completionsBefore(
 }
 
 /** A release made for a request carries that request's stack. One that has no stack of its own borrows its segment's. */
-function authorByStacks(
-  { events, requests }: Context,
-  spans: readonly Span[],
-  requestStack: number,
-): "allocator" | "program" | undefined {
+function authorByStacks({ events, requests }: Context, spans: readonly Span[], requestEvent: number) {
+  const requestStack = events.stack[requestEvent];
   const stackOf = (span: Span): number => events.stack[span.endEvent];
   const isBorrowed = (span: Span): boolean => span.startEvent < 0 || stackOf(span) === events.stack[span.startEvent];
   const own = spans.filter((span) => stackOf(span) !== NO_STACK && !isBorrowed(span));
@@ -94,28 +88,25 @@ function authorByStacks(
 
 export function describeRelease(context: Context, facts: ReleaseFacts): Release {
   const { events, settings } = context;
-  const { event, spans, reservedAfterBytes, complete } = facts;
-  let requestEvent = requestAfter(events, facts.nextEvent);
+  const { event, nextEvent, spans, reservedAfterBytes, complete } = facts;
+  let requestEvent = requestAfter(events, nextEvent);
   // A request that was refused an oversize block of an expandable segment can get it after a retry, with nothing mapped.
-  if (
-    settings.expandable &&
-    settings.maxSplitBytes < Infinity &&
-    events.action[facts.nextEvent] === TRACE_ACTION.alloc
-  ) {
-    if (authorByStacks(context, spans, events.stack[facts.nextEvent]) === "allocator") requestEvent = facts.nextEvent;
+  const mayMapNothing = settings.expandable && settings.maxSplitBytes < Infinity;
+  if (mayMapNothing && events.action[nextEvent] === TRACE_ACTION.alloc) {
+    if (authorByStacks(context, spans, nextEvent) === "allocator") requestEvent = nextEvent;
   }
   const pools = [...new Set(spans.map((span) => span.pool))];
   const release = {
     event,
     requestEvent,
-    reservedBeforeBytes: spans.reduce((total, span) => total + span.bytes, reservedAfterBytes),
+    reservedBeforeBytes: reservedAfterBytes + totalBytes(spans),
     reservedAfterBytes,
     pools,
     complete,
     onlyLargeSegments: spans.every((span) => !span.small && !span.expandable),
   };
   const failed = events.action[requestEvent] === TRACE_ACTION.oom;
-  const author = requestEvent < 0 ? "program" : authorByStacks(context, spans, events.stack[requestEvent]);
+  const author = requestEvent < 0 ? "program" : authorByStacks(context, spans, requestEvent);
   if (author === "program" && !failed) {
     return { ...release, requestEvent: -1, wantedBytes: 0, failed, forced: false, ...NO_COMPLETIONS };
   }
@@ -126,7 +117,7 @@ export function describeRelease(context: Context, facts: ReleaseFacts): Release 
   const mayBeNoRetry =
     !failed &&
     release.onlyLargeSegments &&
-    !events.action.subarray(event, facts.nextEvent).includes(TRACE_ACTION.free_completed) &&
+    !events.action.subarray(event, nextEvent).includes(TRACE_ACTION.free_completed) &&
     (settings.collectionThreshold > 0 || spans.every((span) => isOwn(span) && span.bytes >= settings.maxSplitBytes)) &&
     !spans.some(
       (span) =>

@@ -3,12 +3,14 @@ import { aboutToUseHeap } from "../../core/support/heap-use.js";
 import { count } from "../../core/support/text.js";
 import type { BlockColumns } from "../history.js";
 import { type DeviceTrace, NO_STACK, TRACE_ACTION, UNKNOWN_POOL } from "../snapshot.js";
-import type { ActionIndex } from "./actions.js";
 import { AddressTable } from "./address-table.js";
 
 const MAX_LIVE_BLOCKS = 2 ** 22;
 /** Of a Map or an array that is growing. */
 const ENTRY_BYTES = 64;
+/** In an array that is growing. */
+const NUMBER_BYTES = 24;
+const FIRST_DRIVER_ACTION = TRACE_ACTION.segment_alloc;
 const { alloc: ALLOC, free_requested: FREE_REQUESTED, free_completed: FREE_COMPLETED, oom: OOM } = TRACE_ACTION;
 
 /** What the program asked for: a row for each request, failed ones and those from before the history too. */
@@ -30,6 +32,29 @@ export interface Requests extends Omit<BlockColumns, "bytes"> {
   readonly freesHaveStacks: boolean;
   /** Blocks whose free is missing, going by later events or by the final state. */
   readonly lostFrees: number;
+}
+
+/** What one pass over a trace's actions finds, so that later ones can leave most events out. */
+interface ActionIndex {
+  readonly allocations: number;
+  readonly requestedFrees: number;
+  /** The events that take memory from the driver, give it back, or fail. */
+  readonly driverEvents: readonly number[];
+}
+
+export function indexActions(actions: Uint8Array): ActionIndex {
+  const driverEvents: number[] = [];
+  let allocations = 0;
+  let requestedFrees = 0;
+  for (let event = 0; event < actions.length; event++) {
+    const action = actions[event];
+    allocations += +(action === ALLOC);
+    requestedFrees += +(action === FREE_REQUESTED);
+    if (action < FIRST_DRIVER_ACTION) continue;
+    aboutToUseHeap(NUMBER_BYTES);
+    driverEvents.push(event);
+  }
+  return { allocations, requestedFrees, driverEvents };
 }
 
 /** Pairs each free with its allocation. A block that is freed or left over without one was there from the start. */

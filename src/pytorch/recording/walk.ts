@@ -1,9 +1,7 @@
-import type { AllocatorSettings } from "../model/settings.js";
 import { roundedBytes, segmentBytes } from "../model/sizes.js";
-import { DEFAULT_POOL, TRACE_ACTION, type TraceEvents, UNKNOWN_POOL } from "../snapshot.js";
-import { RangeSet, type Span } from "../spans.js";
-import { describeRelease, endOfReleases, type Release, requestAfter } from "./releases.js";
-import type { Requests } from "./requests.js";
+import { DEFAULT_POOL, TRACE_ACTION, UNKNOWN_POOL } from "../snapshot.js";
+import { type AddressRange, RangeSet, type Span } from "../spans.js";
+import { type Context, describeRelease, endOfReleases, type Release, requestAfter } from "./releases.js";
 import { isGrowth, isRelease } from "./segments.js";
 
 /** What the driver granted and took back. */
@@ -16,30 +14,21 @@ export interface Dealings {
   readonly uncollectedBytes: number;
 }
 
-interface Held {
-  readonly address: number;
-  readonly bytes: number;
+interface Held extends AddressRange {
   readonly span: Span;
-  /** Whether `empty_cache()` releases it when it is idle. */
-  readonly releasable: boolean;
   liveBlocks: number;
 }
 
 /** What PyTorch held against its memory fraction before this driver call. For mapped pages, it is not their size. */
-function wantedAt(events: TraceEvents, event: number, settings: AllocatorSettings): number {
+function wantedAt({ events, settings }: Context, event: number): number {
   if (events.action[event] === TRACE_ACTION.segment_alloc) return events.bytes[event];
   const request = requestAfter(events, event);
   return request < 0 ? 0 : segmentBytes(roundedBytes(events.bytes[request], settings), settings);
 }
 
 /** Goes through the recorded segments and blocks together. It also gives each request the pool of its segment. */
-export function walkRecording(
-  events: TraceEvents,
-  driverEvents: readonly number[],
-  requests: Requests,
-  spans: readonly Span[],
-  settings: AllocatorSettings,
-): Dealings {
+export function walkRecording(context: Context, driverEvents: readonly number[], spans: readonly Span[]): Dealings {
+  const { events, requests, settings } = context;
   const eventCount = events.action.length;
   const held = new RangeSet<Held>();
   const byEnd = spans.filter((span) => span.endEvent < eventCount).sort((one, other) => one.endEvent - other.endEvent);
@@ -52,7 +41,9 @@ export function walkRecording(
   const idle = { small: 0, large: 0 };
   let [started, ended, reservedBytes, peakReservedBytes, uncollectedBytes] = [0, 0, 0, 0, 0];
 
-  function countIdle({ span, releasable, liveBlocks }: Held, change: number): void {
+  /** Counts the segments that `empty_cache()` would release. */
+  function countIdle({ span, liveBlocks }: Held, change: number): void {
+    const releasable = span.pool === DEFAULT_POOL && !span.expandable;
     if (releasable && liveBlocks === 0) idle[span.small ? "small" : "large"] += change;
   }
   function useSegment(id: number, change: number): void {
@@ -90,17 +81,10 @@ export function walkRecording(
     for (; started < spans.length && spans[started].startEvent <= event; started++) {
       const span = spans[started];
       if (span.pool === UNKNOWN_POOL) span.pool = DEFAULT_POOL;
-      const { address, bytes } = span;
-      const segment = {
-        address,
-        bytes,
-        span,
-        releasable: span.pool === DEFAULT_POOL && !span.expandable,
-        liveBlocks: 0,
-      };
+      const segment = { address: span.address, bytes: span.bytes, span, liveBlocks: 0 };
       held.add(segment);
       countIdle(segment, 1);
-      peakReservedBytes = Math.max(peakReservedBytes, (reservedBytes += bytes));
+      peakReservedBytes = Math.max(peakReservedBytes, (reservedBytes += span.bytes));
     }
   }
   function endSpans(event: number): void {
@@ -122,9 +106,7 @@ export function walkRecording(
     isRunOpen = false;
     goTo(run.nextEvent);
     const facts = { ...run, spans: byEnd.slice(run.endedBefore, ended), reservedAfterBytes: reservedBytes };
-    releases.push(
-      describeRelease({ events, requests, settings }, { ...facts, complete: idle.small + idle.large === 0 }),
-    );
+    releases.push(describeRelease(context, { ...facts, complete: idle.small + idle.large === 0 }));
   }
 
   for (const event of [...driverEvents, eventCount]) {
@@ -146,7 +128,7 @@ export function walkRecording(
       endSpans(event);
     } else if (isGrowth(action)) {
       if (!isGrowth(events.action[event - 1])) {
-        grantedBytes = Math.max(grantedBytes, reservedBytes + wantedAt(events, event, settings));
+        grantedBytes = Math.max(grantedBytes, reservedBytes + wantedAt(context, event));
         if (followsBlocks && idle.large > 0) uncollectedBytes = Math.max(uncollectedBytes, reservedBytes);
       }
       endSpans(event);

@@ -2,18 +2,16 @@ import { requireWhole } from "../../core/support/arguments.js";
 import { finalStateOf, NoHistoryError } from "../explain/final-state.js";
 import { type MemoryHistory, peaksOf } from "../history.js";
 import { roundedBytes } from "../model/sizes.js";
-import { readRecording, type Recording } from "../recording/recording.js";
+import { readRecording } from "../recording/recording.js";
 import { type DeviceTrace, hasHistory, selectDevice, type Snapshot, TRACE_ACTION } from "../snapshot.js";
 import { type Outcome, runModel } from "./run.js";
-import { type Ordering, scenarioFor } from "./scenario.js";
+import { type OrderedRecording, scenarioFor } from "./scenario.js";
 import { orderByAge } from "./segment-ages.js";
 
 /** A recording with its replay under its own settings, which shows how far any other replay can be trusted. */
-export interface Baseline {
+export interface Baseline extends OrderedRecording {
   readonly snapshot: Snapshot;
   readonly device: number;
-  readonly recording: Recording;
-  readonly ordering: Ordering;
   readonly outcome: Outcome;
 }
 
@@ -28,15 +26,13 @@ export function baselineOf(snapshot: Snapshot, device?: number, onProgress?: (sh
   if (baseline) return baseline;
 
   const recording = readRecording(snapshot, trace);
-  const attempt = (ordering: Ordering): Baseline => {
-    const outcome = runModel(recording, scenarioFor(recording, ordering), { onProgress });
-    return { snapshot, device: trace.device, recording, ordering, outcome };
+  const attempt = (ordered: OrderedRecording): Baseline => {
+    return { ...ordered, snapshot, device: trace.device, outcome: runModel(scenarioFor(ordered), { onProgress }) };
   };
-  const firstSegments = recording.spans.filter((span) => span.startEvent < 0);
-  baseline = attempt({ tieBreak: "address", firstSegments });
+  baseline = attempt({ recording, tieBreak: "address", firstSegments: recording.firstSpans });
   // A snapshot does not name its PyTorch version.
   if (baseline.outcome.firstMismatchEvent >= 0) {
-    const byAge = attempt({ tieBreak: "age", firstSegments: orderByAge(recording, firstSegments) });
+    const byAge = attempt({ recording, tieBreak: "age", firstSegments: orderByAge(recording) });
     if (byAge.outcome.matchedPlacements > baseline.outcome.matchedPlacements) baseline = byAge;
   }
   baselines.set(trace, baseline);
@@ -45,15 +41,9 @@ export function baselineOf(snapshot: Snapshot, device?: number, onProgress?: (sh
 
 /** What the file itself says. It lacks most blocks' sizes: those are the model's where it agrees, or else rounded. */
 export function recordedHistory({ recording, outcome }: Baseline): MemoryHistory {
-  const { events, requests, settings, spans: segments } = recording;
+  const { events, requests, settings, spans: segments, ooms } = recording;
   const { address, requestedBytes, startEvent, freedEvent, endEvent, stream, stack } = requests;
   const modelled = outcome.history.blocks;
-  const failed = recording.releases.filter((release) => release.failed);
-  const ooms = failed.map(({ requestEvent: event }) => ({
-    event,
-    bytes: events.bytes[event],
-    block: requests.ofEvent[event],
-  }));
   const bytes = requestedBytes.map((requested, id) => {
     if (events.action[startEvent[id]] === TRACE_ACTION.oom) return 0;
     return (modelled.address[id] === address[id] && modelled.bytes[id]) || roundedBytes(requested, settings);

@@ -6,10 +6,9 @@ import { explainOom, type OomReport } from "../explain/out-of-memory.js";
 import { type SiteTotal, totalsBySite } from "../explain/sites.js";
 import * as Warnings from "../explain/warnings.js";
 import type { MemoryHistory } from "../history.js";
-import { type AllocatorSettings, formatAllocatorSettings, parseAllocatorSettings } from "../model/settings.js";
-import { SEGMENT_STEP_BYTES } from "../model/sizes.js";
+import { formatAllocatorSettings, parseAllocatorSettings } from "../model/settings.js";
 import type { Snapshot } from "../snapshot.js";
-import { type Baseline, baselineOf, recordedHistory } from "./baseline.js";
+import { baselineOf, recordedHistory } from "./baseline.js";
 import { MOST_OOMS, type Outcome, runModel } from "./run.js";
 import { areRecordedSettings, couldBeRecordedLimit, type Scenario, scenarioFor } from "./scenario.js";
 
@@ -60,32 +59,25 @@ export interface Replay {
 const OOMS_EXPLAINED = 5;
 
 /** Reserved bytes stay at their peak for long, and mostly idle. Only what is left at the fullest moment is a loss. */
-function breakDownPeak(
-  { history, fullestEvent: event }: Outcome,
-  { recording }: Baseline,
-  settings: AllocatorSettings,
-): ReservedBreakdown {
+function breakDownPeak({ recording, settings }: Scenario, { history, fullestEvent: event }: Outcome) {
   const stream = event < 0 ? undefined : recording.events.stream[event];
   return breakDown(history, segmentsAt(history, event), event, settings, stream);
 }
 
-function scenarioWarnings({ recording }: Baseline, scenario: Scenario, outcome: Outcome): Warnings.ReplayWarning[] {
+function scenarioWarnings(scenario: Scenario, outcome: Outcome): Warnings.ReplayWarning[] {
+  const { recording } = scenario;
   const warnings: Warnings.ReplayWarning[] = [];
   if (!scenario.firstSegments && recording.firstReservedBytes > 0) warnings.push(Warnings.FRESH_START_WARNING);
   const { blocks, ooms } = outcome.history;
-  const getsPast = (event: number): boolean => blocks.bytes[recording.requests.ofEvent[event]] > 0;
-  if (recording.releases.some((each) => each.failed && getsPast(each.requestEvent)))
-    warnings.push(Warnings.AFTER_OOM_WARNING);
+  if (recording.ooms.some(({ block }) => blocks.bytes[block] > 0)) warnings.push(Warnings.AFTER_OOM_WARNING);
   if (scenario.settings.collectionThreshold > 0 && scenario.collectAboveBytes === Infinity) {
     const message =
       "garbage_collection_threshold does nothing without a memory fraction. Give a capacity to see it work.";
     warnings.push({ kind: "idle-setting", message });
   }
   if (ooms.length >= MOST_OOMS) {
-    warnings.push({
-      kind: "stopped",
-      message: `The replay stopped after ${count(MOST_OOMS, "OOM")}, at event ${outcome.eventsRun}.`,
-    });
+    const message = `The replay stopped after ${count(MOST_OOMS, "OOM")}, at event ${outcome.eventsRun}.`;
+    warnings.push({ kind: "stopped", message });
   }
   return warnings;
 }
@@ -101,12 +93,12 @@ export function replaySnapshot(
   const baseline = baselineOf(snapshot, device, (share) => onProgress?.(share / passes));
   const { recording } = baseline;
   const settings = asked ?? recording.settings;
-  const scenario = scenarioFor(recording, baseline.ordering, settings, capacity);
+  const scenario = scenarioFor(baseline, settings, capacity);
   const asRecorded = areRecordedSettings(recording, settings);
   const outcome =
     asRecorded && capacity === undefined
       ? baseline.outcome
-      : runModel(recording, scenario, { onProgress: (share) => onProgress?.((1 + share) / 2) });
+      : runModel(scenario, { onProgress: (share) => onProgress?.((1 + share) / 2) });
   const whatIf = !asRecorded || (capacity !== undefined && !couldBeRecordedLimit(recording, capacity));
 
   const { history } = outcome;
@@ -114,15 +106,6 @@ export function replaySnapshot(
   // The OOM that really happened is explained even where the model went astray.
   const failing = whatIf || outcome.firstMismatchEvent < 0 ? history : recordedHistory(baseline);
   const isGuess = capacity === undefined && !recording.limit.ofDevice;
-  const limitAt = (event: number): { limitBytes: number; mostLimitBytes: number } => {
-    const release = recording.releases.find((each) => each.requestEvent === event);
-    const limitBytes = release ? scenario.limitAt(release) : scenario.limitBytes;
-    // A refused segment is rounded up, but a limit that lies within that rounding is as good as full.
-    return {
-      limitBytes,
-      mostLimitBytes: Math.max(limitBytes, isGuess ? recording.limit.refusedBytes - SEGMENT_STEP_BYTES : 0),
-    };
-  };
   const live = blocksAt(history, peaks.requested.event);
   const report: ReplayReport = {
     device: baseline.device,
@@ -141,20 +124,20 @@ export function replaySnapshot(
     recorded: {
       config: formatAllocatorSettings(recording.settings),
       peakReservedBytes: recording.peakReservedBytes,
-      ooms: recording.releases.filter((release) => release.failed).length,
+      ooms: recording.ooms.length,
     },
     liveAtPeak: totalsBySite(
       snapshot,
       live.map((id) => ({ stack: blocks.stack[id], requestedBytes: blocks.requestedBytes[id] })),
     ),
-    reservedAtPeak: breakDownPeak(outcome, baseline, settings),
+    reservedAtPeak: breakDownPeak(scenario, outcome),
     oomReports: failing.ooms
       .slice(0, OOMS_EXPLAINED)
-      .map((oom) => explainOom(baseline, failing, oom, settings, limitAt(oom.event))),
+      .map((oom) => explainOom(snapshot, scenario, failing, oom, isGuess)),
     warnings: [
       ...Warnings.recordingWarnings(baseline, whatIf ? baseline.outcome : outcome),
       ...(capacity === undefined && recording.limit.bytes < Infinity ? [Warnings.inferredLimitWarning(recording)] : []),
-      ...scenarioWarnings(baseline, scenario, outcome),
+      ...scenarioWarnings(scenario, outcome),
     ],
   };
   return { report, history };

@@ -1,7 +1,7 @@
 import { aboutToUseHeap } from "../../core/support/heap-use.js";
 import type { FailedRequest, MemoryHistory, Peak } from "../history.js";
 import { CachingAllocator } from "../model/allocator.js";
-import type { Block } from "../model/blocks.js";
+import type { Block, Pool } from "../model/blocks.js";
 import { Cache } from "../model/cache.js";
 import { roundedBytes, SMALL_BLOCK_BYTES } from "../model/sizes.js";
 import type { Recording } from "../recording/recording.js";
@@ -25,12 +25,12 @@ export interface Outcome {
   readonly fullestEvent: number;
 }
 
-export interface RunOptions {
+interface RunOptions {
   /** A real program stops at its first, and each one costs a walk over the cache. */
   mostOoms?: number;
   onProgress?: (share: number) => void;
   /** Sees each recorded allocation before the model does. If it gives a free block, that one is used. */
-  steer?: (allocator: CachingAllocator, id: number, bytes: number) => Block | undefined;
+  steer?: (allocator: CachingAllocator, pool: Pool, id: number, bytes: number) => Block | undefined;
 }
 
 export const MOST_OOMS = 10_000;
@@ -46,6 +46,7 @@ function raise(peak: Peak, bytes: number, event: number): void {
 
 /** One pass of the model over a recording. Recorded addresses reach it only through the driver and the first state. */
 class Run {
+  private readonly recording: Recording;
   private readonly driver: ReplayDriver;
   private readonly cache: Cache;
   private readonly allocator: CachingAllocator;
@@ -68,10 +69,10 @@ class Run {
   private firstMismatchEvent = -1;
 
   constructor(
-    private readonly recording: Recording,
     private readonly scenario: Scenario,
     private readonly options: RunOptions,
   ) {
+    const recording = (this.recording = scenario.recording);
     const { requests } = recording;
     this.driver = new ReplayDriver(recording);
     this.cache = new Cache(this.driver, scenario.tieBreak);
@@ -95,15 +96,15 @@ class Run {
     const { events, requests, releases } = this.recording;
     const eventCount = events.action.length;
     const { mostOoms = MOST_OOMS, onProgress } = this.options;
-    this.start();
+    this.start(mostOoms);
     for (const release of releases.filter(this.scenario.isForced)) {
       for (const id of this.scenario.awaitedAt(release)) this.endEvent[id] = release.requestEvent;
     }
-    let event = 0;
+    let eventsRun = 0;
     const runUpTo = (end: number): boolean => {
-      while (event < end && this.ooms.length < mostOoms) {
-        event = this.runEvents(event, Math.min(end, event + PROGRESS_EVENTS), mostOoms);
-        onProgress?.(event / eventCount);
+      while (eventsRun < end && this.ooms.length < mostOoms) {
+        eventsRun = this.runEvents(eventsRun, Math.min(end, eventsRun + PROGRESS_EVENTS), mostOoms);
+        onProgress?.(eventsRun / eventCount);
       }
       return this.ooms.length < mostOoms;
     };
@@ -126,25 +127,18 @@ class Run {
     const blocks = { address, bytes, requestedBytes, startEvent, freedEvent, endEvent, stream, stack };
     const { retries, leastRefusedBytes } = this.allocator;
     const history = { eventCount, blocks, segments: this.driver.spans(), ooms, peaks };
-    return {
-      history,
-      matchedPlacements,
-      firstMismatchEvent,
-      retries,
-      leastRefusedBytes,
-      eventsRun: event,
-      fullestEvent: this.fullest.event,
-    };
+    const fullestEvent = this.fullest.event;
+    return { history, matchedPlacements, firstMismatchEvent, retries, leastRefusedBytes, eventsRun, fullestEvent };
   }
 
-  private start(): void {
+  private start(mostOoms: number): void {
     const { requests } = this.recording;
     const { firstSegments } = this.scenario;
     if (firstSegments) {
       restoreFirstState(this.allocator, this.recording, firstSegments, (id, block) => this.use(id, block));
     } else {
       this.driver.onTrack = false;
-      for (const id of requests.first) if (this.ooms.length < (this.options.mostOoms ?? MOST_OOMS)) this.request(id);
+      for (const id of requests.first) if (this.ooms.length < mostOoms) this.request(id);
     }
     for (const id of requests.first) if (requests.freedEvent[id] < 0) this.free(id);
     raise(this.peaks.reserved, this.cache.reservedBytes, -1);
@@ -181,7 +175,7 @@ class Run {
     const { requests } = this.recording;
     const bytes = roundedBytes(requests.requestedBytes[id], this.scenario.settings);
     const pool = this.cache.pool(requests.stream[id], requests.pool[id], bytes <= SMALL_BLOCK_BYTES);
-    let block = this.options.steer?.(this.allocator, id, bytes);
+    let block = this.options.steer?.(this.allocator, pool, id, bytes);
     if (block) this.allocator.take(block, bytes);
     else block = this.allocator.allocate(pool, bytes);
     if (block) this.use(id, block);
@@ -240,6 +234,6 @@ class Run {
   }
 }
 
-export function runModel(recording: Recording, scenario: Scenario, options: RunOptions = {}): Outcome {
-  return new Run(recording, scenario, options).run();
+export function runModel(scenario: Scenario, options: RunOptions = {}): Outcome {
+  return new Run(scenario, options).run();
 }

@@ -5,17 +5,17 @@ import type { Recording } from "../recording/recording.js";
 import type { Release } from "../recording/releases.js";
 import type { Span } from "../spans.js";
 
-/** How the PyTorch that made a recording orders equal blocks. */
-export interface Ordering {
+/** A recording, and how the PyTorch that made it orders equal blocks. */
+export interface OrderedRecording {
+  readonly recording: Recording;
   readonly tieBreak: TieBreak;
   /** The segments from before the first event, oldest first. */
   readonly firstSegments: readonly Span[];
 }
 
 /** The conditions of one run of the model. */
-export interface Scenario {
+export interface Scenario extends Omit<OrderedRecording, "firstSegments"> {
   readonly settings: AllocatorSettings;
-  readonly tieBreak: TieBreak;
   /** Without them, the first blocks are allocated afresh. */
   readonly firstSegments: readonly Span[] | undefined;
   readonly limitBytes: number;
@@ -39,16 +39,15 @@ export function couldBeRecordedLimit({ grantedBytes, peakReservedBytes, limit }:
 
 /** With no `capacity`, the limit is the one that the recording shows. An infinite one lifts that. */
 export function scenarioFor(
-  recording: Recording,
-  { tieBreak, firstSegments }: Ordering,
+  { recording, tieBreak, firstSegments }: OrderedRecording,
   settings: AllocatorSettings = recording.settings,
   capacity?: number,
 ): Scenario {
   const { limit } = recording;
   const asRecorded = areRecordedSettings(recording, settings);
   const limitBytes = capacity ?? limit.bytes;
-  const recordedLimitBytes =
-    capacity !== undefined && couldBeRecordedLimit(recording, capacity) ? capacity : limit.bytes;
+  const mayBeRecordedLimit = capacity === undefined || couldBeRecordedLimit(recording, capacity);
+  const recordedLimitBytes = mayBeRecordedLimit ? limitBytes : limit.bytes;
   const holdsFirstState = recording.firstReservedBytes <= limitBytes || limitBytes === recordedLimitBytes;
   const threshold = settings.collectionThreshold;
   let collectAboveBytes = Infinity;
@@ -57,11 +56,12 @@ export function scenarioFor(
   // PyTorch collects only under a memory fraction, so asking for a threshold means asking for one.
   else if (threshold > 0) collectAboveBytes = Math.floor(threshold * limitBytes);
   return {
+    recording,
     settings,
     tieBreak,
     firstSegments: asRecorded && holdsFirstState ? firstSegments : undefined,
     limitBytes,
-    limitIsDevice: limit.ofDevice && (capacity === undefined || couldBeRecordedLimit(recording, capacity)),
+    limitIsDevice: limit.ofDevice && mayBeRecordedLimit,
     collectAboveBytes,
     isForced: (release) =>
       release.forced ||

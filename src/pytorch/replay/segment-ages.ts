@@ -1,5 +1,4 @@
 import type { Block } from "../model/blocks.js";
-import { SMALL_BLOCK_BYTES } from "../model/sizes.js";
 import type { Recording } from "../recording/recording.js";
 import type { Span } from "../spans.js";
 import { runModel } from "./run.js";
@@ -8,8 +7,8 @@ import { scenarioFor } from "./scenario.js";
 const MOST_TIES = 1024;
 
 /** Each segment comes after all that are known to be older. Contradictions leave the given order. */
-function oldestFirst(count: number, younger: readonly Set<number>[]): number[] {
-  const olderCounts = new Int32Array(count);
+function oldestFirst(younger: readonly Set<number>[]): number[] {
+  const olderCounts = new Int32Array(younger.length);
   for (const ids of younger) for (const id of ids) olderCounts[id]++;
   const all = [...olderCounts.keys()];
   const order = all.filter((id) => olderCounts[id] === 0);
@@ -21,14 +20,13 @@ function oldestFirst(count: number, younger: readonly Set<number>[]): number[] {
  * Where ties go to the oldest segment, the ages of the first segments are part of the first state, and no field holds
  * them. A trial run reads them off the ties that the recording settled. Its own placements count for nothing.
  */
-export function orderByAge(recording: Recording, firstSegments: readonly Span[]): Span[] {
-  const fixed = firstSegments.filter((span) => !span.expandable);
-  if (fixed.length < 2) return [...firstSegments];
-  const { requests } = recording;
+export function orderByAge(recording: Recording): readonly Span[] {
+  const { requests, firstSpans } = recording;
+  const fixed = firstSpans.filter((span) => !span.expandable);
+  if (fixed.length < 2) return firstSpans;
   const younger = fixed.map(() => new Set<number>());
-  runModel(recording, scenarioFor(recording, { tieBreak: "age", firstSegments }), {
-    steer(allocator, id, bytes) {
-      const pool = allocator.cache.pool(requests.stream[id], requests.pool[id], bytes <= SMALL_BLOCK_BYTES);
+  runModel(scenarioFor({ recording, tieBreak: "age", firstSegments: firstSpans }), {
+    steer(allocator, pool, id, bytes) {
       const best = allocator.cachedBlock(pool, bytes);
       const tied: Block[] = [];
       for (let at = best; at && at.bytes === best!.bytes && at.segment.id < fixed.length; at = pool.free.after(at)) {
@@ -40,8 +38,6 @@ export function orderByAge(recording: Recording, firstSegments: readonly Span[])
       return chosen;
     },
   });
-  return [
-    ...oldestFirst(fixed.length, younger).map((id) => fixed[id]),
-    ...firstSegments.filter((span) => span.expandable),
-  ];
+  const byAge = oldestFirst(younger).map((id) => fixed[id]);
+  return [...byAge, ...firstSpans.filter((span) => span.expandable)];
 }

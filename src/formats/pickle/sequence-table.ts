@@ -24,7 +24,9 @@ export class SequenceTable<Items extends Uint8Array | Int32Array> {
 
   constructor(
     public items: Items,
-    private readonly limit: { noun: string; sequences: number; items: number; itemNoun: string },
+    private readonly noun: string,
+    private readonly maxSequences: number,
+    private readonly maxItems: number,
   ) {}
 
   idOf(source: Items, from: number, to: number): number {
@@ -52,9 +54,11 @@ export class SequenceTable<Items extends Uint8Array | Int32Array> {
   private add(sequence: ArrayLike<number>, hash: number, slot: number): number {
     const id = this.size++;
     const end = this.starts[id] + sequence.length;
-    const { noun, sequences, items, itemNoun } = this.limit;
-    if (id >= sequences) throw new LimitError(`The file is over the limit of ${count(sequences, `distinct ${noun}`)}.`);
-    if (end > items) throw new LimitError(`The file's ${noun}s are over the limit of ${count(items, itemNoun)}.`);
+    const { noun, maxSequences, maxItems } = this;
+    const itemNoun = this.items.BYTES_PER_ELEMENT === 1 ? "byte" : "item";
+    if (id >= maxSequences)
+      throw new LimitError(`The file is over the limit of ${count(maxSequences, `distinct ${noun}`)}.`);
+    if (end > maxItems) throw new LimitError(`The file's ${noun}s are over the limit of ${count(maxItems, itemNoun)}.`);
     if (end > this.items.length) this.items = grown(this.items, end);
     if (id + 2 > this.starts.length) [this.starts, this.hashes] = [grown(this.starts), grown(this.hashes)];
     this.items.set(sequence, this.starts[id]);

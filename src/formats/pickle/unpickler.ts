@@ -49,10 +49,8 @@ export class Unpickler implements ChunkParser {
 
   parse(bytes: Uint8Array, last: boolean): number {
     const end = bytes.length;
-    if (last) {
-      // With padding, no opcode has to check that its operand is there.
-      bytes = grown(bytes, end + LOOKAHEAD_BYTES);
-    }
+    // With padding, no opcode has to check that its operand is there.
+    if (last) bytes = grown(bytes, end + LOOKAHEAD_BYTES);
     const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
     const safeEnd = last ? end : end - LOOKAHEAD_BYTES;
     this.neededBytes = 0;

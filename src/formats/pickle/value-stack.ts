@@ -3,7 +3,7 @@ import { aboutToUseHeap } from "../../core/support/heap-use.js";
 import { formatSize } from "../../core/support/sizes.js";
 import { count } from "../../core/support/text.js";
 import * as Wasm from "../../core/wasm/generated/snapshot.js";
-import { growMemory, type HotLoops, startHotLoops } from "./hot-loops.js";
+import { instantiate } from "../../core/wasm/instantiate.js";
 import { SequenceTable } from "./sequence-table.js";
 
 const { EMPTY_DICT, EMPTY_LIST, MAX_STACK_VALUES, NUMBER, OBJECT_TAG, STRING_TAG, TAG_BITS, TAG_MASK } = Wasm;
@@ -15,15 +15,25 @@ const MAX_KEPT_VALUES = 2 ** 25;
 const CONTAINER_WEIGHT = 8;
 const KEPT_VALUE_BYTES = 32;
 const TEXT_BYTES = 96;
+const PAGE_BYTES = 2 ** 16;
+
+/** The functions of assembly/modules/snapshot.ts. */
+interface HotLoops {
+  readonly memory: WebAssembly.Memory;
+  commonOpcodes(at: number, end: number, memoRoom: number): number;
+  foldDict(from: number, to: number): number;
+  foldList(from: number, to: number): number;
+  finishEvents(): void;
+}
 
 /** Keeps the tables that the hot loops fold a file's millions of dicts and lists into. */
 export interface Folder {
   /** The handle or index for a key in the hot loops' memory. */
-  identify(stack: ValueStack, kind: number, key: number, bytes: number): number;
-  takeEvents(stack: ValueStack, rows: number): void;
+  identify(kind: number, key: number, bytes: number): number;
+  takeEvents(rows: number): void;
   refuseEvent(address: number, bytes: number): void;
   /** A handle for `list` with these items added, or 0 to keep it as an array. */
-  foldList(stack: ValueStack, list: number, from: number, to: number): number;
+  foldList(list: number, from: number, to: number): number;
 }
 
 /** A folded value inside one that was kept. */
@@ -53,12 +63,7 @@ export class ValueStack {
   numbers!: Float64Array;
   size = 0;
   readonly objects: unknown[] = [];
-  private readonly strings = new SequenceTable<Uint8Array>(new Uint8Array(2 ** 16), {
-    noun: "string",
-    sequences: 2 ** 23,
-    items: 2 ** 29,
-    itemNoun: "byte",
-  });
+  private readonly strings = new SequenceTable<Uint8Array>(new Uint8Array(2 ** 16), "string", 2 ** 23, 2 ** 29);
   private readonly texts = new Map<number, string>();
   private readonly decoder = new TextDecoder();
   private keptValues = 0;
@@ -68,22 +73,21 @@ export class ValueStack {
     private readonly folder: Folder,
     words: readonly string[],
   ) {
-    this.hotLoops = startHotLoops({
-      identify: (kind, key, bytes) =>
-        kind === STRING_TAG
-          ? this.stringHandle(new Uint8Array(this.hotLoops.memory.buffer, key, bytes), 0, bytes)
-          : folder.identify(this, kind, key, bytes),
-      takeEvents: (rows) => folder.takeEvents(this, rows),
-      refuseEvent: (address, bytes) => folder.refuseEvent(address, bytes),
-    });
+    const identify = (kind: number, key: number, bytes: number): number =>
+      kind === STRING_TAG
+        ? this.stringHandle(new Uint8Array(this.hotLoops.memory.buffer, key, bytes), 0, bytes)
+        : folder.identify(kind, key, bytes);
+    const fold = { takeEvents: folder.takeEvents.bind(folder), refuseEvent: folder.refuseEvent.bind(folder) };
+    this.hotLoops = instantiate<HotLoops>(Wasm.wasmBase64, { known: { identify }, fold });
     this.makeMemoRoom(FIRST_MEMO_ENTRIES);
     const encoder = new TextEncoder();
     for (const word of words) this.stringHandle(encoder.encode(word), 0, word.length);
   }
 
+  /** This empties every view of the memory. */
   makeMemoRoom(entries: number): void {
     const { memory } = this.hotLoops;
-    growMemory(this.hotLoops, Wasm.MEMO + 4 * entries);
+    memory.grow(Math.ceil((Wasm.MEMO + 4 * entries - memory.buffer.byteLength) / PAGE_BYTES));
     this.handles = new Int32Array(memory.buffer, Wasm.HANDLES, MAX_STACK_VALUES);
     this.numbers = new Float64Array(memory.buffer, Wasm.NUMBERS, MAX_STACK_VALUES);
   }
@@ -153,7 +157,7 @@ export class ValueStack {
     this.size = from;
     const handle = this.handles[from - 1];
     const folded =
-      (handle === EMPTY_LIST && this.hotLoops.foldList(from, to)) || this.folder.foldList(this, handle, from, to);
+      (handle === EMPTY_LIST && this.hotLoops.foldList(from, to)) || this.folder.foldList(handle, from, to);
     if (folded || handle === EMPTY_LIST) this.handles[from - 1] = folded || this.objectHandle([]);
     if (folded) return;
     const list = this.valueAt(from - 1);

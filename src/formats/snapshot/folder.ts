@@ -4,7 +4,7 @@ import { aboutToUseHeap } from "../../core/support/heap-use.js";
 import { count } from "../../core/support/text.js";
 import * as Wasm from "../../core/wasm/generated/snapshot.js";
 import { type Column, grown, SequenceTable } from "../pickle/sequence-table.js";
-import { damaged, type Folder, type ValueStack } from "../pickle/value-stack.js";
+import { damaged, type Folder, ValueStack } from "../pickle/value-stack.js";
 
 const { EVENT_TAG, FRAME_TAG, PAIR_TAG, STACK_TAG, TAG_BITS, TAG_MASK } = Wasm;
 
@@ -15,7 +15,7 @@ const MAX_STREAMS = 2 ** 16;
 const MAX_POOLS = 2 ** 14;
 
 /** In the order of assembly/snapshot/words.ts. */
-export const WORDS = [...Object.keys(Wasm.Action), ...Object.keys(Wasm.Key), ""];
+const WORDS = [...Object.keys(Wasm.Action), ...Object.keys(Wasm.Key), ""];
 
 /** A list of events, as runs of rows: start, end, start, end… */
 export class EventRows {
@@ -47,23 +47,25 @@ export class SnapshotFolder implements Folder {
     stack: new Int32Array(Wasm.BATCH_ROWS),
     pool: new Int16Array(Wasm.BATCH_ROWS),
   };
-  private readonly frames = table("frame", 2 ** 22, 3 * 2 ** 22);
-  private readonly stacks = table("stack", 2 ** 24, 2 ** 28);
-  private readonly pairs = table("pair", 2 ** 22, 2 ** 23);
+  private readonly frames = new SequenceTable(new Int32Array(1024), "frame", 2 ** 22, 3 * 2 ** 22);
+  private readonly stacks = new SequenceTable(new Int32Array(1024), "stack", 2 ** 24, 2 ** 28);
+  private readonly pairs = new SequenceTable(new Int32Array(1024), "pair", 2 ** 22, 2 ** 23);
   private readonly poolOfPair: number[] = [];
+  readonly values = new ValueStack(this, WORDS);
 
-  identify({ hotLoops: { memory } }: ValueStack, kind: number, key: number, bytes: number): number {
-    if (kind === Wasm.STREAM_KEY) return this.streamIndex(new Float64Array(memory.buffer, key, 1)[0]);
+  identify(kind: number, key: number, bytes: number): number {
+    const { buffer } = this.values.hotLoops.memory;
+    if (kind === Wasm.STREAM_KEY) return this.streamIndex(new Float64Array(buffer, key, 1)[0]);
     if (kind === PAIR_TAG) {
-      return (this.pairs.idOf(Int32Array.from(new Float64Array(memory.buffer, key, 2)), 0, 2) << TAG_BITS) | kind;
+      return (this.pairs.idOf(Int32Array.from(new Float64Array(buffer, key, 2)), 0, 2) << TAG_BITS) | kind;
     }
-    const items = new Int32Array(memory.buffer, key, bytes / 4);
+    const items = new Int32Array(buffer, key, bytes / 4);
     if (kind === Wasm.POOL_KEY) return this.poolIndex(items[0]);
     return ((kind === FRAME_TAG ? this.frames : this.stacks).idOf(items, 0, items.length) << TAG_BITS) | kind;
   }
 
-  takeEvents({ hotLoops }: ValueStack, rows: number): void {
-    const { buffer } = hotLoops.memory;
+  takeEvents(rows: number): void {
+    const { buffer } = this.values.hotLoops.memory;
     const first = this.rows;
     if ((this.rows += rows) > this.events.action.length) this.grow();
     this.events.action.set(new Uint8Array(buffer, Wasm.ACTION_COLUMN, rows), first);
@@ -79,12 +81,12 @@ export class SnapshotFolder implements Folder {
     checkedBytes(bytes);
   }
 
-  foldList(values: ValueStack, list: number, from: number, to: number): number {
-    const { handles } = values;
+  foldList(list: number, from: number, to: number): number {
+    const { handles } = this.values;
     const tag = handles[from] & TAG_MASK;
     if (tag !== FRAME_TAG && tag !== EVENT_TAG) return 0;
     for (let at = from; at < to; at++) if ((handles[at] & TAG_MASK) !== tag) return 0;
-    if (tag === EVENT_TAG) return this.addRows(values, list, from, to);
+    if (tag === EVENT_TAG) return this.addRows(list, from, to);
     // Past its first batch, a thousand frames, a stack says nothing more about the call site.
     return (list & TAG_MASK) === STACK_TAG ? list : 0;
   }
@@ -103,11 +105,11 @@ export class SnapshotFolder implements Folder {
     return (handle & TAG_MASK) === STACK_TAG ? handle >> TAG_BITS : NO_STACK;
   }
 
-  stackTable(values: ValueStack): StackTable {
+  stackTable(): StackTable {
     aboutToUseHeap(FRAME_BYTES * this.frames.size);
     const frames = Array.from({ length: this.frames.size }, (_, id) => {
       const [file, name, line] = this.frames.at(id);
-      return { file: values.textOf(file), line, name: values.textOf(name) };
+      return { file: this.values.textOf(file), line, name: this.values.textOf(name) };
     });
     const starts = this.stacks.starts.slice(0, this.stacks.size + 1);
     const frameIds = this.stacks.items.subarray(0, starts[this.stacks.size]).map((handle) => handle >> TAG_BITS);
@@ -132,7 +134,8 @@ export class SnapshotFolder implements Folder {
     this.events = mapColumns(this.events, (column) => grown(column, rows));
   }
 
-  private addRows(values: ValueStack, list: number, from: number, to: number): number {
+  private addRows(list: number, from: number, to: number): number {
+    const { values } = this;
     if (list === Wasm.EMPTY_LIST) list = values.objectHandle(new EventRows());
     const rows = (list & TAG_MASK) === Wasm.OBJECT_TAG ? values.objects[list >> TAG_BITS] : undefined;
     if (!(rows instanceof EventRows)) return 0;
@@ -154,10 +157,6 @@ export class SnapshotFolder implements Folder {
 function mapColumns(events: TraceEvents, change: (column: Column) => Column): TraceEvents {
   const changed = Object.entries(events).map(([name, column]) => [name, change(column)]);
   return Object.fromEntries(changed);
-}
-
-function table(noun: string, sequences: number, items: number): SequenceTable<Int32Array> {
-  return new SequenceTable<Int32Array>(new Int32Array(1024), { noun, sequences, items, itemNoun: "item" });
 }
 
 function tooManyEvents(): InputError {

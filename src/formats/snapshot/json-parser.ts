@@ -1,4 +1,4 @@
-import { InputError } from "../../core/support/errors.js";
+import { InputError, orElse } from "../../core/support/errors.js";
 import { quote } from "../../core/support/text.js";
 import * as Wasm from "../../core/wasm/generated/snapshot.js";
 import type { ChunkParser } from "../pickle/feed.js";
@@ -95,12 +95,9 @@ export class JsonParser implements ChunkParser {
   private unescaped(raw: number): number {
     let handle = this.unescapedHandles.get(raw);
     if (handle !== undefined) return handle;
-    let text: string;
-    try {
-      text = JSON.parse(`"${this.stack.textOf(raw)}"`) as string;
-    } catch {
-      throw new InputError("The JSON is damaged: a string has a bad escape.", { line: this.line });
-    }
+    const quoted = `"${this.stack.textOf(raw)}"`;
+    const text = orElse(() => JSON.parse(quoted) as string, null);
+    if (text === null) throw new InputError("The JSON is damaged: a string has a bad escape.", { line: this.line });
     const bytes = new TextEncoder().encode(text);
     this.unescapedHandles.set(raw, (handle = this.stack.stringHandle(bytes, 0, bytes.length)));
     return handle;

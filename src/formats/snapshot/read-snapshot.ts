@@ -4,8 +4,8 @@ import { textChunksOf } from "../../core/io/text-source.js";
 import { InputError, LimitError } from "../../core/support/errors.js";
 import { feed } from "../pickle/feed.js";
 import { Unpickler } from "../pickle/unpickler.js";
-import { damaged, ValueStack } from "../pickle/value-stack.js";
-import { EventRows, SnapshotFolder, WORDS } from "./folder.js";
+import { damaged } from "../pickle/value-stack.js";
+import { EventRows, SnapshotFolder } from "./folder.js";
 import { JsonParser } from "./json-parser.js";
 import { segmentsByDevice } from "./segments.js";
 import { recordedSettings } from "./settings.js";
@@ -62,9 +62,9 @@ async function* asUtf8(source: ByteSource): AsyncGenerator<Uint8Array> {
   for await (const text of textChunksOf(source)) yield encoder.encode(text);
 }
 
-function snapshotOf(values: ValueStack, folder: SnapshotFolder): Snapshot {
-  values.hotLoops.finishEvents();
-  const root = values.valueAt(0);
+function snapshotOf(folder: SnapshotFolder): Snapshot {
+  folder.values.hotLoops.finishEvents();
+  const root = folder.values.valueAt(0);
   // `torch.cuda.memory_snapshot()` gives the segments alone.
   const isSegmentList = Array.isArray(root) && root.every((item) => item instanceof Map && item.has("total_size"));
   const parts = isSegmentList ? new Map([["segments", root]]) : root instanceof Map ? root : new Map();
@@ -72,7 +72,7 @@ function snapshotOf(values: ValueStack, folder: SnapshotFolder): Snapshot {
   if (parts.has("memtwin")) throw notASnapshot("it is a plan, for memtwin run");
   if (!parts.has("segments")) throw notASnapshot('it has no "segments"');
 
-  const segments = segmentsByDevice(parts.get("segments"), folder, values);
+  const segments = segmentsByDevice(parts.get("segments"), folder);
   const traces: unknown = parts.get("device_traces") ?? [];
   const isTrace = (trace: unknown): boolean =>
     trace instanceof EventRows || (Array.isArray(trace) && trace.length === 0);
@@ -91,7 +91,7 @@ function snapshotOf(values: ValueStack, folder: SnapshotFolder): Snapshot {
     settings: recordedSettings(parts.get("allocator_settings")),
     streams: [...folder.streams.keys()],
     pools: [...folder.pools.keys()],
-    stacks: folder.stackTable(values),
+    stacks: folder.stackTable(),
   };
 }
 
@@ -99,10 +99,9 @@ function snapshotOf(values: ValueStack, folder: SnapshotFolder): Snapshot {
 export async function readSnapshot(source: ByteSource, options: ReadSnapshotOptions = {}): Promise<Snapshot> {
   const { head, all } = await peek(unpacked(source, options.onProgress), HEAD_BYTES);
   const folder = new SnapshotFolder();
-  const values = new ValueStack(folder, WORDS);
   try {
     const format = formatOf(head);
-    const parser = format === "pickle" ? new Unpickler(values) : new JsonParser(values);
+    const parser = format === "pickle" ? new Unpickler(folder.values) : new JsonParser(folder.values);
     await feed(parser, format === "encoded json" ? asUtf8(all) : all);
     if (!parser.done) {
       throw new InputError(
@@ -114,5 +113,5 @@ export async function readSnapshot(source: ByteSource, options: ReadSnapshotOpti
     await all.next().catch(() => undefined);
     await all.return(undefined);
   }
-  return snapshotOf(values, folder);
+  return snapshotOf(folder);
 }

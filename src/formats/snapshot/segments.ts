@@ -1,6 +1,6 @@
 import { MIN_BLOCK_BYTES, SMALL_SEGMENT_BYTES } from "../../pytorch/model/sizes.js";
 import { DEFAULT_POOL, type SnapshotBlock, type SnapshotSegment } from "../../pytorch/snapshot.js";
-import { damaged, Folded, type ValueStack } from "../pickle/value-stack.js";
+import { damaged, Folded } from "../pickle/value-stack.js";
 import { checkedAddress, checkedBytes, type SnapshotFolder } from "./folder.js";
 
 export type Dict = Map<unknown, unknown>;
@@ -46,11 +46,7 @@ function blocksOf(segment: Dict, address: number, bytes: number, folder: Snapsho
 }
 
 /** The final segments of each device, by address. */
-export function segmentsByDevice(
-  list: unknown,
-  folder: SnapshotFolder,
-  values: ValueStack,
-): Map<number, SnapshotSegment[]> {
+export function segmentsByDevice(list: unknown, folder: SnapshotFolder): Map<number, SnapshotSegment[]> {
   const byDevice = new Map<number, SnapshotSegment[]>();
   for (const segment of dictsIn(list, "segments")) {
     const device = numberIn(segment, "device", 0);
@@ -59,7 +55,7 @@ export function segmentsByDevice(
     const bytes = checkedBytes(numberIn(segment, "total_size"));
     const blocks = blocksOf(segment, address, bytes, folder);
     // A pickle can name one list of blocks many times over, at almost no cost in its own size.
-    values.keep((segment.get("blocks") as unknown[] | undefined)?.length ?? 0);
+    folder.values.keep((segment.get("blocks") as unknown[] | undefined)?.length ?? 0);
     if (!byDevice.has(device)) byDevice.set(device, []);
     byDevice.get(device)!.push({
       address,

@@ -43,8 +43,9 @@ export function checkDimensions(name: string, dimensions: number): void {
   throw new LimitError(`${quote(name)} has more than the limit of ${MAX_DIMENSIONS} dimensions.`);
 }
 
-export function headerTooLarge(): LimitError {
-  return new LimitError(`Its header is over the limit of ${count(MAX_HEADER_BYTES, "byte")}. The file may be damaged.`);
+export function checkHeaderBytes(bytes: number): void {
+  if (bytes <= MAX_HEADER_BYTES) return;
+  throw new LimitError(`Its header is over the limit of ${count(MAX_HEADER_BYTES, "byte")}. The file may be damaged.`);
 }
 
 /** An empty tensor comes before the one that starts at the same byte. */

@@ -1,5 +1,5 @@
 import { InputError } from "../../core/support/errors.js";
-import { headerTooLarge, MAX_HEADER_BYTES } from "./checkpoint.js";
+import { checkHeaderBytes, MAX_HEADER_BYTES } from "./checkpoint.js";
 import { cutOff, type RandomAccessFile, readExactly } from "./files.js";
 
 /** A header's length is not stored, so reading ahead starts small and grows with what has been read. */
@@ -23,7 +23,7 @@ export class GgufCursor {
 
   /** Throws unless the header can go on for `bytes` more. */
   expect(bytes: number): void {
-    if (this.position + bytes > MAX_HEADER_BYTES) throw headerTooLarge();
+    checkHeaderBytes(this.position + bytes);
     if (this.position + bytes > this.file.size) throw cutOff(this.file.size, this.position + bytes);
   }
 

@@ -4,7 +4,7 @@
 import { arithmetic } from "../../core/layout/arithmetic.js";
 import { measureTensor } from "../../core/layout/layout.js";
 import { requirePowerOfTwo } from "../../core/support/arguments.js";
-import { InputError, LimitError } from "../../core/support/errors.js";
+import { InputError, LimitError, orElse } from "../../core/support/errors.js";
 import { aboutToUseHeap } from "../../core/support/heap-use.js";
 import { count, quote } from "../../core/support/text.js";
 import {
@@ -89,12 +89,9 @@ async function readIntegers(cursor: GgufCursor, keys: number): Promise<Map<strin
 async function readTensor(cursor: GgufCursor, decoder: TextDecoder): Promise<CheckpointTensor> {
   const encodedName = await cursor.name(MAX_NAME_BYTES);
   aboutToUseHeap(TENSOR_HEAP_BYTES + 2 * encodedName.length);
-  let name: string;
-  try {
-    name = decoder.decode(encodedName);
-  } catch {
+  const name = orElse(() => decoder.decode(encodedName), null);
+  if (name === null)
     throw new InputError(`The header is damaged: the tensor name before byte ${cursor.position} is not UTF-8.`);
-  }
   const dimensions = (await cursor.need(4)).unsigned(4);
   checkDimensions(name, dimensions);
   await cursor.need(dimensions * cursor.countBytes + 12);
@@ -114,8 +111,7 @@ async function readTensor(cursor: GgufCursor, decoder: TextDecoder): Promise<Che
   return { name, dtype: storage.name, shape, bytes, fileOffset: cursor.unsigned(8), storage };
 }
 
-/** `parts` is the number of files that the model was split into. */
-export async function readGguf(file: RandomAccessFile): Promise<Checkpoint & { parts: number }> {
+export async function readGguf(file: RandomAccessFile, filesGiven: number): Promise<Checkpoint> {
   const cursor = new GgufCursor(file);
   await readVersion(cursor);
   const tensorCount = (await cursor.need(2 * cursor.countBytes)).count();
@@ -148,5 +144,7 @@ export async function readGguf(file: RandomAccessFile): Promise<Checkpoint & { p
     end = tensor.fileOffset + tensor.bytes;
   }
   if (tensors.length > 0 && end > file.size) throw cutOff(file.size, end);
-  return { format: "gguf", tensors, warnings: [], parts: integers.get("split.count") ?? 1 };
+  const parts = integers.get("split.count") ?? 1;
+  const message = `This is one of the model's ${parts} files. Give their folder for all of it.`;
+  return { format: "gguf", tensors, warnings: parts > filesGiven ? [{ message }] : [] };
 }

@@ -43,12 +43,8 @@ async function readStream(stream: ByteSource): Promise<CheckpointFile> {
 
 /** A source as a file whose header can be read at any place, unpacked if it is gzipped. */
 export async function seekable(source: CheckpointFile | ByteSource): Promise<CheckpointFile> {
-  if (
-    typeof source !== "object" ||
-    source === null ||
-    isFile(source) ||
-    !("getReader" in source || Symbol.asyncIterator in source)
-  ) {
+  const isObject = typeof source === "object" && source !== null;
+  if (!isObject || isFile(source) || !("getReader" in source || Symbol.asyncIterator in source)) {
     const file = toRandomAccess(source as CheckpointFile);
     return (await identify(file)) === "gzip" ? readStream(decompressed(streamOf(file))) : file;
   }
@@ -71,7 +67,7 @@ export async function layoutCheckpoint(
   checkOptions("layoutCheckpoint", options, ["align", "dtype", "inputDim", "open"]);
   const { align, dtype, inputDim, open } = options ?? {};
   if (dtype !== undefined) dtypeInfo(dtype);
-  const model = await readModel(isFolder(source) ? source : await seekable(source), { open });
+  const model = await readModel(isFolder(source) ? source : await seekable(source), open);
   let layout: Layout;
   if (model.format === "mamba-config") {
     layout = layoutMamba({ ...model.config, inputDim }, { align, dtype });

@@ -4,7 +4,8 @@ import type { Stream } from "../../device/execution/stream.js";
 import type { DeviceBuffer } from "../../device/memory/buffer.js";
 import { PinnedArena } from "../../device/memory/pinned-arena.js";
 import { FlatTensors } from "../../device/model/tensor-set.js";
-import { type Dtype, dtypeInfo, DTYPES, isDtype } from "../../core/dtypes/dtypes.js";
+import { decode } from "../../core/dtypes/convert.js";
+import { type Dtype, dtypeInfo, DTYPES, type HostArray, isDtype, isNarrowFloat } from "../../core/dtypes/dtypes.js";
 import { type Layout, layoutTensors } from "../../core/layout/layout.js";
 import { describeValue } from "../../core/support/arguments.js";
 import { InputError } from "../../core/support/errors.js";
@@ -17,7 +18,6 @@ import {
   readExactly,
   toRandomAccess,
 } from "./files.js";
-import { type FloatReader, floatReader } from "./float-reader.js";
 import { LeasePipeline } from "./lease-pipeline.js";
 import { isFolder, readCheckpoint, type ReadCheckpointOptions } from "./read-checkpoint.js";
 import { holdsRealNumbers } from "./storage-types.js";
@@ -60,6 +60,27 @@ function fileFinder(source: CheckpointFile | CheckpointFolder, options: ReadChec
       latest = { shard, file: toRandomAccess(file) };
     }
     return latest.file;
+  };
+}
+
+type FloatReader = (bytes: Uint8Array, from: Dtype, to: Dtype) => HostArray;
+
+/** Reads a piece as the array that `to` is uploaded from. Fresh memory costs more than the cast, so it is used again. */
+function floatReader(): FloatReader {
+  let spare = new Float32Array(0);
+  function valuesIn(bytes: Uint8Array, from: Dtype): HostArray {
+    const { HostArray, bytes: elementBytes } = DTYPES[from];
+    const length = bytes.length / elementBytes;
+    if (!isNarrowFloat(from) && bytes.byteOffset % elementBytes === 0)
+      return new HostArray(bytes.buffer, bytes.byteOffset, length);
+    if (from === "f64") return decode(bytes, from);
+    if (spare.length < length) spare = new Float32Array(length);
+    return decode(bytes, from, spare.subarray(0, length));
+  }
+  return (bytes, from, to) => {
+    const values = valuesIn(bytes, from) as Float32Array | Float64Array;
+    if ((from === "f64") === (to === "f64")) return values;
+    return to === "f64" ? new Float64Array(values) : new Float32Array(values);
   };
 }
 

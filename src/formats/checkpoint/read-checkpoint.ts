@@ -50,12 +50,7 @@ async function readWeights(file: RandomAccessFile, kind: FileKind, filesGiven: n
   if (kind === "safetensors") return readSafetensors(file);
   if (kind === "gzip") throw new InputError("This file is gzipped, so its tensors cannot be reached. Unpack it first.");
   if (kind === "json") throw new InputError("This is JSON, where a safetensors or GGUF file should be.");
-  const { parts, ...checkpoint } = await readGguf(file);
-  if (parts > filesGiven)
-    checkpoint.warnings.push({
-      message: `This is one of the model's ${parts} files. Give their folder for all of it.`,
-    });
-  return checkpoint;
+  return readGguf(file, filesGiven);
 }
 
 async function readShards(names: string[], open: OpenFile): Promise<Checkpoint> {
@@ -112,10 +107,7 @@ async function readFolder(folder: CheckpointFolder): Promise<Model> {
   return model;
 }
 
-export async function readModel(
-  source: CheckpointFile | CheckpointFolder,
-  { open }: ReadCheckpointOptions,
-): Promise<Model> {
+export async function readModel(source: CheckpointFile | CheckpointFolder, open?: OpenFile): Promise<Model> {
   return isFolder(source) ? readFolder(source) : readFile(toRandomAccess(source), open);
 }
 
@@ -124,7 +116,7 @@ export async function readCheckpoint(
   source: CheckpointFile | CheckpointFolder,
   options: ReadCheckpointOptions = {},
 ): Promise<Checkpoint> {
-  const model = await readModel(source, options);
+  const model = await readModel(source, options.open);
   if (model.format === "mamba-config") throw new InputError("This is a model's config, which holds no weights.");
   return model;
 }

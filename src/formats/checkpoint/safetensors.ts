@@ -1,17 +1,16 @@
 // A safetensors file is a little-endian u64, a JSON header of that many bytes, and data that the tensors tile exactly.
 import { type LayoutWarning, measureTensor } from "../../core/layout/layout.js";
 import { describeValue } from "../../core/support/arguments.js";
-import { InputError } from "../../core/support/errors.js";
+import { InputError, orElse } from "../../core/support/errors.js";
 import { aboutToUseHeap } from "../../core/support/heap-use.js";
 import { count, quote } from "../../core/support/text.js";
 import {
   byDataOrder,
   checkDimensions,
+  checkHeaderBytes,
   type Checkpoint,
   type CheckpointTensor,
   checkTensorCount,
-  headerTooLarge,
-  MAX_HEADER_BYTES,
   TENSOR_HEAP_BYTES,
 } from "./checkpoint.js";
 import { cutOff, type RandomAccessFile, readExactly } from "./files.js";
@@ -86,15 +85,12 @@ function unalignedInFile(tensors: CheckpointTensor[]): LayoutWarning[] {
 export async function readSafetensors(file: RandomAccessFile): Promise<Checkpoint> {
   const length = await readExactly(file, 0, LENGTH_BYTES);
   const headerBytes = Number(new DataView(length.buffer, length.byteOffset).getBigUint64(0, true));
-  if (headerBytes > MAX_HEADER_BYTES) throw headerTooLarge();
+  checkHeaderBytes(headerBytes);
   const encoded = await readExactly(file, LENGTH_BYTES, headerBytes);
   aboutToUseHeap(encoded.some((byte) => byte > 0x7f) ? 2 * headerBytes : headerBytes);
-  let text: string;
-  try {
-    text = new TextDecoder("utf-8", { fatal: true }).decode(encoded);
-  } catch {
+  const text = orElse(() => new TextDecoder("utf-8", { fatal: true }).decode(encoded), null);
+  if (text === null)
     throw new InputError("The header is not UTF-8 text: the file is damaged, or is not a safetensors file.");
-  }
   const header = parseJsonObject(text, "The safetensors header");
 
   const names = Object.keys(header).filter((name) => name !== "__metadata__");

@@ -2,31 +2,19 @@ import type { StorageType } from "../../core/layout/layout.js";
 
 type Row = readonly [name: string, blockBytes: number, blockElements?: number];
 
-/** The name in a header, with ours. */
-const SAFETENSORS_TYPES: Record<string, Row> = {
-  BOOL: ["bool", 1],
-  F4: ["f4", 1, 2],
-  F6_E2M3: ["f6e2m3", 3, 4],
-  F6_E3M2: ["f6e3m2", 3, 4],
-  U8: ["u8", 1],
-  I8: ["i8", 1],
-  F8_E5M2: ["f8e5m2", 1],
-  F8_E4M3: ["f8e4m3", 1],
-  F8_E8M0: ["f8e8m0", 1],
-  F8_E4M3FNUZ: ["f8e4m3fnuz", 1],
-  F8_E5M2FNUZ: ["f8e5m2fnuz", 1],
-  I16: ["i16", 2],
-  U16: ["u16", 2],
-  F16: ["f16", 2],
-  BF16: ["bf16", 2],
-  I32: ["i32", 4],
-  U32: ["u32", 4],
-  F32: ["f32", 4],
-  C64: ["c64", 8],
-  F64: ["f64", 8],
-  I64: ["i64", 8],
-  U64: ["u64", 8],
-};
+/** By their names in a header. Ours are those in lower case, with no underscore. */
+const SAFETENSORS_SIZES: [names: string[], blockBytes: number, blockElements?: number][] = [
+  [["F4"], 1, 2],
+  [["F6_E2M3", "F6_E3M2"], 3, 4],
+  [["BOOL", "U8", "I8", "F8_E5M2", "F8_E4M3", "F8_E8M0", "F8_E4M3FNUZ", "F8_E5M2FNUZ"], 1],
+  [["I16", "U16", "F16", "BF16"], 2],
+  [["I32", "U32", "F32"], 4],
+  [["C64", "F64", "I64", "U64"], 8],
+];
+const SAFETENSORS_TYPES = new Map<unknown, Row>();
+for (const [names, ...size] of SAFETENSORS_SIZES) {
+  for (const name of names) SAFETENSORS_TYPES.set(name, [name.toLowerCase().replace("_", ""), ...size]);
+}
 
 /** By the number of ggml's `ggml_type`. The missing numbers were withdrawn. */
 const GGUF_TYPES: Record<number, Row> = {
@@ -75,9 +63,8 @@ function toStorage([name, blockBytes, blockElements = 1]: Row): StorageType {
 }
 
 export function safetensorsType(name: unknown): StorageType | undefined {
-  return typeof name === "string" && Object.hasOwn(SAFETENSORS_TYPES, name)
-    ? toStorage(SAFETENSORS_TYPES[name])
-    : undefined;
+  const row = SAFETENSORS_TYPES.get(name);
+  return row && toStorage(row);
 }
 
 export function ggufType(code: number): StorageType | undefined {

@@ -6,18 +6,14 @@ const NO_GUARD_PAGES = "--disable-wasm-trap-handler";
 const SHARE_FOR_ONE_MEMORY = 0.1;
 const [PAGE_BYTES, MOST_PAGES] = [2 ** 16, 2 ** 16];
 
-function addressCapBytes(): number | undefined {
-  const limits = orElse(() => readFileSync("/proc/self/limits", "latin1"), "");
-  return Number(/^Max address space +(\d+)/m.exec(limits)?.[1]) || undefined;
-}
-
 /**
  * V8 reserves 10 GiB of addresses around each WebAssembly memory, which `ulimit -v` forbids, and clusters often set
  * that. Only a flag at Node's start turns it off, so the command runs again with the flag, and exits as that run does.
  */
 export async function restartIfAddressesAreCapped(): Promise<void> {
-  const capBytes = addressCapBytes();
-  if (capBytes === undefined || process.execArgv.includes(NO_GUARD_PAGES)) return;
+  const limits = orElse(() => readFileSync("/proc/self/limits", "latin1"), "");
+  const capBytes = Number(/^Max address space +(\d+)/m.exec(limits)?.[1]);
+  if (!capBytes || process.execArgv.includes(NO_GUARD_PAGES)) return;
   if (!process.allowedNodeEnvironmentFlags.has(NO_GUARD_PAGES)) return;
   const [{ spawn }, { constants }] = await Promise.all([import("node:child_process"), import("node:os")]);
   const pages = Math.min(Math.floor((SHARE_FOR_ONE_MEMORY * capBytes) / PAGE_BYTES), MOST_PAGES);

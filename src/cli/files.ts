@@ -70,10 +70,23 @@ export async function aboutFile<Result>(path: string, work: () => Result | Promi
   }
 }
 
+/** The same for each name of one file. Undefined for all but a plain file. */
+function identityOf(path: string): string | undefined {
+  const file = orElse(() => statSync(path, { bigint: true }), undefined);
+  return file?.isFile() ? `${file.dev}:${file.ino}` : undefined;
+}
+
+/** A slip in an output flag must not cost the user a trace that took hours to record. */
+export function refuseOverwriting(outputPath: string | undefined, inputPaths: readonly string[]): void {
+  const output = outputPath && identityOf(outputPath);
+  if (!output || !inputPaths.some((path) => path !== "-" && identityOf(path) === output)) return;
+  throw new InputError(`Cannot write ${outputPath}: it is the input. Choose another name.`);
+}
+
 type Piece = string | Uint8Array;
 
-function writePieces(path: string, flags: string, pieces: Iterable<Piece>, flush: boolean): void {
-  const file = openSync(path, flags);
+function writePieces(path: string, pieces: Iterable<Piece>, flush: boolean): void {
+  const file = openSync(path, "w");
   try {
     for (const piece of pieces) writeFileSync(file, piece);
     if (flush) fsyncSync(file);
@@ -89,10 +102,10 @@ export function writeWhole(path: string, contents: Piece | Iterable<Piece>): voi
   try {
     const existing = statSync(path, { throwIfNoEntry: false });
     // Renaming over a pipe or a device would replace it.
-    if (existing && !existing.isFile()) return writePieces(path, "w", pieces, false);
+    if (existing && !existing.isFile()) return writePieces(path, pieces, false);
     const target = existing ? realpathSync(path) : path;
     temporary = `${target}.${process.pid}.tmp`;
-    writePieces(temporary, "w", pieces, true);
+    writePieces(temporary, pieces, true);
     renameSync(temporary, target);
   } catch (error) {
     if (temporary) rmSync(temporary, { force: true });

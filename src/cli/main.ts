@@ -13,6 +13,8 @@ const { Command, CommanderError } = require("commander") as typeof Commander;
 const COMMANDS = ["run", "diff", "fuzz", "shrink", "replay", "advise", "layout", "view", "doctor"];
 
 interface CommandModule {
+  /** The end of its help. */
+  EXAMPLES: string;
   define(command: Commander.Command): void;
 }
 
@@ -37,8 +39,8 @@ Exit codes: 0 clean; 1 findings, a divergence or a failed property; 2 bad input 
 
 try {
   for (const name of COMMANDS.includes(process.argv[2]) ? [process.argv[2]] : COMMANDS) {
-    const module = (await import(`./commands/${name}.js`)) as CommandModule;
-    module.define(program.command(name));
+    const { define, EXAMPLES } = (await import(`./commands/${name}.js`)) as CommandModule;
+    define(program.command(name).addHelpText("after", `\nExamples:${EXAMPLES}`));
   }
   await program.parseAsync();
 } catch (error) {

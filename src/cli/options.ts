@@ -25,3 +25,20 @@ export function integerOption(flag: string, min = 0, max = Number.MAX_SAFE_INTEG
     throw new InputError(`${flag} takes a whole number from ${min} to ${max}, not ${quote(text)}.`);
   };
 }
+
+const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
+
+/** Gives milliseconds. A bare number is seconds. */
+export function parseTime(text: string): number {
+  const [, amount, unit = "s"] = /^(\d+(?:\.\d+)?) ?(ms|s|m|h)?$/.exec(text.trim()) ?? [];
+  const milliseconds = Math.ceil(Number(amount) * UNIT_MS[unit]);
+  if (milliseconds > 0 && Number.isSafeInteger(milliseconds)) return milliseconds;
+  throw new InputError(`--time takes a length of time, such as 30s, 10m or 2h, not ${quote(text)}.`);
+}
+
+/** People count shards from 1, as test runners do. The result counts from 0. */
+export function parseShard(text: string): { index: number; count: number } {
+  const [, place, count] = (/^(\d+)\/(\d+)$/.exec(text.trim()) ?? []).map(Number);
+  if (place >= 1 && place <= count && Number.isSafeInteger(count)) return { index: place - 1, count };
+  throw new InputError(`--shard takes I/N, with I from 1 to N, such as 1/4, not ${quote(text)}.`);
+}

@@ -35,13 +35,10 @@ export async function withSnapshot<Result>(
     return work(snapshot, (share) => progress.update(() => `replaying: ${Math.floor(100 * share)}%`));
   }
   try {
-    return await aboutFile(path, () => readAndWork().catch(nameMemoryCap));
+    return await aboutFile(path, () => readAndWork().catch(nameMemoryCap)).finally(() => progress.finish());
   } catch (error) {
-    progress.finish();
     if (error instanceof NoHistoryError && json) await printJson({ finalState: error.finalState });
     else if (error instanceof NoHistoryError) await printLines(finalStateLines(error.finalState));
     throw error;
-  } finally {
-    progress.finish();
   }
 }

@@ -4,7 +4,7 @@ import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { Checker } from "../../dist/cli/fuzz/checker.js";
-import { parseTime } from "../../src/cli/fuzz/flags.js";
+import { parseTime } from "../../src/cli/options.js";
 import { formatPlan, parsePlan } from "../../src/index.js";
 import { planOf } from "../../src/testing/plans/numbering.js";
 import { CLI_PATH, runCli, temporaryFolder } from "../support/cli.js";

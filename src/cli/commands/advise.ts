@@ -5,6 +5,10 @@ import { adviceLines } from "../reports/advice.js";
 import { withSnapshot } from "../snapshot-files.js";
 import { printJson, printLines } from "../terminal.js";
 
+export const EXAMPLES = `
+  memtwin advise snapshot.pickle
+  memtwin advise snapshot.pickle --capacity 24GiB --json`;
+
 export function define(command: Command): void {
   command
     .description("rank PyTorch's allocator settings for a recorded run, and find the least memory that it fits in")
@@ -12,13 +16,6 @@ export function define(command: Command): void {
     .option("--capacity <size>", "try each setting under this limit (default: none)", sizeOption("--capacity"))
     .option("--device <n>", "the device to look at (default: the busiest)", integerOption("--device"))
     .option("--json", "print the advice as JSON")
-    .addHelpText(
-      "after",
-      `
-Examples:
-  memtwin advise snapshot.pickle
-  memtwin advise snapshot.pickle --capacity 24GiB --json`,
-    )
     .action(async (path: string, { json, ...options }: AdviseOptions & { json?: boolean }) => {
       const advice = await withSnapshot(path, json, (snapshot, onProgress) =>
         adviseSnapshot(snapshot, { ...options, onProgress }),

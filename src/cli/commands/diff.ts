@@ -4,9 +4,8 @@ import { GpuLoadError } from "../../native-executor/addon/load.js";
 import { gpuOpponent, type Opponent, recordingOpponent } from "../diff/opponents.js";
 import { diffLines, type DiffReport, diffReport, type PlanOutcome } from "../diff/report.js";
 import { EXIT } from "../exit.js";
-import { aboutFile, displayName } from "../files.js";
+import { aboutFile, displayName, refuseOverwriting } from "../files.js";
 import { sizeOption } from "../options.js";
-import { refuseOverwriting } from "../overwriting.js";
 import { readPlan } from "../plan-file.js";
 import { printJson, printLines, Progress } from "../terminal.js";
 
@@ -51,6 +50,13 @@ async function compareAll(paths: readonly string[], { record, against, capacity 
   }
 }
 
+export const EXAMPLES = `
+  memtwin diff plan.jsonl
+  memtwin diff plans/*.jsonl --record h100.recording     on a machine with a GPU
+  memtwin diff plans/*.jsonl --against h100.recording    anywhere
+
+It exits with 1 if the two diverge or a plan has a finding, and with 3 if there is no usable GPU.`;
+
 export function define(command: Command): void {
   const against = command.createOption("--against <file>", "compare with a recording, which needs no GPU");
   command
@@ -60,16 +66,6 @@ export function define(command: Command): void {
     .addOption(against.conflicts("record"))
     .option("--capacity <size>", "the simulated device's memory (default: 80GiB)", sizeOption("--capacity"))
     .option("--json", "print the report as JSON")
-    .addHelpText(
-      "after",
-      `
-Examples:
-  memtwin diff plan.jsonl
-  memtwin diff plans/*.jsonl --record h100.recording     on a machine with a GPU
-  memtwin diff plans/*.jsonl --against h100.recording    anywhere
-
-It exits with 1 if the two diverge or a plan has a finding, and with 3 if there is no usable GPU.`,
-    )
     .action(async (paths: string[], flags: Flags) => {
       const report = await compareAll(paths, flags);
       const clean = report.agree && report.plans.every(({ findings }) => findings.length === 0);

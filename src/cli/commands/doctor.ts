@@ -21,19 +21,16 @@ function* textLines(checks: readonly Check[], exitCode: keyof typeof VERDICTS): 
   yield `\n${VERDICTS[exitCode]}`;
 }
 
+export const EXAMPLES = `
+  memtwin doctor
+  memtwin doctor > /dev/null && memtwin diff plan.jsonl
+
+It exits with 3 if there is no usable GPU.`;
+
 export function define(command: Command): void {
   command
     .description("say what this machine has for running on a GPU, what it lacks, and what to do")
     .option("--json", "print the report as JSON")
-    .addHelpText(
-      "after",
-      `
-Examples:
-  memtwin doctor
-  memtwin doctor > /dev/null && memtwin diff plan.jsonl
-
-It exits with 3 if there is no usable GPU.`,
-    )
     .action(async ({ json }: { json?: boolean }) => {
       const checks = diagnose();
       const some = (wanted: Check["status"]): boolean => checks.some(({ status }) => status === wanted);

@@ -7,29 +7,23 @@ import { addAllocatorOptions, fuzzAllocator } from "../allocator-process/command
 import { EXIT } from "../exit.js";
 import { writeWhole } from "../files.js";
 import { type Campaign, type Failure, runCampaign } from "../fuzz/campaign.js";
-import { parseShard, parseTime } from "../fuzz/flags.js";
-import { campaignLines, type SavedFailure } from "../fuzz/report.js";
-import { integerOption } from "../options.js";
+import { campaignLines } from "../fuzz/report.js";
+import { integerOption, parseShard, parseTime } from "../options.js";
 import { printError, printJson, printLines } from "../terminal.js";
 
 const DEFAULT_RUNS = 1000;
 const MOST_JOBS = 256;
 const INTERRUPTED_EXIT = 130;
 
-interface Flags {
+interface Flags extends Partial<Omit<Campaign, "target" | "timeMs">> {
   gpu?: boolean;
-  seed?: number;
-  runs?: number;
   time?: number;
-  jobs?: number;
-  shard?: Campaign["shard"];
-  maxFailures?: number;
   out?: string;
   json?: boolean;
 }
 
 /** The report holds the plan too, so a folder that cannot be written loses nothing. */
-function save(failure: Failure, { target, seed }: Campaign, folder: string): SavedFailure {
+function save(failure: Failure, { target, seed }: Campaign, folder: string): Failure {
   const file = join(folder, `fuzz-${target}-${seed}-${failure.index}.jsonl`);
   try {
     mkdirSync(folder, { recursive: true });
@@ -59,6 +53,10 @@ async function fuzzPlans(flags: Flags): Promise<void> {
   else await printLines(campaignLines(campaign, tally, failures, gpu));
 }
 
+export const EXAMPLES = `
+  memtwin fuzz --time 1m --jobs 4
+  memtwin fuzz --gpu --seed 7 --runs 20000 --shard 1/4`;
+
 export function define(command: Command): void {
   const addPlanOption = (flags: string, description: string, parse?: (text: string) => number): void => {
     const option = command.createOption(flags, description).conflicts("allocator");
@@ -83,13 +81,6 @@ export function define(command: Command): void {
   addPlanOption("--jobs <n>", "processes to run at once (default: 1)", integerOption("--jobs", 1, MOST_JOBS));
   addPlanOption("--max-failures <n>", "stop after this many (default: 1)", integerOption("--max-failures", 1));
   addPlanOption("--out <folder>", "where to save shrunk plans (default: the current folder)");
-  command.addHelpText(
-    "after",
-    `
-Examples:
-  memtwin fuzz --time 1m --jobs 4
-  memtwin fuzz --gpu --seed 7 --runs 20000 --shard 1/4`,
-  );
   addAllocatorOptions(command);
   command.action(async (flags: Flags) => {
     const { json, seed, runs, time: timeMs, shard } = flags;

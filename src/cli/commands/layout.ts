@@ -18,6 +18,11 @@ function dtypeOption(text: string): Dtype {
   return text as Dtype;
 }
 
+export const EXAMPLES = `
+  memtwin layout model.safetensors
+  memtwin layout models/mamba-130m --dtype bf16 --align 256
+  memtwin layout config.json --input-dim 80 --json`;
+
 export function define(command: Command): void {
   command
     .description("lay a checkpoint or a Mamba config out in one flat buffer, from its headers alone")
@@ -41,14 +46,6 @@ export function define(command: Command): void {
       integerOption("--input-dim", 1),
     )
     .option("--json", "print the layout as JSON")
-    .addHelpText(
-      "after",
-      `
-Examples:
-  memtwin layout model.safetensors
-  memtwin layout models/mamba-130m --dtype bf16 --align 256
-  memtwin layout config.json --input-dim 80 --json`,
-    )
     .action(async (path: string, { json, ...options }: LayoutCheckpointOptions & { json?: boolean }) => {
       const layout = await withCheckpoint(path, (source, open) => layoutCheckpoint(source, { ...options, open }));
       const { tensors, warnings, ...totals } = layout;

@@ -7,9 +7,8 @@ import { InputError } from "../../core/support/errors.js";
 import { formatSize } from "../../core/support/sizes.js";
 import { count } from "../../core/support/text.js";
 import { EXIT } from "../exit.js";
-import { writeWhole } from "../files.js";
+import { refuseOverwriting, writeWhole } from "../files.js";
 import { integerOption, parsedOption, sizeOption } from "../options.js";
-import { refuseOverwriting } from "../overwriting.js";
 import { replayLines } from "../reports/replay.js";
 import { withSnapshot } from "../snapshot-files.js";
 import { batches, printError, printJson, printLines, printPieces } from "../terminal.js";
@@ -58,6 +57,12 @@ async function replay(path: string, { json, maxPeak, toPlan, ...options }: Flags
   if (breach) printError(`memtwin: ${breach}.`);
 }
 
+export const EXAMPLES = `
+  memtwin replay snapshot.pickle
+  memtwin replay snapshot.pickle --config expandable_segments:True --capacity 24GiB
+  memtwin replay snapshot.pickle --max-peak 20GiB
+  memtwin replay snapshot.pickle --to-plan trace.jsonl`;
+
 export function define(command: Command): void {
   command
     .description("replay a PyTorch memory snapshot, and explain its peak and any OOM")
@@ -76,14 +81,5 @@ export function define(command: Command): void {
     )
     .option("--to-plan [file]", "write the trace as a plan; with no file, to standard output in place of the report")
     .option("--json", "print the report as JSON")
-    .addHelpText(
-      "after",
-      `
-Examples:
-  memtwin replay snapshot.pickle
-  memtwin replay snapshot.pickle --config expandable_segments:True --capacity 24GiB
-  memtwin replay snapshot.pickle --max-peak 20GiB
-  memtwin replay snapshot.pickle --to-plan trace.jsonl`,
-    )
     .action(replay);
 }

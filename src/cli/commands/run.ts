@@ -2,8 +2,7 @@ import { createRequire } from "node:module";
 import type * as Crypto from "node:crypto";
 import type { Command } from "commander";
 import type { CreateHash } from "../../core/simulator/read-value.js";
-import type { Report } from "../../core/simulator/report.js";
-import { type PlanRunOptions, runSource } from "../../core/simulator/run.js";
+import { runSource } from "../../core/simulator/run.js";
 import type { GpuReport } from "../../native-executor/run-on-gpu.js";
 import { EXIT } from "../exit.js";
 import { aboutFile, displayName, readChunks } from "../files.js";
@@ -25,27 +24,32 @@ interface Flags {
 const createHash: CreateHash = () =>
   (createRequire(import.meta.url)("node:crypto") as typeof Crypto).createHash("sha256");
 
-async function check(path: string, { gpu, capacity, leaks, json, format, results }: Flags): Promise<Report> {
-  const dropResults = !json && format !== "json" && !results;
+async function run(path: string, flags: Flags, command: Command): Promise<void> {
+  const { gpu, capacity, leaks, results = false } = flags;
+  const format = flags.json ? "json" : flags.format;
+  const dropResults = format !== "json" && !results;
   // A GPU is there to move the bytes, whether or not they are printed.
   const values = dropResults && !gpu ? "none" : "promised";
-  const options: PlanRunOptions = { capacity, leaks, createHash, dropResults, values };
-  const run = gpu ? (await import("../../native-executor/run-on-gpu.js")).runPlanOnGpu : runSource;
-  return run(readChunks(path), options);
+  const check = gpu ? (await import("../../native-executor/run-on-gpu.js")).runPlanOnGpu : runSource;
+  const report = await aboutFile(path, () =>
+    check(readChunks(path), { capacity, leaks, createHash, dropResults, values }),
+  );
+  const problems = problemsOf(report);
+  process.exitCode = problems.length > 0 ? EXIT.findings : EXIT.clean;
+
+  if (format === "json") await printJson(report);
+  else if (format === "text") await printLines(textLines(report, displayName(path), results));
+  else if (format === "junit")
+    await printLines((await import("../reports/junit.js")).junitLines(problems, displayName(path)));
+  else await printJson((await import("../reports/sarif.js")).sarifOf(problems, path, command.parent!.version()!));
+  const { gpu: used } = report as Partial<GpuReport>;
+  if (used?.standIn) printError(`memtwin: the results come from ${used.name}.`);
 }
 
-async function show(report: Report, path: string, flags: Flags, version: string): Promise<void> {
-  switch (flags.json ? "json" : flags.format) {
-    case "json":
-      return printJson(report);
-    case "sarif":
-      return printJson((await import("../reports/sarif.js")).sarifOf(problemsOf(report), path, version));
-    case "junit":
-      return printLines((await import("../reports/junit.js")).junitLines(problemsOf(report), displayName(path)));
-    case "text":
-      return printLines(textLines(report, displayName(path), flags.results ?? false));
-  }
-}
+export const EXAMPLES = `
+  memtwin run plan.jsonl
+  memtwin run plan.jsonl.gz --capacity 24GiB --leaks
+  memtwin run plan.jsonl --format sarif > memtwin.sarif`;
 
 export function define(command: Command): void {
   const format = command.createOption("--format <format>", "how to print the report");
@@ -58,19 +62,5 @@ export function define(command: Command): void {
     .option("--results", "also list what each reserve, read and check gave")
     .addOption(format.choices(["text", "json", "sarif", "junit"]).default("text"))
     .addOption(command.createOption("--json", "the same as --format json").conflicts("format"))
-    .addHelpText(
-      "after",
-      `
-Examples:
-  memtwin run plan.jsonl
-  memtwin run plan.jsonl.gz --capacity 24GiB --leaks
-  memtwin run plan.jsonl --format sarif > memtwin.sarif`,
-    )
-    .action(async (path: string, flags: Flags) => {
-      const report = await aboutFile(path, () => check(path, flags));
-      process.exitCode = problemsOf(report).length > 0 ? EXIT.findings : EXIT.clean;
-      await show(report, path, flags, command.parent!.version()!);
-      const { gpu } = report as Partial<GpuReport>;
-      if (gpu?.standIn) printError(`memtwin: the results come from ${gpu.name}.`);
-    });
+    .action(run);
 }

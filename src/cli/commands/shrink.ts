@@ -8,12 +8,10 @@ import { renumbered, textOf } from "../../testing/plans/numbering.js";
 import { MADE_UP_LINE } from "../../testing/shrink/condense.js";
 import { findingsOf } from "../../testing/shrink/findings-of.js";
 import { shrinkFinding } from "../../testing/shrink/shrink-finding.js";
-import { aboutFile, writeWhole } from "../files.js";
-import { parseTime } from "../fuzz/flags.js";
+import { aboutFile, refuseOverwriting, writeWhole } from "../files.js";
 import { describeMismatch } from "../fuzz/report.js";
 import { shrinkDivergence } from "../fuzz/shrink-divergence.js";
-import { integerOption, sizeOption } from "../options.js";
-import { refuseOverwriting } from "../overwriting.js";
+import { integerOption, parseTime, sizeOption } from "../options.js";
 import { readPlan } from "../plan-file.js";
 import { print, printError, printJson, Progress } from "../terminal.js";
 
@@ -92,6 +90,11 @@ async function shrinkFile(path: string, flags: Flags): Promise<void> {
   print(text.trimEnd());
 }
 
+export const EXAMPLES = `
+  memtwin shrink long.jsonl > short.jsonl
+  memtwin shrink long.jsonl --kind race --out race.jsonl
+  memtwin shrink long.jsonl --gpu`;
+
 export function define(command: Command): void {
   const ofFindings = ["kind", "line", "leaks"];
   command
@@ -106,13 +109,5 @@ export function define(command: Command): void {
     .option("--time <time>", "settle for the best so far after this long (default: 60s)", parseTime)
     .option("--out <file>", "write the short plan here, not to standard output")
     .option("--json", "print the report, with the plan in it, as JSON")
-    .addHelpText(
-      "after",
-      `
-Examples:
-  memtwin shrink long.jsonl > short.jsonl
-  memtwin shrink long.jsonl --kind race --out race.jsonl
-  memtwin shrink long.jsonl --gpu`,
-    )
     .action(shrinkFile);
 }

@@ -1,13 +1,11 @@
 import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Command } from "commander";
-import type { Dtype } from "../../core/dtypes/dtypes.js";
 import { InputError } from "../../core/support/errors.js";
 import { formatSize } from "../../core/support/sizes.js";
 import { printable } from "../../core/support/text.js";
-import { statsOf, writeWhole } from "../files.js";
+import { refuseOverwriting, statsOf, writeWhole } from "../files.js";
 import { integerOption, sizeOption } from "../options.js";
-import { refuseOverwriting } from "../overwriting.js";
 import { attach, type PageSettings } from "../page/attach.js";
 import { type Attachment, pageWith } from "../page/attachment.js";
 import { print, printJson, printPieces } from "../terminal.js";
@@ -38,10 +36,8 @@ async function view(path: string | undefined, flags: PageSettings & { out?: stri
   if (path !== undefined && attachment) {
     // A folder or an index stands for further inputs.
     const folder = attachment.isFolder ? path : dirname(path);
-    refuseOverwriting(
-      out,
-      attachment.files.map(({ name }) => join(folder, name)),
-    );
+    const inputs = attachment.files.map(({ name }) => join(folder, name));
+    refuseOverwriting(out, inputs);
   }
   if (out === "-") return printPieces(pieces);
 
@@ -51,6 +47,12 @@ async function view(path: string | undefined, flags: PageSettings & { out?: stri
   const contents = attachment ? `with ${CONTENTS[attachment.kind]} inside` : "the empty playground";
   print(`Wrote ${printable(out)} (${formatSize(bytes)}), ${contents}. Open it in a browser.`);
 }
+
+export const EXAMPLES = `
+  memtwin view plan.jsonl
+  memtwin view snapshot.pickle --config expandable_segments:True --out report.html
+  memtwin view models/mamba-130m --align 256
+  memtwin view`;
 
 export function define(command: Command): void {
   command
@@ -65,17 +67,8 @@ export function define(command: Command): void {
     .option("--config <settings>", "for a snapshot: the what-if to show beside it, as in replay")
     .option("--device <n>", "for a snapshot, as in replay", integerOption("--device"))
     .option("--align <bytes>", "for a layout, as in layout", sizeOption("--align"))
-    .option("--dtype <dtype>", "for a layout, as in layout", (text) => text as Dtype)
+    .option("--dtype <dtype>", "for a layout, as in layout")
     .option("--input-dim <n>", "for a layout, as in layout", integerOption("--input-dim", 1))
     .option("--json", "print what was written as JSON")
-    .addHelpText(
-      "after",
-      `
-Examples:
-  memtwin view plan.jsonl
-  memtwin view snapshot.pickle --config expandable_segments:True --out report.html
-  memtwin view models/mamba-130m --align 256
-  memtwin view`,
-    )
     .action(view);
 }

@@ -1,8 +1,7 @@
 import type { Plan } from "../../core/plan/reader.js";
-import type { Executor } from "../../core/simulator/command.js";
 import { InputError, UnsupportedError } from "../../core/support/errors.js";
-import { compareOnGpu } from "../../native-executor/compare/on-gpu.js";
-import type { GpuExecutor } from "../../native-executor/executor/executor.js";
+import { compareOnGpu, type CompareOptions } from "../../native-executor/compare/on-gpu.js";
+import { describeDriver } from "../../native-executor/gpu-info.js";
 import { Gpu, ignoringDriverErrors } from "../../native-executor/gpu.js";
 import { coverageOf, modelOf } from "../../testing/fuzz/against-model.js";
 import type { Verdict } from "../../testing/fuzz/verdict.js";
@@ -19,13 +18,13 @@ export interface GpuCheckOptions {
   /** Takes the naive model, and so a small plan. */
   readonly withCoverage?: boolean;
   /** Stands between the delays and the real executor. */
-  readonly wrap?: (executor: GpuExecutor) => Executor;
+  readonly wrap?: CompareOptions["wrap"];
 }
 
 /** Runs a plan of well-formed ops on the simulator and on the GPU, and gives the first divergence. */
 export function checkAgainstGpu(gpu: Gpu, plan: Plan, options: GpuCheckOptions = {}): Verdict {
   const { delaySeed, withCoverage } = options;
-  const wrap = (real: GpuExecutor): Executor => {
+  const wrap: CompareOptions["wrap"] = (real) => {
     const executor = options.wrap?.(real) ?? real;
     return delaySeed === undefined ? executor : withDelays(executor, real.delay.bind(real), delaySeed);
   };
@@ -56,10 +55,9 @@ function holdSlabs(gpu: Gpu): void {
 export function gpuOpponent(): Opponent {
   const gpu = new Gpu();
   ignoringDriverErrors(() => holdSlabs(gpu));
-  const { name, standIn, driverVersion, cudaVersion } = gpu.info;
-  const driver = driverVersion === undefined ? "" : `driver ${driverVersion}, `;
+  const { info } = gpu;
   return {
-    gpu: standIn ? "a stand-in driver, which is no GPU" : `${name} (${driver}CUDA ${cudaVersion})`,
+    gpu: info.standIn ? "a stand-in driver, which is no GPU" : `${info.name} (${describeDriver(info)})`,
     check(plan, task) {
       try {
         const verdict = checkAgainstGpu(gpu, plan, { delaySeed: task.delaySeed, withCoverage: !("plan" in task) });

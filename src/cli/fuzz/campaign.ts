@@ -1,7 +1,8 @@
+import type { Plan } from "../../core/plan/reader.js";
 import { count } from "../../core/support/text.js";
 import { fuzzCase, type FuzzTarget } from "../../testing/fuzz/cases.js";
 import { Tally } from "../../testing/fuzz/tally.js";
-import type { Mismatch } from "../../testing/fuzz/verdict.js";
+import type { Mismatch, Verdict } from "../../testing/fuzz/verdict.js";
 import { seededChoices } from "../../testing/plans/choices.js";
 import { textOf } from "../../testing/plans/numbering.js";
 import { shrinkMismatch } from "../../testing/shrink/shrink-mismatch.js";
@@ -29,6 +30,8 @@ export interface Failure extends Mismatch {
   readonly originalOps: number;
   /** The text of the shrunk plan. */
   readonly plan: string;
+  /** Where that was saved, if it was. */
+  readonly file?: string;
 }
 
 export interface Outcome {
@@ -38,91 +41,71 @@ export interface Outcome {
   readonly gpu: string | undefined;
 }
 
-/** One campaign under way. Each job takes the next case, so the cases done are the first ones, whatever the jobs. */
-class Search {
-  readonly tally = new Tally();
-  readonly found: { index: number; mismatch: Mismatch }[] = [];
-  readonly progress = new Progress();
-  stopped = false;
-  private nextIndex: number;
-  private readonly deadline: number;
+/** Each job takes the next case, so the cases done are the first ones. Ctrl-C ends it early, with what it has found. */
+export async function runCampaign(campaign: Campaign): Promise<Outcome> {
+  const { target, seed, runs, shard, maxFailures } = campaign;
+  const deadline = performance.now() + campaign.timeMs;
+  const checkers = Array.from({ length: campaign.jobs }, () => new Checker(target, PLAN_TIMEOUT_MS));
+  const tally = new Tally();
+  const progress = new Progress();
+  const found: { index: number; mismatch: Mismatch }[] = [];
+  let nextIndex = shard.index;
+  let stopped = false;
+  const stop = (): void => void (stopped = true);
+  const delaySeedOf = (index: number): number => seededChoices(index, seed).word();
 
-  constructor(private readonly campaign: Campaign) {
-    this.nextIndex = campaign.shard.index;
-    this.deadline = performance.now() + campaign.timeMs;
+  /** Any error stops all jobs. Ctrl-C then counts as a plan with nothing to report. */
+  function stopOn(error: unknown): Verdict {
+    stop();
+    if (error instanceof Interrupted) return {};
+    throw error;
   }
 
-  async runCases(checker: Checker): Promise<void> {
-    const { seed, runs, shard, maxFailures } = this.campaign;
-    const { tally, found } = this;
-    while (this.nextIndex < runs && found.length < maxFailures && !this.stopped && performance.now() < this.deadline) {
-      const index = this.nextIndex;
-      this.nextIndex += shard.count;
-      const verdict = await checker.check({ seed, index, delaySeed: this.delaySeedOf(index) });
+  async function search(checker: Checker): Promise<void> {
+    while (nextIndex < runs && found.length < maxFailures && !stopped && performance.now() < deadline) {
+      const index = nextIndex;
+      nextIndex += shard.count;
+      const verdict = await checker.check({ seed, index, delaySeed: delaySeedOf(index) });
       tally.add(verdict);
       if (verdict.mismatch) found.push({ index, mismatch: verdict.mismatch });
-      this.progress.update(() =>
-        [count(tally.runs, "plan"), count(tally.ops, "op"), count(found.length, "failure")].join(", "),
+      progress.update(
+        () => `${count(tally.runs, "plan")}, ${count(tally.ops, "op")}, ${count(found.length, "failure")}`,
       );
     }
   }
 
-  async shrink(checker: Checker, index: number, mismatch: Mismatch): Promise<Failure> {
-    const plan = fuzzCase(this.campaign.target, this.campaign.seed, index);
-    const deadline = performance.now() + SHRINK_TIME_MS;
-    const delaySeed = this.delaySeedOf(index);
-    const shrunk = await shrinkMismatch(
-      plan,
-      mismatch,
-      async (candidate) => (await this.unlessInterrupted(checker.check({ plan: candidate, delaySeed }))) ?? {},
-      (best) => {
-        this.progress.update(() => `Shrinking case ${index}: ${count(best.length, "op")}`);
-        return this.stopped || performance.now() > deadline;
-      },
-    );
+  async function shrink(checker: Checker, index: number, mismatch: Mismatch): Promise<Failure> {
+    const plan = fuzzCase(target, seed, index);
+    const shrinkDeadline = performance.now() + SHRINK_TIME_MS;
+    const delaySeed = delaySeedOf(index);
+    const check = (candidate: Plan) => checker.check({ plan: candidate, delaySeed }).catch(stopOn);
+    const shrunk = await shrinkMismatch(plan, mismatch, check, (best) => {
+      progress.update(() => `Shrinking case ${index}: ${count(best.length, "op")}`);
+      return stopped || performance.now() > shrinkDeadline;
+    });
     return { ...shrunk.mismatch, index, originalOps: plan.steps.length, plan: textOf(shrunk.plan) };
   }
 
-  async unlessInterrupted<Value>(work: Promise<Value>): Promise<Value | undefined> {
-    try {
-      return await work;
-    } catch (error) {
-      this.stopped = true;
-      if (error instanceof Interrupted) return undefined;
-      throw error;
-    }
-  }
-
-  private delaySeedOf(index: number): number {
-    return seededChoices(index, this.campaign.seed).word();
-  }
-}
-
-/** Ctrl-C ends it early, with what it has found so far. */
-export async function runCampaign(campaign: Campaign): Promise<Outcome> {
-  const search = new Search(campaign);
-  const checkers = Array.from({ length: campaign.jobs }, () => new Checker(campaign.target, PLAN_TIMEOUT_MS));
-  const stop = (): void => void (search.stopped = true);
-  // Every job comes to an end before an error goes on, so that none starts a child after the others were closed.
-  const onEachJob = async (work: (checker: Checker) => Promise<void>): Promise<void> => {
-    const jobs = checkers.map((checker) => search.unlessInterrupted(work(checker)));
+  /** Every job comes to an end before an error goes on, so that none starts a child after the others were closed. */
+  async function onEachJob(work: (checker: Checker) => Promise<void>): Promise<void> {
+    const jobs = checkers.map((checker) => work(checker).catch(stopOn));
     await Promise.allSettled(jobs);
     await Promise.all(jobs);
-  };
+  }
 
   process.once("SIGINT", stop);
   try {
-    await onEachJob((checker) => search.runCases(checker));
-    const waiting = search.found.toSorted((one, other) => one.index - other.index).slice(0, campaign.maxFailures);
+    await onEachJob(search);
+    const waiting = found.toSorted((one, other) => one.index - other.index).slice(0, maxFailures);
     const failures: Failure[] = [];
     await onEachJob(async (checker) => {
-      for (let next; (next = waiting.shift());) failures.push(await search.shrink(checker, next.index, next.mismatch));
+      for (let next; (next = waiting.shift());) failures.push(await shrink(checker, next.index, next.mismatch));
     });
     failures.sort((one, other) => one.index - other.index);
-    return { tally: search.tally, failures, interrupted: search.stopped, gpu: checkers[0].gpu };
+    return { tally, failures, interrupted: stopped, gpu: checkers[0].gpu };
   } finally {
     process.off("SIGINT", stop);
-    search.progress.finish();
+    progress.finish();
     await Promise.all(checkers.map((checker) => checker.close()));
   }
 }

@@ -4,11 +4,6 @@ import type { Mismatch } from "../../testing/fuzz/verdict.js";
 import { paint } from "../terminal.js";
 import type { Campaign, Failure } from "./campaign.js";
 
-export interface SavedFailure extends Failure {
-  /** Missing if the file could not be written. */
-  readonly file?: string;
-}
-
 /** Rounded down, so that 100% means all. */
 const percent = (part: number, whole: number): string =>
   `${(Math.floor((1000 * part) / (whole || 1)) / 10).toFixed(1)}%`;
@@ -23,7 +18,7 @@ export function describeMismatch({ kind, line, message }: Mismatch): string {
   return `${kind}${line === undefined ? "" : ` on line ${line}`}: ${message.split("\n").map(printable).join("\n")}`;
 }
 
-function* failureLines(failure: SavedFailure, { target }: Campaign): Generator<string> {
+function* failureLines(failure: Failure, { target }: Campaign): Generator<string> {
   const { kind, index, originalOps, plan, file } = failure;
   const lines = plan.trimEnd().split("\n");
   yield paint("red", kind) + describeMismatch(failure).slice(kind.length);
@@ -36,7 +31,7 @@ function* failureLines(failure: SavedFailure, { target }: Campaign): Generator<s
 export function* campaignLines(
   campaign: Campaign,
   tally: Tally,
-  failures: readonly SavedFailure[],
+  failures: readonly Failure[],
   gpu = "the GPU",
 ): Generator<string> {
   for (const failure of failures) yield* failureLines(failure, campaign);

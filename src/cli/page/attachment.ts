@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { InputError } from "../../core/support/errors.js";
+import { InputError, orElse } from "../../core/support/errors.js";
 import type { FileKind } from "../../formats/file-kind.js";
 
 const PAGE_URL = new URL("../../playground.html", import.meta.url);
@@ -17,14 +17,6 @@ export interface Attachment {
   readonly settings: Readonly<Record<string, string | boolean | undefined>>;
 }
 
-function readPage(): string {
-  try {
-    return readFileSync(PAGE_URL, "utf8");
-  } catch {
-    throw new InputError("This copy of memtwin has no page. Build it with `npm run build:web`.");
-  }
-}
-
 function* elementsOf({ files, ...rest }: Attachment): Generator<string> {
   const sizes = files[0].size === undefined ? undefined : files.map(({ size }) => size);
   const head = JSON.stringify({ ...rest, names: files.map(({ name }) => name), sizes });
@@ -39,7 +31,8 @@ function* elementsOf({ files, ...rest }: Attachment): Generator<string> {
 
 /** The whole HTML file, in pieces. */
 export function pageWith(attachment: Attachment | undefined): string[] {
-  const page = readPage();
+  const page = orElse(() => readFileSync(PAGE_URL, "utf8"), undefined);
+  if (page === undefined) throw new InputError("This copy of memtwin has no page. Build it with `npm run build:web`.");
   const at = page.indexOf(MARKER);
   return [page.slice(0, at), ...(attachment ? elementsOf(attachment) : []), page.slice(at + MARKER.length)];
 }

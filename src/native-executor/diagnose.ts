@@ -1,12 +1,10 @@
-import { parsePlan } from "../core/plan/reader.js";
 import { GpuUnavailableError, messageOf } from "../core/support/errors.js";
 import { formatSize } from "../core/support/sizes.js";
 import { count } from "../core/support/text.js";
 import { DriverError } from "./addon/driver-error.js";
 import { addonPath, driverLibrary, GpuLoadError, loadAddon, requireAddon } from "./addon/load.js";
-import { compareOnGpu } from "./compare/on-gpu.js";
+import { diffPlan } from "./diff-plan.js";
 import { describeDriver, describeGpu, type GpuInfo } from "./gpu-info.js";
-import { Gpu } from "./gpu.js";
 import { type LibraryName, openLibrary } from "./libraries/open.js";
 
 export interface Check {
@@ -38,25 +36,15 @@ const ok = (name: string, detail: string): Check => ({ name, status: "ok", detai
 
 function gpuCheck({ ordinal, name, totalBytes, computeCapability, features }: GpuInfo): Check {
   const has = Object.entries(features).flatMap(([feature, present]) => (present ? [feature] : []));
-  return ok(
-    `GPU ${ordinal}`,
-    [name, formatSize(totalBytes), `compute capability ${computeCapability}`, ...has].join(", "),
-  );
+  const facts = [name, formatSize(totalBytes), `compute capability ${computeCapability}`, ...has];
+  return ok(`GPU ${ordinal}`, facts.join(", "));
 }
 
 function selfTest(): Check {
-  const gpu = new Gpu();
-  try {
-    const { divergences, comparedBytes } = compareOnGpu(gpu, parsePlan(SELF_TEST));
-    if (divergences.length === 0)
-      return ok("self-test", `GPU 0 and the simulator agree on ${count(comparedBytes, "byte")}`);
-    const remedies = [
-      "Try once more with no other program on the GPU. If it stays, please report it with this output.",
-    ];
-    return { name: "self-test", status: "wrong", detail: divergences[0].message, remedies };
-  } finally {
-    gpu.close();
-  }
+  const { agree, divergences, comparedBytes } = diffPlan(SELF_TEST);
+  if (agree) return ok("self-test", `GPU 0 and the simulator agree on ${count(comparedBytes, "byte")}`);
+  const remedy = "Try once more with no other program on the GPU. If it stays, please report it with this output.";
+  return { name: "self-test", status: "wrong", detail: divergences[0].message, remedies: [remedy] };
 }
 
 function libraryCheck(name: LibraryName): Check {

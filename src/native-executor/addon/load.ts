@@ -10,30 +10,25 @@ const WITHOUT_GPU = "Or go without: `memtwin run`, `memtwin diff --against` and 
 const INSTALL_DRIVER = "Install NVIDIA's driver, version 470 or later. The CUDA toolkit is not needed.";
 const IN_CONTAINER = "In a container, pass the GPU in, as with `docker run --gpus all`.";
 
-/** The step on the way to a GPU that failed. */
-export type GpuStage = "addon" | "driver" | "device";
-
 /** The one error for every way in which there is no GPU. It lists the remedies. */
 export class GpuLoadError extends GpuUnavailableError {
-  readonly stage: GpuStage;
-  readonly problem: string;
   readonly remedies: readonly string[];
 
-  constructor(stage: GpuStage, problem: string, remedies: readonly string[]) {
+  constructor(
+    /** The step on the way to a GPU that failed. */
+    readonly stage: "addon" | "driver" | "device",
+    readonly problem: string,
+    remedies: readonly string[],
+  ) {
     const all = [...remedies, WITHOUT_GPU];
     super([`There is no usable GPU: ${problem}.`, ...all.map((remedy) => `  - ${remedy}`)].join("\n"));
-    this.stage = stage;
-    this.problem = problem;
     this.remedies = all;
   }
 }
 
-const packagePath = (path: string): string => fileURLToPath(new URL(`../../../${path}`, import.meta.url));
-
 export function addonPath(): string {
-  return resolve(
-    process.env.MEMTWIN_ADDON || packagePath(`prebuilds/${process.platform}-${process.arch}/memtwin.node`),
-  );
+  const prebuilt = new URL(`../../../prebuilds/${process.platform}-${process.arch}/memtwin.node`, import.meta.url);
+  return resolve(process.env.MEMTWIN_ADDON || fileURLToPath(prebuilt));
 }
 
 export function driverLibrary(): string {

@@ -1,4 +1,4 @@
-import type { NarrowFloat } from "../../core/dtypes/dtypes.js";
+import type { HostArray, NarrowFloat } from "../../core/dtypes/dtypes.js";
 import type { MemoryKind } from "../../core/plan/op-table.js";
 
 /**
@@ -14,18 +14,7 @@ export type NativeMemory = Handle<"memory">;
 export type NativeModule = Handle<"module">;
 export type NativeKernel = Handle<"kernel">;
 
-export type TypedArray =
-  | Int8Array
-  | Uint8Array
-  | Uint8ClampedArray
-  | Int16Array
-  | Uint16Array
-  | Int32Array
-  | Uint32Array
-  | Float32Array
-  | Float64Array
-  | BigInt64Array
-  | BigUint64Array;
+export type TypedArray = HostArray | BigUint64Array;
 export type Location = "device" | "host";
 export type Advice = "read-mostly" | "preferred-location" | "accessed-by";
 /** A grid's three sizes, a block's three, and the bytes of dynamic shared memory. */

@@ -19,13 +19,10 @@ export class AddressCheck {
       return { kind: "misaligned-address", line, buffer, message: `${placed}, not at a usable multiple of ${align}` };
     }
     const other = this.live.find(ADDRESS_SPACE, address, bytes);
-    if (other)
-      return {
-        kind: "overlapping-addresses",
-        line,
-        buffer,
-        message: `${placed}, overlapping ${this.places.get(other)}`,
-      };
+    if (other) {
+      const message = `${placed}, overlapping ${this.places.get(other)}`;
+      return { kind: "overlapping-addresses", line, buffer, message };
+    }
     this.live.add(memory, ADDRESS_SPACE, address, bytes);
     this.places.set(memory, `${quote(buffer)} of line ${line} at ${formatAddress(address)}`);
     return undefined;

@@ -46,12 +46,7 @@ interface Subject {
 
 const hexByte = (value: number): string => `0x${value.toString(16).padStart(2, "0")}`;
 
-function differenceIn(
-  subject: Subject,
-  offset: number,
-  wanted: Buffer,
-  answer: Answer | undefined,
-): Divergence | undefined {
+function differenceIn(subject: Subject, offset: number, wanted: Buffer, answer?: Answer): Divergence | undefined {
   const { buffer, line, start, contents } = subject;
   const when = typeof subject.of === "string" ? "at the end of the plan, " : "";
   if (answer instanceof Uint8Array) {
@@ -100,17 +95,9 @@ class Referee implements Executor {
       if (region instanceof Arena) continue;
       const { name, created, contents } = region;
       const line = contents.lastWriteLine || created.line;
-      const subject = {
-        of: name,
-        region,
-        contents: region.load(),
-        stream: state.mainStream,
-        buffer: name,
-        start: 0,
-        line,
-      };
+      const place = { buffer: name, start: 0, line };
       if (state.raced) this.atEnd.skippedBytes += region.bytes;
-      else this.compare(subject, this.atEnd);
+      else this.compare({ of: name, region, contents: region.load(), stream: state.mainStream, ...place }, this.atEnd);
     }
   }
 
@@ -128,10 +115,8 @@ class Referee implements Executor {
     const { guard, witness } = this;
     const { op, subject: region, stream } = command;
     const place = { buffer: op.from, start: op.offset ?? 0, line: guard.line };
-    const comparedBytes = this.compare(
-      { of: guard.ops, region, contents: expectedBytes(command), stream, ...place },
-      this.reads,
-    );
+    const subject = { of: guard.ops, region, contents: expectedBytes(command), stream, ...place };
+    const comparedBytes = this.compare(subject, this.reads);
     // With no byte to fetch, a read of device memory still waits for its stream.
     if (comparedBytes === 0) guard.attempt(() => witness.executor.execute(command));
     return {};

@@ -4,7 +4,7 @@ import type { ExistingMemory, HostData } from "../../device/backend.js";
 import { isNarrowFloat, type NarrowFloat } from "../../core/dtypes/dtypes.js";
 import { InputError } from "../../core/support/errors.js";
 import type { NativeContext, NativeMemory, NativeStream } from "../addon/types.js";
-import { GpuExecutor, type Queued } from "../executor/executor.js";
+import { GpuExecutor } from "../executor/executor.js";
 import { Transfers } from "../transfer/transfers.js";
 
 /** The addon's memory, and an offset in it. */
@@ -77,13 +77,13 @@ export class DeviceExecutor extends GpuExecutor {
     else this.transfers.download(on, ...this.locate(from), target.array, encodingOf(target));
   }
 
-  protected override call(command: Command<"call">, queued: Queued): void {
+  protected override call(command: Command<"call">): void {
     const { reads, writes, payload } = command;
     const argumentOf = (region: Region): CallArgument => ({ at: this.locate(region), bytes: region.bytes });
     const run = payload!.attachment as NativeCall;
     // A library may queue nothing at all, and the op must keep its place among the blocking streams all the same.
-    super.call(command, queued);
-    run(this.workOn(queued), { reads: reads.map(argumentOf), writes: writes.map(argumentOf) });
+    super.call(command);
+    run(this.workOn(command), { reads: reads.map(argumentOf), writes: writes.map(argumentOf) });
   }
 
   upload(stream: NativeStream, to: Location, source: HostData): void {

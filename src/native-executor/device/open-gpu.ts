@@ -1,4 +1,4 @@
-import type { Backend, RealMemory } from "../../device/backend.js";
+import type { Backend } from "../../device/backend.js";
 import { Device } from "../../device/device.js";
 import { type DeviceOptions, settingsOf } from "../../device/settings.js";
 import { isOutOfMemory } from "../addon/driver-error.js";
@@ -10,20 +10,6 @@ import { DeviceExecutor, type NativeCall } from "./device-executor.js";
 import { loadModule } from "./modules.js";
 import { GpuRandom } from "./random.js";
 
-function realMemoryOf(executor: DeviceExecutor): RealMemory {
-  return {
-    ...openMapper(),
-    placeOf(region) {
-      const [handle, offset] = executor.locate(region);
-      return { handle, offset };
-    },
-    upload(source) {
-      const attachment: NativeCall = (stream, { writes: [{ at }] }) => executor.upload(stream, at, source);
-      return { attachment };
-    },
-  };
-}
-
 function backendOf(gpu: Gpu): Backend {
   const { addon, info } = gpu;
   const { integrated, managed, concurrentManaged, pageableAccess } = info.features;
@@ -34,7 +20,17 @@ function backendOf(gpu: Gpu): Backend {
     capacity: info.totalBytes,
     capabilities: { integrated, managed, concurrentManaged, pageableAccess },
     executor,
-    realMemory: realMemoryOf(executor),
+    realMemory: {
+      ...openMapper(),
+      placeOf(region) {
+        const [handle, offset] = executor.locate(region);
+        return { handle, offset };
+      },
+      upload(source) {
+        const attachment: NativeCall = (stream, { writes: [{ at }] }) => executor.upload(stream, at, source);
+        return { attachment };
+      },
+    },
     isOutOfMemory,
     addressOf: (memory) => executor.allocations.of(memory).address,
     hasIssued: () => false,

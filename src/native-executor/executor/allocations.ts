@@ -3,14 +3,13 @@ import { BASE_ALIGN, isOnHost, type Memory } from "../../core/simulator/memory/b
 import { formatSize } from "../../core/support/sizes.js";
 import { DriverError } from "../addon/driver-error.js";
 import type { NativeMemory, NativeStream } from "../addon/types.js";
-import type { Gpu } from "../gpu.js";
+import { type Gpu, releaseForGood } from "../gpu.js";
 
 /** Asking how much is free costs more than a small allocation does. */
 const UNCHECKED_BYTES = 64 * 2 ** 20;
 
 /** The driver's memory behind one of the twin's allocations. */
 export interface Allocation {
-  readonly handle: Memory;
   readonly native: NativeMemory;
   /** Where the twin's offset 0 lies in `native`. It is 0 but for a large `align` or a `skew`. */
   readonly start: number;
@@ -45,7 +44,7 @@ export class Allocations {
   adopt(handle: Memory, native: NativeMemory, skew = 0): void {
     const base = this.gpu.addon.addressOf(native);
     const start = handle.align > BASE_ALIGN ? -base & BigInt(handle.align - 1) : BigInt(skew);
-    this.live.set(handle.id, { handle, native, start: Number(start), address: base + start });
+    this.live.set(handle.id, { native, start: Number(start), address: base + start });
     if (handle.kind === "managed") this.managedBytes += handle.bytes;
   }
 
@@ -55,6 +54,11 @@ export class Allocations {
     this.live.delete(handle.id);
     if (handle.kind === "managed") this.managedBytes -= handle.bytes;
     return native;
+  }
+
+  close(): void {
+    for (const { native } of this.all()) releaseForGood(this.gpu.addon, native);
+    this.live.clear();
   }
 
   /** The driver grants more managed and page-locked memory than there is, and the machine then stalls or kills us. */

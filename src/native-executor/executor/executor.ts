@@ -7,7 +7,7 @@ import type { ReadValue } from "../../core/simulator/report.js";
 import { UnsupportedError } from "../../core/support/errors.js";
 import { isOutOfMemory } from "../addon/driver-error.js";
 import type { Addon, NativeMemory, NativeStream } from "../addon/types.js";
-import { type Gpu, releaseForGood } from "../gpu.js";
+import type { Gpu } from "../gpu.js";
 import { createSha256 } from "../sha256.js";
 import { Allocations } from "./allocations.js";
 import { Graphs } from "./graphs.js";
@@ -26,9 +26,6 @@ export interface ExecutorOptions {
   readonly holdFreedBytes?: number;
 }
 
-/** A command that is on a stream, as one of these always is. */
-export type Queued = Pick<Command, "capture"> & { readonly stream: Stream };
-
 /** Carries out one simulator's commands on a GPU. A failure of the driver comes out as a `DriverError`. */
 export class GpuExecutor implements Executor {
   readonly addon: Addon;
@@ -46,17 +43,12 @@ export class GpuExecutor implements Executor {
     this.streams = new Streams(gpu);
     this.releases = new Releases(this.addon, this.streams, holdFreedBytes);
     this.graphs = new Graphs(this.addon, this.streams, this.releases);
-    try {
-      this.streams.openDefaults();
-    } catch (error) {
-      this.streams.close();
-      throw error;
-    }
   }
 
   execute(command: Command): ReadValue | void {
     const { addon, streams, graphs } = this;
-    const queued = command as Queued;
+    // Only the kinds that are always on a stream use this.
+    const stream = command.stream!;
     switch (command.kind) {
       case "alloc":
       case "arena":
@@ -68,33 +60,33 @@ export class GpuExecutor implements Executor {
       case "read":
         return this.read(command);
       case "fill":
-        return this.fill(command, queued);
+        return this.fill(command);
       case "copy":
-        this.copy(command.reads[0], command.writes[0], queued);
+        this.copy(command);
         return command.hostWaits && this.sync(command);
       case "kernel":
-        return this.kernel(command, queued);
+        return this.kernel(command);
       case "call":
-        return this.call(command, queued);
+        return this.call(command);
       case "advise": {
         const { advice, location = "device", unset = false } = command.op;
         return addon.advise(...this.hinted(command.subject), advice, location, unset);
       }
       case "prefetch": {
         const range = this.hinted(command.subject);
-        this.keepOrder(queued);
-        return addon.prefetch(streams.of(queued.stream), ...range, command.op.location ?? "device");
+        this.keepOrder(command);
+        return addon.prefetch(streams.of(stream), ...range, command.op.location ?? "device");
       }
       case "context":
         return void streams.createContext(command.subject.id);
       case "stream":
         return streams.create(command.subject);
       case "record":
-        this.keepOrder(queued);
-        return streams.record(command.subject, queued.stream);
+        this.keepOrder(command);
+        return streams.record(command.subject, stream);
       case "wait":
-        addon.wait(streams.of(queued.stream), streams.eventOf(command.subject));
-        return this.keepOrder(queued);
+        addon.wait(streams.of(stream), streams.eventOf(command.subject));
+        return this.keepOrder(command);
       case "sync":
         return this.sync(command);
       case "capture":
@@ -102,10 +94,10 @@ export class GpuExecutor implements Executor {
       case "end-capture":
         return this.endCapture(command);
       case "launch":
-        return graphs.launch(command.subject, queued.stream);
+        return graphs.launch(command.subject, stream);
       case "destroy": {
-        const { stream, event, graph } = command.subject;
-        if (stream) streams.destroy(stream);
+        const { stream: ended, event, graph } = command.subject;
+        if (ended) streams.destroy(ended);
         if (event) streams.destroyEvent(event);
         return graph && graphs.destroy(graph);
       }
@@ -140,14 +132,14 @@ export class GpuExecutor implements Executor {
    * recorded, and must be joined like any other work.
    */
   delay(stream: Stream, microseconds: number): void {
-    this.streams.contextOf(stream.context).kernels.delay(this.streams.of(stream), microseconds);
+    this.streams.contextOf(stream).kernels.delay(this.streams.of(stream), microseconds);
   }
 
   /** Waits for all work and releases all that this executor made, whatever the driver says. The GPU stays open. */
   close(): void {
     this.graphs.close();
     this.releases.close();
-    for (const { handle } of this.allocations.all()) releaseForGood(this.addon, this.allocations.forget(handle));
+    this.allocations.close();
     this.streams.close();
   }
 
@@ -161,10 +153,8 @@ export class GpuExecutor implements Executor {
     const { memory } = command.subject;
     const { stream } = command;
     if (memory.kind === "managed") this.require("managed", "managed memory");
-    if (stream) {
-      this.require("memoryPools", "stream-ordered memory");
-      this.keepOrder(command as Queued);
-    }
+    if (stream) this.require("memoryPools", "stream-ordered memory");
+    this.keepOrder(command);
     const on = stream ? this.streams.of(stream) : this.streams.anyStreamOf(memory.context);
     try {
       this.allocations.allocate(memory, on);
@@ -181,7 +171,7 @@ export class GpuExecutor implements Executor {
     const { native } = this.allocations.of(memory);
     const { isCapturing } = this.graphs;
     const { stream, raced } = command;
-    if (stream) this.keepOrder(command as Queued);
+    this.keepOrder(command);
     // After a race, other streams may still be using it; during a capture, the graph in the making may name it.
     if (stream && (memory.graphLocal || (!raced && !isCapturing)))
       this.addon.freeAsync(this.streams.of(stream), native);
@@ -209,20 +199,20 @@ export class GpuExecutor implements Executor {
   }
 
   /** A plan does not hold the code that a `call` stands for, and promises nothing of its output. */
-  protected call(_command: Command<"call">, queued: Queued): void {
-    this.keepOrder(queued);
+  protected call(command: Command<"call">): void {
+    this.keepOrder(command);
   }
 
   /** The stream, for work that is about to be queued on it. */
-  protected workOn({ stream, capture }: Queued): NativeStream {
+  protected workOn({ stream, capture }: Command): NativeStream {
     if (capture) this.graphs.captures.get(capture)!.hasWork = true;
-    return this.streams.of(stream);
+    return this.streams.of(stream!);
   }
 
   /** Gives the stream to copy on, or undefined where the host touches the memory itself. */
   protected prepareHostAccess({ memory }: Region, bytes: number, stream: Stream | undefined): NativeStream | undefined {
     if (stream && isDeviceOnly(memory.kind)) {
-      if (bytes === 0) this.keepOrder({ stream, capture: undefined });
+      if (bytes === 0) this.keepOrder({ stream });
       return this.streams.of(stream);
     }
     if (memory.kind === "managed" && !this.gpu.info.features.concurrentManaged) {
@@ -234,21 +224,23 @@ export class GpuExecutor implements Executor {
     return undefined;
   }
 
-  private fill({ subject: to, op }: Command<"fill">, queued: Queued): void {
-    if (to.bytes === 0) return this.keepOrder(queued);
-    const { native, start } = this.allocations.of(to.memory);
+  private fill(command: Command<"fill">): void {
+    const { subject: to, op } = command;
+    if (to.bytes === 0) return this.keepOrder(command);
     this.requireReachable(to);
-    this.addon.fill(this.workOn(queued), native, start + to.offset, to.bytes, op.value, op.width ?? 1);
+    this.addon.fill(this.workOn(command), ...this.locate(to), to.bytes, op.value, op.width ?? 1);
   }
 
-  private copy(from: Region, to: Region, queued: Queued): void {
-    if (to.bytes === 0) return this.keepOrder(queued);
+  private copy(command: Command<"copy">): void {
+    const [from, to] = [command.reads[0], command.writes[0]];
+    if (to.bytes === 0) return this.keepOrder(command);
     // On an idle stream, the driver reads a small upload's source at once, heedless of the order with the legacy stream.
-    if (!isDeviceOnly(from.memory.kind)) this.keepOrder(queued);
-    this.addon.copy(this.workOn(queued), ...this.locate(from), ...this.locate(to), to.bytes);
+    if (!isDeviceOnly(from.memory.kind)) this.keepOrder(command);
+    this.addon.copy(this.workOn(command), ...this.locate(from), ...this.locate(to), to.bytes);
   }
 
-  private kernel({ reads, writes, capture }: Command<"kernel">, queued: Queued): void {
+  private kernel(command: Command<"kernel">): void {
+    const { reads, writes, stream, capture } = command;
     const bufferOf = (region: Region): KernelBuffer => {
       this.requireReachable(region);
       return { address: this.allocations.of(region.memory).address + BigInt(region.offset), bytes: region.bytes };
@@ -256,14 +248,14 @@ export class GpuExecutor implements Executor {
     const tables = capture && this.graphs.captures.get(capture)!.tables;
     const keep = (table: NativeMemory): void => (tables ? void tables.push(table) : this.releases.hold(table));
     if (!this.graphs.isCapturing) this.releases.keepWithinBounds();
-    const { kernels } = this.streams.contextOf(queued.stream.context);
-    kernels.digest(this.workOn(queued), reads.map(bufferOf), writes.map(bufferOf), keep);
+    const { kernels } = this.streams.contextOf(stream!);
+    kernels.digest(this.workOn(command), reads.map(bufferOf), writes.map(bufferOf), keep);
   }
 
   private sync({ hostWaits }: Command<"sync" | "copy">): void {
     if (typeof hostWaits !== "object") return this.releases.waitAndReleaseAll();
     if ("recorded" in hostWaits) return this.addon.syncEvent(this.streams.eventOf(hostWaits));
-    if (isLegacy(hostWaits)) this.keepOrder({ stream: hostWaits, capture: undefined });
+    if (isLegacy(hostWaits)) this.keepOrder({ stream: hostWaits });
     this.addon.syncStream(this.streams.of(hostWaits));
   }
 
@@ -275,8 +267,8 @@ export class GpuExecutor implements Executor {
   }
 
   /** In a plan every op orders the legacy stream with the blocking ones. To the driver, only real work does. */
-  private keepOrder({ stream, capture }: Queued): void {
-    if (stream.blocking && !capture) this.streams.contextOf(stream.context).kernels.nothing(this.streams.of(stream));
+  private keepOrder({ stream, capture }: Partial<Pick<Command, "stream" | "capture">>): void {
+    if (stream?.blocking && !capture) this.streams.contextOf(stream).kernels.nothing(this.streams.of(stream));
   }
 
   private requireReachable({ memory }: Region): void {

@@ -37,7 +37,7 @@ export class Graphs {
     const stream = this.streams.of(capture.origin);
     try {
       // The launches of a graph are ordered among themselves, which a driver may not bother with for an empty one.
-      if (!hasWork) this.streams.contextOf(graph.context).kernels.nothing(stream);
+      if (!hasWork) this.streams.contextOf(capture.origin).kernels.nothing(stream);
       this.graphs.set(graph.id, { native: this.addon.endCapture(stream), tables });
       this.captures.delete(capture);
     } catch (error) {

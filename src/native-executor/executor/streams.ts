@@ -10,12 +10,15 @@ export class Streams {
   /** Each context in use, with its legacy stream, which serves only to name the context in an allocation. */
   private readonly contexts = new Map<number, { context: GpuContext; legacy: NativeStream }>();
 
-  constructor(private readonly gpu: Gpu) {}
-
-  openDefaults(): void {
-    const { native } = this.createContext(0);
-    this.streams.set(0, this.gpu.addon.openStream(native, "non-blocking"));
-    this.streams.set(1, this.gpu.addon.openStream(native, "legacy"));
+  constructor(private readonly gpu: Gpu) {
+    try {
+      const { native } = this.createContext(0);
+      this.streams.set(0, gpu.addon.openStream(native, "non-blocking"));
+      this.streams.set(1, gpu.addon.openStream(native, "legacy"));
+    } catch (error) {
+      this.close();
+      throw error;
+    }
   }
 
   of(stream: Stream): NativeStream {
@@ -26,7 +29,7 @@ export class Streams {
     return this.events.get(event.id)!;
   }
 
-  contextOf(context: Context): GpuContext {
+  contextOf({ context }: Stream): GpuContext {
     return this.contexts.get(context.id)!.context;
   }
 
@@ -40,9 +43,9 @@ export class Streams {
     return context;
   }
 
-  create({ id, blocking, context }: Stream): void {
-    const kind = blocking ? "blocking" : "non-blocking";
-    this.streams.set(id, this.gpu.addon.openStream(this.contextOf(context).native, kind));
+  create(stream: Stream): void {
+    const kind = stream.blocking ? "blocking" : "non-blocking";
+    this.streams.set(stream.id, this.gpu.addon.openStream(this.contextOf(stream).native, kind));
   }
 
   destroy(stream: Stream): void {

@@ -1,3 +1,4 @@
+import type { Gemm } from "../../device/backend.js";
 import { loadAddon } from "../addon/load.js";
 import type { MatrixArguments, NativeBlas, NativeMemory, NativeStream } from "../addon/types.js";
 import { openLibrary } from "./open.js";
@@ -10,18 +11,7 @@ export interface Matrix {
 }
 
 /** C = alpha·A·B + beta·C, where A is m × k and B is k × n after any transposition. */
-export interface Sgemm {
-  transposeA: boolean;
-  transposeB: boolean;
-  m: number;
-  n: number;
-  k: number;
-  alpha: number;
-  beta: number;
-  a: Matrix;
-  b: Matrix;
-  c: Matrix;
-}
+export type Sgemm = Gemm & Record<"a" | "b" | "c", Matrix>;
 
 const spread = ({ memory, offset, leading }: Matrix): MatrixArguments => [memory, offset, leading];
 
@@ -44,10 +34,5 @@ export class Blas {
   sgemm(stream: NativeStream, { transposeA, transposeB, m, n, k, alpha, beta, a, b, c }: Sgemm): void {
     const matrices = [...spread(a), ...spread(b), ...spread(c)] as const;
     this.#addon.sgemm(this.#handle, stream, transposeA, transposeB, m, n, k, alpha, beta, ...matrices);
-  }
-
-  /** Releasing the context does this too. */
-  close(): void {
-    this.#addon.release(this.#handle);
   }
 }

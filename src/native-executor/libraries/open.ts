@@ -10,7 +10,7 @@ export type LibraryName = "NVRTC" | "cuRAND" | "cuBLAS";
 interface LibraryInfo {
   open: "openNvrtc" | "openCurand" | "openCublas";
   /** Newest first, each with the oldest major version of CUDA whose driver runs it. */
-  files: readonly (readonly [name: string, cudaMajor: number])[];
+  files: Record<string, number>;
   /** What it loads itself. Not every package tells it to look in its own folder. */
   companion?: RegExp;
   pipFolder: string;
@@ -19,22 +19,14 @@ interface LibraryInfo {
 const LIBRARIES: Record<LibraryName, LibraryInfo> = {
   NVRTC: {
     open: "openNvrtc",
-    files: [
-      ["libnvrtc.so.13", 13],
-      ["libnvrtc.so.12", 12],
-      ["libnvrtc.so.11.2", 11],
-    ],
+    files: { "libnvrtc.so.13": 13, "libnvrtc.so.12": 12, "libnvrtc.so.11.2": 11 },
     companion: /^libnvrtc-builtins\.so\.\d+\.\d+$/,
     pipFolder: "cuda_nvrtc",
   },
-  cuRAND: { open: "openCurand", files: [["libcurand.so.10", 11]], pipFolder: "curand" },
+  cuRAND: { open: "openCurand", files: { "libcurand.so.10": 11 }, pipFolder: "curand" },
   cuBLAS: {
     open: "openCublas",
-    files: [
-      ["libcublas.so.13", 13],
-      ["libcublas.so.12", 12],
-      ["libcublas.so.11", 11],
-    ],
+    files: { "libcublas.so.13": 13, "libcublas.so.12": 12, "libcublas.so.11": 11 },
     companion: /^libcublasLt\.so\.\d+$/,
     pipFolder: "cublas",
   },
@@ -59,10 +51,6 @@ function companionsOf(path: string, pattern: RegExp | undefined): string[] {
   return orElse(() => readdirSync(folder), []).flatMap((name) => (pattern.test(name) ? [join(folder, name)] : []));
 }
 
-function pipPackageOf({ pipFolder }: LibraryInfo, cudaMajor: number): string {
-  return `nvidia-${pipFolder.replace("_", "-")}${cudaMajor < 13 ? `-cu${cudaMajor}` : ""}`;
-}
-
 const openPaths = new Map<LibraryName, string>();
 
 /** Loads the library, unless it is loaded, and gives its path. */
@@ -73,7 +61,7 @@ export function openLibrary(library: LibraryName): string {
   const addon = loadAddon();
   const info = LIBRARIES[library];
   const cudaMajor = Math.floor(addon.describeDriver().version / 1000);
-  const fileNames = info.files.filter(([, oldest]) => oldest <= cudaMajor).map(([name]) => name);
+  const fileNames = Object.keys(info.files).filter((name) => info.files[name] <= cudaMajor);
   const variable = `MEMTWIN_${library.toUpperCase()}_LIBRARY`;
   const chosen = process.env[variable];
   const failures: string[] = [];
@@ -86,10 +74,11 @@ export function openLibrary(library: LibraryName): string {
       failures.push(printable(messageOf(error)));
     }
   }
+  const pipPackage = `nvidia-${info.pipFolder.replace("_", "-")}${cudaMajor < 13 ? `-cu${cudaMajor}` : ""}`;
   const remedies = chosen
     ? [`Correct ${variable}, or unset it.`]
     : [
-        `Install it: pip install ${pipPackageOf(info, cudaMajor)}`,
+        `Install it: pip install ${pipPackage}`,
         `Or set CUDA_HOME to a CUDA toolkit, or ${variable} to the library's path.`,
       ];
   const lines = [`${library} is needed, and does not load (${failures.join("; ")}).`, ...remedies];

@@ -1,6 +1,6 @@
 import type { ByteSource } from "../../core/io/byte-source.js";
 import { textChunksOf } from "../../core/io/text-source.js";
-import { InputError, LimitError, onLine } from "../../core/support/errors.js";
+import { InputError, LimitError, onLine, orElse } from "../../core/support/errors.js";
 import { count } from "../../core/support/text.js";
 import {
   emptyRecordedPlan,
@@ -11,7 +11,7 @@ import {
   type Recording,
 } from "./format.js";
 
-export const MAX_RECORDING_LINE_LENGTH = 2 ** 20;
+const MAX_LINE_LENGTH = 2 ** 20;
 const MAKE_ANOTHER = "Make it again with `memtwin diff --record`.";
 
 type Entry = Record<string, unknown>;
@@ -22,21 +22,10 @@ const matches = (value: unknown, pattern: RegExp): value is string => isText(val
 const isDigest = (value: unknown): value is string => matches(value, /^[0-9a-f]{64}$/);
 const damaged = (): InputError => new InputError(`This line of the recording is damaged. ${MAKE_ANOTHER}`);
 
-function entryOf(text: string): Entry {
-  try {
-    return Object(JSON.parse(text)) as Entry;
-  } catch {
-    return {};
-  }
-}
+const entryOf = (text: string): Entry => orElse(() => Object(JSON.parse(text)) as Entry, {});
 
-function gpuOf({
-  memtwinRecording: version,
-  gpu: name,
-  computeCapability,
-  cudaVersion,
-  driverVersion,
-}: Entry): RecordedGpu {
+function gpuOf(header: Entry): RecordedGpu {
+  const { memtwinRecording: version, gpu: name, computeCapability, cudaVersion, driverVersion } = header;
   if (version === undefined) {
     throw new InputError(`This is not a recording, whose first line starts with {"memtwinRecording":1.`);
   }
@@ -66,10 +55,9 @@ async function* linesOf(source: ByteSource): AsyncGenerator<[text: string, line:
   let unfinished = "";
   let line = 1;
   const checked = (text: string): string => {
-    if (text.length <= MAX_RECORDING_LINE_LENGTH) return text;
-    throw new LimitError(`The line is over a recording's limit of ${count(MAX_RECORDING_LINE_LENGTH, "character")}.`, {
-      line,
-    });
+    if (text.length <= MAX_LINE_LENGTH) return text;
+    const limit = count(MAX_LINE_LENGTH, "character");
+    throw new LimitError(`The line is over a recording's limit of ${limit}.`, { line });
   };
   for await (const chunk of textChunksOf(source)) {
     const texts = (unfinished + chunk).split("\n");

@@ -2,15 +2,8 @@ import { decode, encode } from "../../core/dtypes/convert.js";
 import { DTYPES, type NarrowFloat } from "../../core/dtypes/dtypes.js";
 import { isOutOfMemory } from "../addon/driver-error.js";
 import { loadAddon } from "../addon/load.js";
-import type {
-  Instructions,
-  NativeContext,
-  NativeMemory,
-  NativeMover,
-  NativeStream,
-  TypedArray,
-} from "../addon/types.js";
-import { chunkBytesFor, defaultTuning, type Tuning } from "./tuning.js";
+import type { NativeContext, NativeMemory, NativeMover, NativeStream, TypedArray } from "../addon/types.js";
+import { chunkBytesFor, DEFAULT_TUNING, type Tuning } from "./tuning.js";
 
 // From this size on, malloc gives an array a mapping of its own, so a hint about it touches nothing else.
 const OWN_MAPPING_BYTES = 32 * 2 ** 20;
@@ -30,7 +23,7 @@ export class Transfers {
   readonly #mover: NativeMover;
 
   constructor(context: NativeContext, tuning: Partial<Tuning> = {}) {
-    const { threads, pieceBytes, chunks, chunkBytes } = (this.#tuning = { ...defaultTuning(), ...tuning });
+    const { threads, pieceBytes, chunks, chunkBytes } = (this.#tuning = { ...DEFAULT_TUNING, ...tuning });
     this.#mover = this.#addon.openMover(context, threads, pieceBytes, chunks, chunkBytes);
   }
 
@@ -96,7 +89,6 @@ export class Transfers {
   ) {
     const { vector, uncachedFromBytes } = this.#tuning;
     const fastest = targetBytes >= uncachedFromBytes ? "vector-uncached" : "vector";
-    const instructions: Instructions = vector ? fastest : "portable";
-    return [this.#mover, memory, offset, array, encoding ?? "bytes", instructions] as const;
+    return [this.#mover, memory, offset, array, encoding ?? "bytes", vector ? fastest : "portable"] as const;
   }
 }

@@ -1,35 +1,23 @@
 import { availableParallelism } from "node:os";
+import { MIB } from "../../core/support/sizes.js";
 
-const KiB = 1024;
-const MiB = 1024 * KiB;
-
-export interface Tuning {
+export const DEFAULT_TUNING = {
   /** The calling thread is one of them. */
-  threads: number;
+  threads: Math.min(availableParallelism(), 16),
   /** What one thread takes on at a time. */
-  pieceBytes: number;
+  pieceBytes: MIB / 4,
   /** The ring holds `chunks` × `chunkBytes` of pinned memory, from the first large transfer on. */
-  chunks: number;
-  chunkBytes: number;
+  chunks: 8,
+  chunkBytes: 4 * MIB,
   /** A transfer of fewer bytes than this is one driver call. */
-  directBelowBytes: number;
+  directBelowBytes: 2 * MIB,
   /** From here up, the target would not fit in the cache, and would only push other data out. */
-  uncachedFromBytes: number;
+  uncachedFromBytes: 8 * MIB,
   /** False keeps to plain C++, as on a processor without AVX2. */
-  vector: boolean;
-}
+  vector: true,
+};
 
-export function defaultTuning(): Tuning {
-  return {
-    threads: Math.min(availableParallelism(), 16),
-    pieceBytes: 256 * KiB,
-    chunks: 8,
-    chunkBytes: 4 * MiB,
-    directBelowBytes: 2 * MiB,
-    uncachedFromBytes: 8 * MiB,
-    vector: true,
-  };
-}
+export type Tuning = typeof DEFAULT_TUNING;
 
 /** Nothing overlaps the first chunk or the last, so a transfer of a few MiB is cut finer than the ring allows. */
 export function chunkBytesFor(storedBytes: number, { chunks, chunkBytes, pieceBytes }: Tuning): number {

@@ -1,7 +1,7 @@
 import { closeSync, openSync, readdirSync, readSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { watchHeapUse } from "../core/support/index.js";
 import type { CheckpointFolder, OpenFile, RandomAccessFile } from "../formats/checkpoint/files.js";
-import { watchHeapUse } from "../core/support/heap-use.js";
 import { aboutFile, cannotRead, readChunks } from "./files.js";
 import { checkHeapRoomFor } from "./heap-guard.js";
 

@@ -1,7 +1,6 @@
 import { closeSync, fsyncSync, openSync, readSync, realpathSync, renameSync, rmSync, statSync } from "node:fs";
 import { type Stats, writeFileSync } from "node:fs";
-import { InputError, messageOf, orElse } from "../core/support/errors.js";
-import { printable } from "../core/support/text.js";
+import { InputError, messageOf, orElse, printable } from "../core/support/index.js";
 import { checkHeapRoom } from "./heap-guard.js";
 
 const CHUNK_BYTES = 2 ** 16;

@@ -1,7 +1,6 @@
 import { createRequire } from "node:module";
 import type * as V8 from "node:v8";
-import { LimitError } from "../core/support/errors.js";
-import { formatSize } from "../core/support/sizes.js";
+import { formatSize, LimitError } from "../core/support/index.js";
 
 const CHECK_EVERY = 4;
 const CHECK_EVERY_BYTES = 2 ** 20;

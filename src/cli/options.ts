@@ -1,6 +1,4 @@
-import { InputError } from "../core/support/errors.js";
-import { parseSize } from "../core/support/sizes.js";
-import { quote } from "../core/support/text.js";
+import { InputError, parseSize, quote } from "../core/support/index.js";
 
 /** A Commander parser whose error names the flag. */
 export function parsedOption<Value>(flag: string, parse: (text: string) => Value): (text: string) => Value {

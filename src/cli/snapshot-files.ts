@@ -1,8 +1,6 @@
+import { formatSize, LimitError, watchHeapUse } from "../core/support/index.js";
 import { NoHistoryError } from "../pytorch/explain/final-state.js";
 import type { Snapshot } from "../pytorch/snapshot.js";
-import { LimitError } from "../core/support/errors.js";
-import { watchHeapUse } from "../core/support/heap-use.js";
-import { formatSize } from "../core/support/sizes.js";
 import { readSnapshot } from "../formats/snapshot/read-snapshot.js";
 import { aboutFile, readChunks, statsOf } from "./files.js";
 import { checkHeapRoomFor } from "./heap-guard.js";

@@ -1,9 +1,6 @@
 // What differs between the simulator and the GPU. Everything else in this folder is shared by both.
 import type { Dtype, HostArray } from "../core/dtypes/dtypes.js";
-import type { Executor, Payload } from "../core/simulator/command.js";
-import type { RecordedEvent } from "../core/simulator/graphs/capture.js";
-import type { Stream } from "../core/simulator/handles.js";
-import type { Memory, Region } from "../core/simulator/memory/blocks.js";
+import type { Executor, Memory, Payload, RecordedEvent, Region, Stream } from "../core/simulator/index.js";
 
 export interface Capabilities {
   /** The GPU shares its memory with the host. */

@@ -1,12 +1,9 @@
 import { type HostValues, toHostArray } from "../core/dtypes/convert.js";
 import { byteLengthOf, type Dtype, dtypeInfo } from "../core/dtypes/dtypes.js";
 import type { TensorSpec } from "../core/layout/layout.js";
-import type { Block } from "../core/simulator/memory/blocks.js";
-import type { Finding, RunStatistics } from "../core/simulator/report.js";
-import { InputError } from "../core/support/errors.js";
+import type { Block, Finding, RunStatistics } from "../core/simulator/index.js";
 import { toHex } from "../core/support/hex.js";
-import { count } from "../core/support/text.js";
-import { checkOptions, requireChoice, requireFlag, requireFunction } from "./arguments.js";
+import { checkOptions, count, InputError, requireChoice, requireFlag, requireFunction } from "../core/support/index.js";
 import type { Backend, Capabilities } from "./backend.js";
 import { Blas } from "./compute/blas.js";
 import { type KernelModule, ModuleCache, type ModuleSource } from "./compute/module.js";

@@ -1,5 +1,4 @@
-import { formatFinding } from "../core/simulator/findings.js";
-import type { Finding, FindingKind } from "../core/simulator/report.js";
+import { type Finding, type FindingKind, formatFinding } from "../core/simulator/index.js";
 
 /** A finding, as a `Device` throws it on either back end. */
 export class FindingError extends Error {

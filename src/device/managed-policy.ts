@@ -1,5 +1,4 @@
-import { requireWhole } from "../core/support/arguments.js";
-import { checkOptions, environmentVariable, requireFlag } from "./arguments.js";
+import { checkOptions, environmentVariable, requireFlag, requireWhole } from "../core/support/index.js";
 import type { Capabilities } from "./backend.js";
 
 const DEFAULT_THRESHOLD_BYTES = 8 * 2 ** 30;

@@ -1,6 +1,5 @@
 import type { Op } from "../core/plan/op-table.js";
-import { requireWhole } from "../core/support/arguments.js";
-import { checkOptions, environmentVariable, requireChoice, requireFlag } from "./arguments.js";
+import { checkOptions, environmentVariable, requireChoice, requireFlag, requireWhole } from "../core/support/index.js";
 
 const DEFAULT_UPLOAD_CACHE_ENTRIES = 1024;
 

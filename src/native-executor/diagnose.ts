@@ -1,6 +1,4 @@
-import { GpuUnavailableError, messageOf } from "../core/support/errors.js";
-import { formatSize } from "../core/support/sizes.js";
-import { count } from "../core/support/text.js";
+import { count, formatSize, GpuUnavailableError, messageOf } from "../core/support/index.js";
 import { DriverError } from "./addon/driver-error.js";
 import { addonPath, driverLibrary, GpuLoadError, loadAddon, requireAddon } from "./addon/load.js";
 import { diffPlan } from "./diff-plan.js";

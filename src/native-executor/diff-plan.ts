@@ -1,8 +1,6 @@
 import { parsePlan } from "../core/plan/reader.js";
 import { validateDevice } from "../core/plan/validate.js";
-import { describeValue } from "../core/support/arguments.js";
-import { InputError } from "../core/support/errors.js";
-import { checkOptions } from "../core/support/options.js";
+import { checkOptions, describeValue, InputError } from "../core/support/index.js";
 import type { Comparison } from "./compare/comparison.js";
 import { compareOnGpu } from "./compare/on-gpu.js";
 import type { GpuInfo } from "./gpu-info.js";

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { orElse } from "../core/support/errors.js";
+import { orElse } from "../core/support/index.js";
 import type { Addon } from "./addon/types.js";
 
 export interface GpuInfo {

@@ -1,4 +1,4 @@
-import { count } from "../core/support/text.js";
+import { count } from "../core/support/index.js";
 import { DriverError } from "./addon/driver-error.js";
 import { GpuLoadError, loadAddon } from "./addon/load.js";
 import type { Addon, Handle, NativeContext } from "./addon/types.js";

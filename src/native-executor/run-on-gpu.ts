@@ -1,7 +1,5 @@
 import type { ByteSource } from "../core/io/byte-source.js";
-import type { Command } from "../core/simulator/command.js";
-import type { ReadValue, Report } from "../core/simulator/report.js";
-import { type PlanRunOptions, runSource } from "../core/simulator/run.js";
+import { type Command, type PlanRunOptions, type ReadValue, type Report, runSource } from "../core/simulator/index.js";
 import type { Divergence } from "./compare/divergence.js";
 import { DriverGuard, lastWait } from "./compare/guard.js";
 import { openExecutor } from "./compare/on-gpu.js";

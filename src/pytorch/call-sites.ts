@@ -1,4 +1,4 @@
-import { aboutToUseHeap } from "../core/support/heap-use.js";
+import { aboutToUseHeap } from "../core/support/index.js";
 import { type Snapshot, type StackFrame, stackFrames } from "./snapshot.js";
 
 /** Interpreters name code that has no file `<stdin>`, `<string>` and so on. */

@@ -1,4 +1,4 @@
-import { InputError } from "../core/support/errors.js";
+import { InputError } from "../core/support/index.js";
 import { Action } from "../core/wasm/generated/snapshot.js";
 import type { AllocatorSettings } from "./model/settings.js";
 import type { Span } from "./spans.js";

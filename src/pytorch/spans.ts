@@ -1,5 +1,4 @@
-import { LimitError } from "../core/support/errors.js";
-import { count } from "../core/support/text.js";
+import { count, LimitError } from "../core/support/index.js";
 
 /** 256 GiB of the smallest segments. Adding to a sorted array is cheap up to here. */
 const MAX_SEGMENTS = 2 ** 17;

@@ -1,5 +1,4 @@
-import { InputError } from "../../core/support/errors.js";
-import { printable, quote } from "../../core/support/text.js";
+import { InputError, printable, quote } from "../../core/support/index.js";
 import { checkAllocatorAsync } from "../../testing/allocator/check.js";
 import { AllocatorError } from "../../testing/allocator/failure.js";
 import { replayAllocatorAsync } from "../../testing/allocator/replay.js";

@@ -1,7 +1,7 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { constants } from "node:os";
 import { setTimeout as delay } from "node:timers/promises";
-import { quote } from "../../core/support/text.js";
+import { quote } from "../../core/support/index.js";
 import { Violation } from "../../testing/allocator/types.js";
 import { ProcessTree } from "./process-tree.js";
 

@@ -1,6 +1,5 @@
 import type { Command } from "commander";
-import { InputError } from "../../core/support/errors.js";
-import { count, printable } from "../../core/support/text.js";
+import { count, InputError, printable } from "../../core/support/index.js";
 import { formatFailure } from "../../testing/allocator/failure.js";
 import { lifetimesReader } from "../../testing/allocator/plan-lifetimes.js";
 import { type AllocatorOptions, POLICIES } from "../../testing/allocator/types.js";

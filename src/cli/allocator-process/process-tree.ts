@@ -1,6 +1,6 @@
 import { spawnSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
-import { orElse } from "../../core/support/errors.js";
+import { orElse } from "../../core/support/index.js";
 
 // Indices among the fields of /proc/PID/stat that follow the command's name.
 const GROUP_FIELD = 2;

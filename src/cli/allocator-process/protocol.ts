@@ -1,4 +1,4 @@
-import { quote } from "../../core/support/text.js";
+import { quote } from "../../core/support/index.js";
 import { type AllocatorStatistics, type AsyncAllocator, Violation } from "../../testing/allocator/types.js";
 import type { Session } from "./session.js";
 

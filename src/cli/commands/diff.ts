@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { GpuUnavailableError } from "../../core/support/errors.js";
+import { GpuUnavailableError } from "../../core/support/index.js";
 import { GpuLoadError } from "../../native-executor/addon/load.js";
 import { gpuOpponent, type Opponent, recordingOpponent } from "../diff/opponents.js";
 import { diffLines, type DiffReport, diffReport, type PlanOutcome } from "../diff/report.js";

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { printable } from "../../core/support/text.js";
+import { printable } from "../../core/support/index.js";
 import { type Check, diagnose } from "../../native-executor/diagnose.js";
 import { EXIT } from "../exit.js";
 import { left, table } from "../table.js";

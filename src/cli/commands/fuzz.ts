@@ -2,7 +2,7 @@ import { randomInt } from "node:crypto";
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import type { Command } from "commander";
-import { InputError, messageOf } from "../../core/support/errors.js";
+import { InputError, messageOf } from "../../core/support/index.js";
 import { addAllocatorOptions, fuzzAllocator } from "../allocator-process/command.js";
 import { EXIT } from "../exit.js";
 import { writeWhole } from "../files.js";

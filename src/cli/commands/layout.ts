@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { type Dtype, dtypeInfo } from "../../core/dtypes/dtypes.js";
-import { requirePowerOfTwo } from "../../core/support/arguments.js";
+import { requirePowerOfTwo } from "../../core/support/index.js";
 import { layoutCheckpoint, type LayoutCheckpointOptions } from "../../formats/checkpoint/layout-checkpoint.js";
 import { withCheckpoint } from "../checkpoint-files.js";
 import { integerOption, sizeOption } from "../options.js";

@@ -1,11 +1,9 @@
 import type { Command } from "commander";
+import { count, formatSize, InputError } from "../../core/support/index.js";
 import { parseAllocatorSettings } from "../../pytorch/model/settings.js";
 import { baselineOf } from "../../pytorch/replay/baseline.js";
 import { type ReplayOptions, type ReplayReport, replaySnapshot } from "../../pytorch/replay/replay.js";
 import { planPieces } from "../../pytorch/to-plan.js";
-import { InputError } from "../../core/support/errors.js";
-import { formatSize } from "../../core/support/sizes.js";
-import { count } from "../../core/support/text.js";
 import { EXIT } from "../exit.js";
 import { refuseOverwriting, writeWhole } from "../files.js";
 import { integerOption, parsedOption, sizeOption } from "../options.js";

@@ -1,8 +1,7 @@
 import { createRequire } from "node:module";
 import type * as Crypto from "node:crypto";
 import type { Command } from "commander";
-import type { CreateHash } from "../../core/simulator/read-value.js";
-import { runSource } from "../../core/simulator/run.js";
+import { type CreateHash, runSource } from "../../core/simulator/index.js";
 import type { GpuReport } from "../../native-executor/run-on-gpu.js";
 import { EXIT } from "../exit.js";
 import { aboutFile, displayName, readChunks } from "../files.js";

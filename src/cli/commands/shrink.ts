@@ -1,9 +1,7 @@
 import type { Command } from "commander";
 import type { Plan, PlanStep } from "../../core/plan/reader.js";
-import { formatFinding } from "../../core/simulator/findings.js";
-import { type Finding, FINDING_KINDS, type FindingKind } from "../../core/simulator/report.js";
-import { InputError } from "../../core/support/errors.js";
-import { count } from "../../core/support/text.js";
+import { type Finding, FINDING_KINDS, type FindingKind, formatFinding } from "../../core/simulator/index.js";
+import { count, InputError } from "../../core/support/index.js";
 import { renumbered, textOf } from "../../testing/plans/numbering.js";
 import { MADE_UP_LINE } from "../../testing/shrink/condense.js";
 import { findingsOf } from "../../testing/shrink/findings-of.js";

@@ -1,9 +1,7 @@
 import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Command } from "commander";
-import { InputError } from "../../core/support/errors.js";
-import { formatSize } from "../../core/support/sizes.js";
-import { printable } from "../../core/support/text.js";
+import { formatSize, InputError, printable } from "../../core/support/index.js";
 import { refuseOverwriting, statsOf, writeWhole } from "../files.js";
 import { integerOption, sizeOption } from "../options.js";
 import { attach, type PageSettings } from "../page/attach.js";

@@ -2,7 +2,7 @@
 import { basename } from "node:path";
 import { gzipSync } from "node:zlib";
 import type { Plan } from "../../core/plan/reader.js";
-import { InputError } from "../../core/support/errors.js";
+import { InputError } from "../../core/support/index.js";
 import type { Comparison } from "../../native-executor/compare/comparison.js";
 import { compareOnGpu } from "../../native-executor/compare/on-gpu.js";
 import { Gpu } from "../../native-executor/gpu.js";

@@ -1,4 +1,4 @@
-import { count, printable } from "../../core/support/text.js";
+import { count, printable } from "../../core/support/index.js";
 import type { Comparison } from "../../native-executor/compare/comparison.js";
 import type { Divergence } from "../../native-executor/compare/divergence.js";
 import { describeDriver } from "../../native-executor/gpu-info.js";

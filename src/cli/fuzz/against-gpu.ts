@@ -1,5 +1,5 @@
 import type { Plan } from "../../core/plan/reader.js";
-import { InputError, UnsupportedError } from "../../core/support/errors.js";
+import { InputError, UnsupportedError } from "../../core/support/index.js";
 import { compareOnGpu, type CompareOptions } from "../../native-executor/compare/on-gpu.js";
 import { describeDriver } from "../../native-executor/gpu-info.js";
 import { Gpu, ignoringDriverErrors } from "../../native-executor/gpu.js";

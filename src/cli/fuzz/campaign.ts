@@ -1,5 +1,5 @@
 import type { Plan } from "../../core/plan/reader.js";
-import { count } from "../../core/support/text.js";
+import { count } from "../../core/support/index.js";
 import { fuzzCase, type FuzzTarget } from "../../testing/fuzz/cases.js";
 import { Tally } from "../../testing/fuzz/tally.js";
 import type { Mismatch, Verdict } from "../../testing/fuzz/verdict.js";

@@ -1,5 +1,5 @@
 import { type ChildProcess, fork } from "node:child_process";
-import { GpuUnavailableError } from "../../core/support/errors.js";
+import { GpuUnavailableError } from "../../core/support/index.js";
 import type { FuzzTarget } from "../../testing/fuzz/cases.js";
 import type { Mismatch, Verdict } from "../../testing/fuzz/verdict.js";
 import type { Answer, Reply, Task } from "./messages.js";

@@ -1,5 +1,5 @@
 // The process that runs the plans. A driver fault spoils a process for good, so it is not the command's own.
-import { GpuUnavailableError } from "../../core/support/errors.js";
+import { GpuUnavailableError } from "../../core/support/index.js";
 import { checkAgainstModel } from "../../testing/fuzz/against-model.js";
 import { fuzzCase, type FuzzTarget } from "../../testing/fuzz/cases.js";
 import type { Opponent, Reply, Task } from "./messages.js";

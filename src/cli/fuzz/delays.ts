@@ -1,6 +1,5 @@
 import { specOf } from "../../core/plan/op-table.js";
-import type { Command, Executor } from "../../core/simulator/command.js";
-import type { Stream } from "../../core/simulator/handles.js";
+import type { Command, Executor, Stream } from "../../core/simulator/index.js";
 import { type Choices, seededChoices } from "../../testing/plans/choices.js";
 
 /** The host queues an op in a few tens of microseconds, so these keep a stream several ops behind. */

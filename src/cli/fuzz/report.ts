@@ -1,4 +1,4 @@
-import { count, printable } from "../../core/support/text.js";
+import { count, printable } from "../../core/support/index.js";
 import type { Tally } from "../../testing/fuzz/tally.js";
 import type { Mismatch } from "../../testing/fuzz/verdict.js";
 import { paint } from "../terminal.js";

@@ -1,5 +1,5 @@
 import type { Plan } from "../../core/plan/reader.js";
-import { GpuUnavailableError, InputError } from "../../core/support/errors.js";
+import { GpuUnavailableError, InputError } from "../../core/support/index.js";
 import type { FuzzTarget } from "../../testing/fuzz/cases.js";
 import { renumbered } from "../../testing/plans/numbering.js";
 import { shrinkMismatch, type ShrunkMismatch } from "../../testing/shrink/shrink-mismatch.js";

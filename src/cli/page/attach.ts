@@ -1,10 +1,9 @@
 import { basename, resolve } from "node:path";
+import { type RunOptions, runSource } from "../../core/simulator/index.js";
+import { InputError, watchHeapUse } from "../../core/support/index.js";
 import { NoHistoryError } from "../../pytorch/explain/final-state.js";
 import { type ReplayOptions, replaySnapshot } from "../../pytorch/replay/replay.js";
 import { decompressed } from "../../core/io/byte-source.js";
-import { type RunOptions, runSource } from "../../core/simulator/run.js";
-import { InputError } from "../../core/support/errors.js";
-import { watchHeapUse } from "../../core/support/heap-use.js";
 import { readPlanText } from "../../core/timeline/plan-text.js";
 import { toRandomAccess } from "../../formats/checkpoint/files.js";
 import type { LayoutCheckpointOptions } from "../../formats/checkpoint/layout-checkpoint.js";

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { InputError, orElse } from "../../core/support/errors.js";
+import { InputError, orElse } from "../../core/support/index.js";
 import type { FileKind } from "../../formats/file-kind.js";
 
 const PAGE_URL = new URL("../../playground.html", import.meta.url);

@@ -1,8 +1,7 @@
 import { pipeline } from "node:stream/promises";
 import { createGzip } from "node:zlib";
 import { type ByteSource, decompressed } from "../../core/io/byte-source.js";
-import { LimitError } from "../../core/support/errors.js";
-import { formatSize } from "../../core/support/sizes.js";
+import { formatSize, LimitError } from "../../core/support/index.js";
 
 /** As base64, this stays below the longest string that a browser can hold. */
 const MAX_PACKED_BYTES = 256 * 2 ** 20;

@@ -1,6 +1,5 @@
+import { count, formatSize } from "../../core/support/index.js";
 import type { Advice, AdviceOption } from "../../pytorch/advise/advise.js";
-import { formatSize } from "../../core/support/sizes.js";
-import { count } from "../../core/support/text.js";
 import { table } from "../table.js";
 import { paint } from "../terminal.js";
 import { settingsName, sizeColumn, warningLines } from "./replay.js";

@@ -1,5 +1,5 @@
-import { formatFinding } from "../../core/simulator/findings.js";
-import { printable } from "../../core/support/text.js";
+import { formatFinding } from "../../core/simulator/index.js";
+import { printable } from "../../core/support/index.js";
 import type { Problem } from "./problems.js";
 
 /** XML cannot hold half a surrogate pair, U+FFFE or U+FFFF, even as an escape. */

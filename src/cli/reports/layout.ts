@@ -1,6 +1,5 @@
 import type { PlacedTensor } from "../../core/layout/layout.js";
-import { formatSize } from "../../core/support/sizes.js";
-import { count, printable } from "../../core/support/text.js";
+import { count, formatSize, printable } from "../../core/support/index.js";
 import type { CheckpointLayout } from "../../formats/checkpoint/layout-checkpoint.js";
 import { left, right, table } from "../table.js";
 import { paint } from "../terminal.js";

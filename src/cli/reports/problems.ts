@@ -1,4 +1,4 @@
-import type { Finding, Report } from "../../core/simulator/report.js";
+import type { Finding, Report } from "../../core/simulator/index.js";
 import type { GpuReport } from "../../native-executor/run-on-gpu.js";
 
 /** A finding, or a divergence in the same shape. */

@@ -1,12 +1,11 @@
 import { formatAddress } from "../../core/support/hex.js";
+import { count, formatSize, printable } from "../../core/support/index.js";
 import type { FinalState } from "../../pytorch/explain/final-state.js";
 import type { ReservedBreakdown } from "../../pytorch/explain/losses.js";
 import type { OomReport } from "../../pytorch/explain/out-of-memory.js";
 import type { SiteTotal } from "../../pytorch/explain/sites.js";
 import type { ReplayWarning } from "../../pytorch/explain/warnings.js";
 import type { ReplayReport } from "../../pytorch/replay/replay.js";
-import { formatSize } from "../../core/support/sizes.js";
-import { count, printable } from "../../core/support/text.js";
 import { left, right, table } from "../table.js";
 import { paint } from "../terminal.js";
 

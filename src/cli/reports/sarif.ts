@@ -1,6 +1,6 @@
 import { isAbsolute, relative, sep } from "node:path";
 import { pathToFileURL } from "node:url";
-import type { Place } from "../../core/simulator/report.js";
+import type { Place } from "../../core/simulator/index.js";
 import type { Problem } from "./problems.js";
 
 /** Code hosts match a result to a file by its path from the repository's root, where CI runs. */

@@ -1,7 +1,5 @@
-import { formatFinding } from "../../core/simulator/findings.js";
-import type { OpResult, Report } from "../../core/simulator/report.js";
-import { formatSize } from "../../core/support/sizes.js";
-import { count, printable } from "../../core/support/text.js";
+import { formatFinding, type OpResult, type Report } from "../../core/simulator/index.js";
+import { count, formatSize, printable } from "../../core/support/index.js";
 import { paint } from "../terminal.js";
 import { type Problem, problemsOf } from "./problems.js";
 

@@ -1,6 +1,4 @@
-import { describeValue } from "../support/arguments.js";
-import { InputError } from "../support/errors.js";
-import { count } from "../support/text.js";
+import { count, describeValue, InputError } from "../support/index.js";
 import { type Dtype, dtypeInfo, type HostArray, isNarrowFloat } from "./dtypes.js";
 import { narrowInto, widenInto } from "./narrow-floats.js";
 

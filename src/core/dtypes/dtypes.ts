@@ -1,6 +1,4 @@
-import { describeValue, requireWhole } from "../support/arguments.js";
-import { InputError } from "../support/errors.js";
-import { didYouMean } from "../support/suggest.js";
+import { describeValue, didYouMean, InputError, requireWhole } from "../support/index.js";
 
 /** The typed array that holds each dtype's values on the host. */
 export interface HostArrays {

@@ -1,9 +1,6 @@
-import { describeValue, requirePowerOfTwo, requireWhole } from "../support/arguments.js";
-import { InputError } from "../support/errors.js";
-import { checkOptions } from "../support/options.js";
+import { checkOptions, describeValue, InputError, requirePowerOfTwo, requireWhole } from "../support/index.js";
 import { BATCH_LENGTH, wasmBase64 } from "../wasm/generated/extents.js";
-import { instantiate } from "../wasm/instantiate.js";
-import { wasmMemoryLimit } from "../wasm/memory-limit.js";
+import { instantiate, wasmMemoryLimit } from "../wasm/instantiate.js";
 
 /** Names one block of one heap until it is freed, and nothing ever after. It is opaque, and never 0. */
 export type ExtentHandle = number;

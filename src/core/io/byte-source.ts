@@ -1,6 +1,4 @@
-import { describeValue } from "../support/arguments.js";
-import { InputError, LimitError, messageOf } from "../support/errors.js";
-import { formatSize } from "../support/sizes.js";
+import { describeValue, formatSize, InputError, LimitError, messageOf } from "../support/index.js";
 
 /** Bytes from anywhere: memory, a dropped file, `fetch`, or a Node stream. */
 export type ByteSource = Uint8Array | Blob | ReadableStream<Uint8Array> | AsyncIterable<Uint8Array>;

@@ -1,4 +1,4 @@
-import { InputError } from "../support/errors.js";
+import { InputError } from "../support/index.js";
 import { type ByteSource, decompressed, peek } from "./byte-source.js";
 
 /** JSON starts with an ASCII character, so a zero byte beside it gives UTF-16 away even with no byte-order mark. */

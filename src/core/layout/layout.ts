@@ -1,8 +1,5 @@
 import { type Dtype, dtypeInfo } from "../dtypes/dtypes.js";
-import { describeValue, requirePowerOfTwo, requireWhole } from "../support/arguments.js";
-import { InputError } from "../support/errors.js";
-import { checkOptions } from "../support/options.js";
-import { quote } from "../support/text.js";
+import { checkOptions, describeValue, InputError, quote, requirePowerOfTwo, requireWhole } from "../support/index.js";
 import { arithmetic, OVERFLOW } from "./arithmetic.js";
 
 /** How a type that is no `Dtype` takes up room. A quantised type stores many elements in each block. */

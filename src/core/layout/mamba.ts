@@ -1,7 +1,4 @@
-import { requireWhole } from "../support/arguments.js";
-import { InputError, LimitError } from "../support/errors.js";
-import { checkOptions } from "../support/options.js";
-import { count } from "../support/text.js";
+import { checkOptions, count, InputError, LimitError, requireWhole } from "../support/index.js";
 import { arithmetic, OVERFLOW } from "./arithmetic.js";
 import { type Layout, type LayoutOptions, layoutTensors, type TensorSpec } from "./layout.js";
 

@@ -1,6 +1,4 @@
-import { InputError } from "../support/errors.js";
-import { didYouMean } from "../support/suggest.js";
-import { quote } from "../support/text.js";
+import { didYouMean, InputError, quote } from "../support/index.js";
 import { type Field, showValue } from "./fields.js";
 
 function mismatch(field: Field, value: unknown): string {

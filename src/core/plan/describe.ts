@@ -1,4 +1,4 @@
-import { quote } from "../support/text.js";
+import { quote } from "../support/index.js";
 import type { Op } from "./op-table.js";
 
 const MOST_LISTED = 4;

@@ -1,5 +1,5 @@
 // The sorts of value that an op's fields take. Each says how it is checked, how it is asked for, and its JSON Schema.
-import { describeValue, isPowerOfTwo } from "../support/arguments.js";
+import { describeValue, isPowerOfTwo } from "../support/index.js";
 
 /** The namespaces of a plan. */
 export type NameSpace = "buffer" | "stream" | "event" | "graph" | "stamp" | "context" | "scope";

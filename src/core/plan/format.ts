@@ -1,4 +1,4 @@
-import { printable } from "../support/text.js";
+import { printable } from "../support/index.js";
 import { type Op, PLAN_VERSION, type PlanHeader } from "./op-table.js";
 
 /** One line of a plan, with its line end. It is safe to print on a terminal. */

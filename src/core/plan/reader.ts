@@ -1,7 +1,13 @@
-import { describeValue } from "../support/arguments.js";
-import { InputError, LimitError, messageOf, onLine } from "../support/errors.js";
-import { scanJson } from "../support/json-scan.js";
-import { count, printable } from "../support/text.js";
+import {
+  count,
+  describeValue,
+  InputError,
+  LimitError,
+  messageOf,
+  onLine,
+  printable,
+  scanJson,
+} from "../support/index.js";
 import type { Op, PlanHeader } from "./op-table.js";
 import { HEADER_TEXT, validateHeader, validateOp } from "./validate.js";
 

@@ -1,7 +1,4 @@
-import { InputError, onLine } from "../support/errors.js";
-import { isJsonObject } from "../support/json-scan.js";
-import { didYouMean } from "../support/suggest.js";
-import { count, quote } from "../support/text.js";
+import { count, didYouMean, InputError, isJsonObject, onLine, quote } from "../support/index.js";
 import { FieldChecker } from "./check-fields.js";
 import { optional, showValue, text } from "./fields.js";
 import { HEADER_FIELDS, OP_NAMES, OP_TABLE, type Op, PLAN_VERSION, type PlanHeader, specOf } from "./op-table.js";

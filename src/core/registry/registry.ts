@@ -1,8 +1,6 @@
-import { describeValue } from "../support/arguments.js";
-import { InputError } from "../support/errors.js";
+import { describeValue, InputError } from "../support/index.js";
 import { wasmBase64 } from "../wasm/generated/registry.js";
-import { instantiate } from "../wasm/instantiate.js";
-import { wasmMemoryLimit } from "../wasm/memory-limit.js";
+import { instantiate, wasmMemoryLimit } from "../wasm/instantiate.js";
 
 /** Names one registration until it is released, and nothing ever after. It is opaque, and never 0. */
 export type RegistryEntry = bigint;

@@ -1,8 +1,6 @@
 import type { Op, PlanHeader } from "../plan/op-table.js";
 import { validateDevice, validateOp } from "../plan/validate.js";
-import { requireFlag, requireWhole } from "../support/arguments.js";
-import { InputError } from "../support/errors.js";
-import { checkOptions } from "../support/options.js";
+import { checkOptions, InputError, requireFlag, requireWhole } from "../support/index.js";
 import type { Finding, OpResult, RunStatistics } from "./report.js";
 import { Simulator } from "./simulator.js";
 

@@ -1,5 +1,5 @@
 import { describeOp } from "../plan/describe.js";
-import { printable } from "../support/text.js";
+import { printable } from "../support/index.js";
 import { type Fix, PLAN_VOICE, spell } from "./fixes.js";
 import type { Finding, FindingKind, Place } from "./report.js";
 import type { Step } from "./step.js";

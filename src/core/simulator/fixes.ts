@@ -1,5 +1,5 @@
 // What to do about a finding, as data. Each kind of user hears it in the words that they write.
-import { quote } from "../support/text.js";
+import { quote } from "../support/index.js";
 
 /** Plain text is advice that is the same for everyone. */
 export type Fix =

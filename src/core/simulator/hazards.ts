@@ -1,6 +1,6 @@
 // The wording of races and of reads of undefined bytes.
 import { type OpName, streamOf } from "../plan/op-table.js";
-import { quote } from "../support/text.js";
+import { quote } from "../support/index.js";
 import { Fault } from "./findings.js";
 import type { Fix } from "./fixes.js";
 import type { Block, Span } from "./memory/blocks.js";

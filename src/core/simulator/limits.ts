@@ -1,5 +1,4 @@
-import { LimitError } from "../support/errors.js";
-import { formatSize } from "../support/sizes.js";
+import { formatSize, LimitError } from "../support/index.js";
 
 /** In one namespace, freed names included. A JavaScript `Map` ends at 2^24. */
 export const MAX_NAMES = 16_000_000;

@@ -1,6 +1,4 @@
-import { InputError, LimitError } from "../support/errors.js";
-import { didYouMean } from "../support/suggest.js";
-import { count, quote } from "../support/text.js";
+import { count, didYouMean, InputError, LimitError, quote } from "../support/index.js";
 import { MAX_NAMES } from "./limits.js";
 
 /** What a name stands for when the op that would have bound it was skipped. It is thrown to skip an op that uses it. */

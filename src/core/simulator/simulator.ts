@@ -1,7 +1,6 @@
 import type { Extents } from "../extents/extents.js";
 import type { Op, OpName } from "../plan/op-table.js";
-import { onLine } from "../support/errors.js";
-import { count, quote } from "../support/text.js";
+import { count, onLine, quote } from "../support/index.js";
 import type { Command, Payload } from "./command.js";
 import { carryOut } from "./effects.js";
 import { Fault, findingOf } from "./findings.js";

@@ -1,7 +1,6 @@
 import type { ByteSource } from "../io/byte-source.js";
 import { textChunksOf } from "../io/text-source.js";
-import { LimitError } from "../support/errors.js";
-import { count } from "../support/text.js";
+import { count, LimitError } from "../support/index.js";
 
 const MAX_TEXT_LENGTH = 2 ** 27;
 

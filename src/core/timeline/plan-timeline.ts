@@ -1,5 +1,5 @@
-import { PlanRun, type RunOptions } from "../simulator/run.js";
-import { InputError } from "../support/errors.js";
+import { PlanRun, type RunOptions } from "../simulator/index.js";
+import { InputError } from "../support/index.js";
 import { TimelineRecorder } from "./recorder.js";
 import type { Timeline } from "./timeline.js";
 

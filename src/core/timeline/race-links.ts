@@ -1,4 +1,4 @@
-import type { Finding } from "../simulator/report.js";
+import type { Finding } from "../simulator/index.js";
 import type { TimelineLink, TimelineStep } from "./timeline.js";
 
 /** A graph's op stands for its launch, unless it races with another op of that launch. */

@@ -1,13 +1,16 @@
 import { roundedRequest } from "../extents/rounding.js";
 import { describeOp } from "../plan/describe.js";
 import { specOf, streamOf } from "../plan/op-table.js";
-import type { Command } from "../simulator/command.js";
-import type { RecordedEvent } from "../simulator/graphs/capture.js";
-import type { Block, Memory } from "../simulator/memory/blocks.js";
-import type { StreamTimeline } from "../simulator/ordering/stream-order.js";
-import type { Report } from "../simulator/report.js";
-import type { Listener } from "../simulator/state.js";
-import type { Step } from "../simulator/step.js";
+import type {
+  Block,
+  Command,
+  Listener,
+  Memory,
+  RecordedEvent,
+  Report,
+  Step,
+  StreamTimeline,
+} from "../simulator/index.js";
 import { raceLinks } from "./race-links.js";
 import type { Timeline, TimelineArena, TimelineLease, TimelineLink, TimelineStep } from "./timeline.js";
 

@@ -1,5 +1,5 @@
 import type { OpName } from "../plan/op-table.js";
-import type { Report } from "../simulator/report.js";
+import type { Report } from "../simulator/index.js";
 
 /** One op of a plan, and where it ran. */
 export interface TimelineStep {

@@ -1,4 +1,4 @@
-import { LimitError } from "../support/errors.js";
+import { LimitError } from "../support/index.js";
 
 /** Compiles and starts an embedded module at once, so that the library needs no asynchronous set-up. */
 export function instantiate<Exports>(base64: string, imports: WebAssembly.Imports = {}): Exports {
@@ -14,4 +14,12 @@ export function instantiate<Exports>(base64: string, imports: WebAssembly.Import
         "ulimit -v, start Node 20.15 or later with --disable-wasm-trap-handler.",
     );
   }
+}
+
+/** For a module whose linear memory cannot grow. Such a call has changed nothing. */
+export function wasmMemoryLimit(records: string): LimitError {
+  return new LimitError(
+    `memtwin has no memory left to keep track of ${records}: its limit is 2 GiB of WebAssembly memory ` +
+      "(about 33 million), or less where the host allows less. Dispose of those that are no longer needed.",
+  );
 }

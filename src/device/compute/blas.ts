@@ -1,7 +1,4 @@
-import { requireWhole } from "../../core/support/arguments.js";
-import { InputError } from "../../core/support/errors.js";
-import { quote } from "../../core/support/text.js";
-import { checkOptions, requireFinite, requireFlag } from "../arguments.js";
+import { checkOptions, InputError, quote, requireFinite, requireFlag, requireWhole } from "../../core/support/index.js";
 import type { BlasLibrary } from "../backend.js";
 import { isOutsideCapture } from "../execution/waits.js";
 import { DeviceBuffer } from "../memory/buffer.js";

@@ -1,6 +1,6 @@
 import { DTYPES } from "../../core/dtypes/dtypes.js";
 import type { Op } from "../../core/plan/op-table.js";
-import type { Payload } from "../../core/simulator/command.js";
+import type { Payload } from "../../core/simulator/index.js";
 import type { TypedTarget } from "../memory/access.js";
 import type { Runtime } from "../session/runtime.js";
 import { streamField } from "../session/scheduler.js";

@@ -1,7 +1,6 @@
 import { bytesOf, decode, encode } from "../../core/dtypes/convert.js";
 import { type Dtype, type HostArray, isDtype } from "../../core/dtypes/dtypes.js";
-import { describeValue } from "../../core/support/arguments.js";
-import { InputError } from "../../core/support/errors.js";
+import { describeValue, InputError } from "../../core/support/index.js";
 import type { LaunchParameter } from "../backend.js";
 import { DeviceBuffer } from "../memory/buffer.js";
 import type { Runtime } from "../session/runtime.js";

@@ -1,10 +1,7 @@
 import { bytesOf, decode, encode } from "../../core/dtypes/convert.js";
 import type { HostArray } from "../../core/dtypes/dtypes.js";
-import type { Rope } from "../../core/simulator/contents/rope.js";
-import type { Twin } from "../../core/simulator/contents/twin.js";
-import { sharedBytes } from "../../core/simulator/memory/blocks.js";
-import { InputError } from "../../core/support/errors.js";
-import { isPromise } from "../../core/support/promises.js";
+import { type Rope, sharedBytes, type Twin } from "../../core/simulator/index.js";
+import { InputError, isPromise } from "../../core/support/index.js";
 import type { Dimensions } from "../backend.js";
 import type { TypedTarget } from "../memory/access.js";
 import { requireUnchanged } from "../memory/scope-arrays.js";

@@ -1,6 +1,4 @@
-import { describeValue, requirePowerOfTwo, requireWhole } from "../../core/support/arguments.js";
-import { InputError } from "../../core/support/errors.js";
-import { checkOptions } from "../arguments.js";
+import { checkOptions, describeValue, InputError, requirePowerOfTwo, requireWhole } from "../../core/support/index.js";
 import type { Dimensions, Launcher } from "../backend.js";
 import { streamOf, type StreamOption } from "../execution/stream.js";
 import type { DeviceBuffer } from "../memory/buffer.js";

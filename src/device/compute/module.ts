@@ -1,9 +1,13 @@
 import { sha256 } from "@noble/hashes/sha2";
-import { describeValue } from "../../core/support/arguments.js";
-import { InputError } from "../../core/support/errors.js";
 import { toHex } from "../../core/support/hex.js";
-import { quote } from "../../core/support/text.js";
-import { checkOptions, requireFlag, requireFunction } from "../arguments.js";
+import {
+  checkOptions,
+  describeValue,
+  InputError,
+  quote,
+  requireFlag,
+  requireFunction,
+} from "../../core/support/index.js";
 import type { KernelFinder, Launcher, ModuleImage } from "../backend.js";
 import { bytesIn } from "../memory/host-arrays.js";
 import type { Runtime } from "../session/runtime.js";

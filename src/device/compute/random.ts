@@ -1,7 +1,5 @@
 import { byteLengthOf, dtypeInfo } from "../../core/dtypes/dtypes.js";
-import { describeValue } from "../../core/support/arguments.js";
-import { InputError } from "../../core/support/errors.js";
-import { checkOptions, requireFinite } from "../arguments.js";
+import { checkOptions, describeValue, InputError, requireFinite } from "../../core/support/index.js";
 import type { Distribution, RandomDtype, RandomSource } from "../backend.js";
 import { DeviceBuffer, type NameOption } from "../memory/buffer.js";
 import { allocate, prepared } from "../memory/lifetime.js";

@@ -1,7 +1,5 @@
-import type { Graph as Recorded } from "../../core/simulator/graphs/graph.js";
-import { InputError } from "../../core/support/errors.js";
-import { isPromise } from "../../core/support/promises.js";
-import { checkOptions, requireFunction } from "../arguments.js";
+import type { Graph as Recorded } from "../../core/simulator/index.js";
+import { checkOptions, InputError, isPromise, requireFunction } from "../../core/support/index.js";
 import type { Runtime } from "../session/runtime.js";
 import { streamField } from "../session/scheduler.js";
 import { Handle } from "./handle.js";

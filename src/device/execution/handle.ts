@@ -1,5 +1,4 @@
-import { InputError } from "../../core/support/errors.js";
-import { quote } from "../../core/support/text.js";
+import { InputError, quote } from "../../core/support/index.js";
 import type { Runtime } from "../session/runtime.js";
 
 /** A stream, an event, a graph or a stamp: it has a name in the plan, and is freed once. */

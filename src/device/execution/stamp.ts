@@ -1,5 +1,5 @@
-import type { Span } from "../../core/simulator/memory/blocks.js";
-import { InputError } from "../../core/support/errors.js";
+import type { Span } from "../../core/simulator/index.js";
+import { InputError } from "../../core/support/index.js";
 import type { Runtime } from "../session/runtime.js";
 import { Handle } from "./handle.js";
 

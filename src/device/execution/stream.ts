@@ -1,5 +1,4 @@
-import { InputError } from "../../core/support/errors.js";
-import { quote } from "../../core/support/text.js";
+import { InputError, quote } from "../../core/support/index.js";
 import type { Runtime } from "../session/runtime.js";
 import { streamField } from "../session/scheduler.js";
 import { DeviceEvent } from "./event.js";

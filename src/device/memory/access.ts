@@ -1,6 +1,6 @@
 // The handles of a Device hold the simulator's own blocks and spans. These say what a call does with one.
 import type { Dtype } from "../../core/dtypes/dtypes.js";
-import type { Span } from "../../core/simulator/memory/blocks.js";
+import type { Span } from "../../core/simulator/index.js";
 
 /** What one op is to touch of a target, which may be more than it has. `offset` counts from the target's start. */
 export interface Access {

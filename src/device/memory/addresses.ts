@@ -1,9 +1,7 @@
 // Addresses out, and foreign pointers in.
-import { Arena, BASE_ALIGN, type Block, type Span } from "../../core/simulator/memory/blocks.js";
-import { describeValue } from "../../core/support/arguments.js";
-import { InputError } from "../../core/support/errors.js";
+import { Arena, BASE_ALIGN, type Block, type Span } from "../../core/simulator/index.js";
 import { formatAddress } from "../../core/support/hex.js";
-import { quote } from "../../core/support/text.js";
+import { describeValue, InputError, quote } from "../../core/support/index.js";
 import type { Runtime } from "../session/runtime.js";
 import type { Session } from "../session/session.js";
 import { isUsable, isValid } from "./access.js";

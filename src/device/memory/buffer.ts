@@ -1,11 +1,8 @@
 import type { HostValues } from "../../core/dtypes/convert.js";
 import { byteLengthOf, type Dtype, dtypeInfo, DTYPES, type HostArray } from "../../core/dtypes/dtypes.js";
 import type { MemoryKind } from "../../core/plan/op-table.js";
-import { isOnHost, type Span } from "../../core/simulator/memory/blocks.js";
-import { requireWhole } from "../../core/support/arguments.js";
-import { InputError } from "../../core/support/errors.js";
-import { count, quote } from "../../core/support/text.js";
-import { checkOptions } from "../arguments.js";
+import { isOnHost, type Span } from "../../core/simulator/index.js";
+import { checkOptions, count, InputError, quote, requireWhole } from "../../core/support/index.js";
 import { streamOf, type StreamOption } from "../execution/stream.js";
 import { labelOf } from "../session/names.js";
 import type { Runtime } from "../session/runtime.js";

@@ -1,9 +1,8 @@
 // Advice and prefetch.
 import type { Op } from "../../core/plan/op-table.js";
-import type { Span } from "../../core/simulator/memory/blocks.js";
-import { InputError } from "../../core/support/errors.js";
 import { validateOp } from "../../core/plan/validate.js";
-import { checkOptions } from "../arguments.js";
+import type { Span } from "../../core/simulator/index.js";
+import { checkOptions, InputError } from "../../core/support/index.js";
 import { streamOf, type StreamOption } from "../execution/stream.js";
 import type { Runtime } from "../session/runtime.js";
 import { streamField } from "../session/scheduler.js";

@@ -1,9 +1,7 @@
 // A caller's own array as memory.
 import { bytesOf, overlap } from "../../core/dtypes/convert.js";
-import { BASE_ALIGN, type Span } from "../../core/simulator/memory/blocks.js";
-import { describeValue } from "../../core/support/arguments.js";
-import { InputError } from "../../core/support/errors.js";
-import { quote } from "../../core/support/text.js";
+import { BASE_ALIGN, type Span } from "../../core/simulator/index.js";
+import { describeValue, InputError, quote } from "../../core/support/index.js";
 import type { Runtime } from "../session/runtime.js";
 import { Mirror } from "../simulated/mirror.js";
 import { tellOfBytes } from "./host-transfers.js";

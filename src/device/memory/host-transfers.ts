@@ -2,11 +2,8 @@
 import { bytesOf, decode, encode } from "../../core/dtypes/convert.js";
 import { isNarrowFloat } from "../../core/dtypes/dtypes.js";
 import type { Op } from "../../core/plan/op-table.js";
-import type { Payload } from "../../core/simulator/command.js";
-import type { Rope } from "../../core/simulator/contents/rope.js";
-import { isDeviceOnly, type Span } from "../../core/simulator/memory/blocks.js";
-import { isReadable } from "../../core/simulator/ops/access-rules.js";
-import { quote } from "../../core/support/text.js";
+import { isDeviceOnly, isReadable, type Payload, type Rope, type Span } from "../../core/simulator/index.js";
+import { quote } from "../../core/support/index.js";
 import type { HostData } from "../backend.js";
 import { UnknownValuesError } from "../errors.js";
 import type { Runtime } from "../session/runtime.js";

@@ -1,10 +1,8 @@
 // Allocating, viewing and freeing.
 import { type MemoryKind, type Op, streamOf } from "../../core/plan/op-table.js";
 import { validateOp } from "../../core/plan/validate.js";
-import { Block, type Memory, type Span } from "../../core/simulator/memory/blocks.js";
-import { Physical } from "../../core/simulator/memory/physical.js";
-import { NO_SPANS } from "../../core/simulator/work.js";
-import { InputError, orElse } from "../../core/support/errors.js";
+import { Block, type Memory, NO_SPANS, Physical, type Span } from "../../core/simulator/index.js";
+import { InputError, orElse } from "../../core/support/index.js";
 import type { ExistingMemory } from "../backend.js";
 import type { Runtime } from "../session/runtime.js";
 import { streamField } from "../session/scheduler.js";

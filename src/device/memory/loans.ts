@@ -1,11 +1,7 @@
 // A scope that another thread works in.
 import type { Dtype } from "../../core/dtypes/dtypes.js";
-import { Fault, findingOf } from "../../core/simulator/findings.js";
-import type { FindingKind } from "../../core/simulator/report.js";
-import { describeValue } from "../../core/support/arguments.js";
-import { InputError } from "../../core/support/errors.js";
-import { quote } from "../../core/support/text.js";
-import { requireChoice, requireFunction } from "../arguments.js";
+import { Fault, type FindingKind, findingOf } from "../../core/simulator/index.js";
+import { describeValue, InputError, quote, requireChoice, requireFunction } from "../../core/support/index.js";
 import type { MemoryMapper, NativePlace } from "../backend.js";
 import { FindingError } from "../errors.js";
 import type { Runtime } from "../session/runtime.js";

@@ -1,9 +1,7 @@
 import { roundedRequest } from "../../core/extents/rounding.js";
-import type { Block } from "../../core/simulator/memory/blocks.js";
-import { describeValue, requireWhole } from "../../core/support/arguments.js";
-import { InputError } from "../../core/support/errors.js";
 import { DEFAULT_ARENA_ALIGN } from "../../core/plan/validate.js";
-import { checkOptions } from "../arguments.js";
+import type { Block } from "../../core/simulator/index.js";
+import { checkOptions, describeValue, InputError, requireWhole } from "../../core/support/index.js";
 import { streamOf } from "../execution/stream.js";
 import type { Runtime } from "../session/runtime.js";
 import { type CopyOptions, DeviceBuffer, type NameOption } from "./buffer.js";

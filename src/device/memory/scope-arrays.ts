@@ -1,6 +1,5 @@
 import { type Dtype, DTYPES, type HostArray } from "../../core/dtypes/dtypes.js";
-import { InputError, LimitError } from "../../core/support/errors.js";
-import { count, quote } from "../../core/support/text.js";
+import { count, InputError, LimitError, quote } from "../../core/support/index.js";
 
 /** Memory as it is stored. No typed array holds the narrow floats, so they show as bits: see `encode` and `decode`. */
 export type StoredArray<Type extends Dtype = Dtype> = Type extends "f16" | "bf16"

@@ -1,11 +1,7 @@
 // The host reaches host-visible memory only inside a scope, which the twin sees as a `read`, a `write`, or both.
 import type { Op } from "../../core/plan/op-table.js";
-import type { Payload } from "../../core/simulator/command.js";
-import { isDeviceOnly, type Span } from "../../core/simulator/memory/blocks.js";
-import type { Rope } from "../../core/simulator/contents/rope.js";
-import { InputError } from "../../core/support/errors.js";
-import { quote } from "../../core/support/text.js";
-import { requireFunction } from "../arguments.js";
+import { isDeviceOnly, type Payload, type Rope, type Span } from "../../core/simulator/index.js";
+import { InputError, quote, requireFunction } from "../../core/support/index.js";
 import type { NativePlace } from "../backend.js";
 import type { Runtime } from "../session/runtime.js";
 import { scoped } from "../session/scoped.js";

@@ -1,8 +1,7 @@
 // Transfers of a host array that do not block. They pass through pinned memory of the Device's own.
 import { encode } from "../../core/dtypes/convert.js";
 import type { HostArray } from "../../core/dtypes/dtypes.js";
-import type { Payload } from "../../core/simulator/command.js";
-import type { Block } from "../../core/simulator/memory/blocks.js";
+import type { Block, Payload } from "../../core/simulator/index.js";
 import type { HostData } from "../backend.js";
 import { isOutsideCapture, whenStreamsDone } from "../execution/waits.js";
 import type { Runtime } from "../session/runtime.js";

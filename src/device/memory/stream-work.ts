@@ -2,8 +2,7 @@
 import { encode } from "../../core/dtypes/convert.js";
 import type { Dtype } from "../../core/dtypes/dtypes.js";
 import type { Op } from "../../core/plan/op-table.js";
-import type { Span } from "../../core/simulator/memory/blocks.js";
-import { NO_SPANS } from "../../core/simulator/work.js";
+import { NO_SPANS, type Span } from "../../core/simulator/index.js";
 import type { Runtime } from "../session/runtime.js";
 import { streamField } from "../session/scheduler.js";
 import { type Access, allOf, isEmpty, isUsable } from "./access.js";

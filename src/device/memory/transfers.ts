@@ -1,11 +1,8 @@
 // Checks a buffer's uploads and downloads, and chooses their route.
 import { type HostValues, toHostArray } from "../../core/dtypes/convert.js";
 import { byteLengthOf, DTYPES, type HostArray } from "../../core/dtypes/dtypes.js";
-import { isOnHost } from "../../core/simulator/memory/blocks.js";
-import { requireWhole } from "../../core/support/arguments.js";
-import { InputError } from "../../core/support/errors.js";
-import { count } from "../../core/support/text.js";
-import { checkOptions } from "../arguments.js";
+import { isOnHost } from "../../core/simulator/index.js";
+import { checkOptions, count, InputError, requireWhole } from "../../core/support/index.js";
 import type { HostData } from "../backend.js";
 import { streamOf, type StreamOption } from "../execution/stream.js";
 import type { Runtime } from "../session/runtime.js";

@@ -1,7 +1,7 @@
 // Small constants that stay on the device, so that a capture can copy them where it could not upload them.
 import { encode } from "../../core/dtypes/convert.js";
 import { toHex } from "../../core/support/hex.js";
-import { count, quote } from "../../core/support/text.js";
+import { count, quote } from "../../core/support/index.js";
 import type { HostData } from "../backend.js";
 import { isOutsideCapture } from "../execution/waits.js";
 import type { Runtime } from "../session/runtime.js";

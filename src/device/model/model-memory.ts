@@ -2,9 +2,7 @@
 import { encode, type HostValues, toHostArray } from "../../core/dtypes/convert.js";
 import { DTYPES } from "../../core/dtypes/dtypes.js";
 import { type Layout, layoutTensors, type TensorSpec } from "../../core/layout/layout.js";
-import { InputError } from "../../core/support/errors.js";
-import { count, quote } from "../../core/support/text.js";
-import { checkOptions, requireChoice } from "../arguments.js";
+import { checkOptions, count, InputError, quote, requireChoice } from "../../core/support/index.js";
 import type { BufferOptions, DeviceBuffer } from "../memory/buffer.js";
 import { prepared } from "../memory/lifetime.js";
 import { FlatTensors, TensorSet } from "./tensor-set.js";

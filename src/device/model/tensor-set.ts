@@ -1,8 +1,6 @@
 import { type Dtype, isDtype } from "../../core/dtypes/dtypes.js";
 import type { Layout } from "../../core/layout/layout.js";
-import { InputError } from "../../core/support/errors.js";
-import { didYouMean } from "../../core/support/suggest.js";
-import { quote } from "../../core/support/text.js";
+import { didYouMean, InputError, quote } from "../../core/support/index.js";
 import type { StreamOption } from "../execution/stream.js";
 import { DeviceBuffer } from "../memory/buffer.js";
 import { viewOf } from "../memory/lifetime.js";

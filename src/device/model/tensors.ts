@@ -1,10 +1,7 @@
 import type { HostValues } from "../../core/dtypes/convert.js";
 import type { TensorSpec } from "../../core/layout/layout.js";
 import { type MambaConfig, mambaTensors } from "../../core/layout/mamba.js";
-import { describeValue, requireWhole } from "../../core/support/arguments.js";
-import { InputError } from "../../core/support/errors.js";
-import { didYouMean } from "../../core/support/suggest.js";
-import { count, quote } from "../../core/support/text.js";
+import { count, describeValue, didYouMean, InputError, quote, requireWhole } from "../../core/support/index.js";
 
 /** A tensor on the host. */
 export interface HostTensor {

@@ -1,6 +1,5 @@
-import type { Voice } from "../../core/simulator/fixes.js";
-import type { Finding } from "../../core/simulator/report.js";
-import { quote } from "../../core/support/text.js";
+import type { Finding, Voice } from "../../core/simulator/index.js";
+import { quote } from "../../core/support/index.js";
 import { FindingError } from "../errors.js";
 import { callerSite } from "./site.js";
 

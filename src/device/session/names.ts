@@ -1,5 +1,4 @@
-import { describeValue } from "../../core/support/arguments.js";
-import { InputError } from "../../core/support/errors.js";
+import { describeValue, InputError } from "../../core/support/index.js";
 
 const LAST_DIGITS = Array.from({ length: 100 }, (_, number) => String(number).padStart(2, "0"));
 

@@ -1,6 +1,5 @@
-import type { Block, Memory } from "../../core/simulator/memory/blocks.js";
-import { describeValue } from "../../core/support/arguments.js";
-import { InputError } from "../../core/support/errors.js";
+import type { Block, Memory } from "../../core/simulator/index.js";
+import { describeValue, InputError } from "../../core/support/index.js";
 import type { Backend } from "../backend.js";
 import type { Settings } from "../settings.js";
 import { Scheduler } from "./scheduler.js";

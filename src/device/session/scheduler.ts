@@ -1,8 +1,5 @@
 import type { Op } from "../../core/plan/op-table.js";
-import type { Payload } from "../../core/simulator/command.js";
-import type { Capture } from "../../core/simulator/graphs/capture.js";
-import type { Block, Span } from "../../core/simulator/memory/blocks.js";
-import type { Accesses } from "../../core/simulator/work.js";
+import type { Accesses, Block, Capture, Payload, Span } from "../../core/simulator/index.js";
 import { isUsable } from "../memory/access.js";
 import type { Session } from "./session.js";
 

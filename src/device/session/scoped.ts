@@ -1,4 +1,4 @@
-import { isPromise } from "../../core/support/promises.js";
+import { isPromise } from "../../core/support/index.js";
 
 /** Runs `body`, then `after`: at once, or when the promise that `body` returned has settled. */
 export function scoped<Result>(body: () => Result, after: (succeeded: boolean) => void): Result {

@@ -1,11 +1,15 @@
 import type { Op, OpName } from "../../core/plan/op-table.js";
-import { HeldBuffers } from "../../core/simulator/buffer-names.js";
-import type { Command, Payload } from "../../core/simulator/command.js";
-import type { Block, Span } from "../../core/simulator/memory/blocks.js";
-import { Simulator } from "../../core/simulator/simulator.js";
-import type { State } from "../../core/simulator/state.js";
-import { NO_SPANS } from "../../core/simulator/work.js";
-import { InputError, messageOf } from "../../core/support/errors.js";
+import {
+  type Block,
+  type Command,
+  HeldBuffers,
+  NO_SPANS,
+  type Payload,
+  Simulator,
+  type Span,
+  type State,
+} from "../../core/simulator/index.js";
+import { InputError, messageOf } from "../../core/support/index.js";
 import type { Backend } from "../backend.js";
 import type { Settings } from "../settings.js";
 import { FindingLog, PROGRAM_VOICE } from "./finding-log.js";

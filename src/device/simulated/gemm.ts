@@ -1,4 +1,4 @@
-import type { Payload } from "../../core/simulator/command.js";
+import type { Payload } from "../../core/simulator/index.js";
 import type { Gemm } from "../backend.js";
 
 /** It sums in f64 and rounds once, so it is nearer the true product than cuBLAS, whose order of sums is its own. */

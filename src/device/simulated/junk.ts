@@ -1,4 +1,4 @@
-import type { Rope } from "../../core/simulator/contents/rope.js";
+import type { Rope } from "../../core/simulator/index.js";
 
 /** What the simulator shows for a byte that it does not know: NaN in every float, where zeros would look right. */
 const JUNK_BYTE = 0xff;

@@ -1,6 +1,5 @@
 import { type Op, specOf } from "../../core/plan/op-table.js";
-import type { Rope } from "../../core/simulator/contents/rope.js";
-import type { Block, Span } from "../../core/simulator/memory/blocks.js";
+import type { Block, Rope, Span } from "../../core/simulator/index.js";
 import { tellOfBytes } from "../memory/host-transfers.js";
 import type { ArrayWatcher, Session } from "../session/session.js";
 import { copyWithJunk } from "./junk.js";

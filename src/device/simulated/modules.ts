@@ -1,6 +1,5 @@
 // The simulator compiles nothing, but it checks of a module what can be seen without a compiler.
-import { InputError } from "../../core/support/errors.js";
-import { quote } from "../../core/support/text.js";
+import { InputError, quote } from "../../core/support/index.js";
 import type { KernelFinder, Launcher, ModuleImage } from "../backend.js";
 
 const POINTER_BYTES = 8;

@@ -1,5 +1,5 @@
 // cuRAND's Philox4_32_10 in its legacy ordering, from Salmon et al., "Parallel random numbers: as easy as 1, 2, 3".
-import type { Payload } from "../../core/simulator/command.js";
+import type { Payload } from "../../core/simulator/index.js";
 import type { Distribution, RandomDtype, RandomSource } from "../backend.js";
 
 const SUBSEQUENCES = 65_536;

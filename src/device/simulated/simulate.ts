@@ -1,7 +1,5 @@
-import { DEFAULT_CAPACITY } from "../../core/simulator/state.js";
-import { requireWhole } from "../../core/support/arguments.js";
-import { parseSize } from "../../core/support/sizes.js";
-import { checkOptions, requireChoice, requireFlag } from "../arguments.js";
+import { DEFAULT_CAPACITY } from "../../core/simulator/index.js";
+import { checkOptions, parseSize, requireChoice, requireFlag, requireWhole } from "../../core/support/index.js";
 import type { Backend, Capabilities } from "../backend.js";
 import { Device } from "../device.js";
 import { type DeviceOptions, settingsOf } from "../settings.js";

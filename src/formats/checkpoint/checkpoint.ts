@@ -1,6 +1,5 @@
 import type { LayoutWarning, StorageType } from "../../core/layout/layout.js";
-import { LimitError } from "../../core/support/errors.js";
-import { count, quote } from "../../core/support/text.js";
+import { count, LimitError, quote } from "../../core/support/index.js";
 
 /** safetensors' own limit. It also bounds a GGUF header, an index and a config. */
 export const MAX_HEADER_BYTES = 100_000_000;

@@ -1,6 +1,5 @@
 import { type ByteSource, chunksOf } from "../../core/io/byte-source.js";
-import { InputError } from "../../core/support/errors.js";
-import { count } from "../../core/support/text.js";
+import { count, InputError } from "../../core/support/index.js";
 import { MAX_HEADER_BYTES } from "./checkpoint.js";
 
 export interface RandomAccessFile {

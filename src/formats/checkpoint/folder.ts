@@ -1,5 +1,4 @@
-import { InputError } from "../../core/support/errors.js";
-import { quote } from "../../core/support/text.js";
+import { InputError, quote } from "../../core/support/index.js";
 
 const NUMBERED = /^(.*)-(\d{1,6})-of-(\d{1,6})\.(?:safetensors|gguf)$/i;
 const NAMES_SHOWN = 5;

@@ -1,4 +1,4 @@
-import { InputError } from "../../core/support/errors.js";
+import { InputError } from "../../core/support/index.js";
 import { checkHeaderBytes, MAX_HEADER_BYTES } from "./checkpoint.js";
 import { cutOff, type RandomAccessFile, readExactly } from "./files.js";
 

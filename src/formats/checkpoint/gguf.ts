@@ -3,10 +3,15 @@
 // second opinion.
 import { arithmetic } from "../../core/layout/arithmetic.js";
 import { measureTensor } from "../../core/layout/layout.js";
-import { requirePowerOfTwo } from "../../core/support/arguments.js";
-import { InputError, LimitError, orElse } from "../../core/support/errors.js";
-import { aboutToUseHeap } from "../../core/support/heap-use.js";
-import { count, quote } from "../../core/support/text.js";
+import {
+  aboutToUseHeap,
+  count,
+  InputError,
+  LimitError,
+  orElse,
+  quote,
+  requirePowerOfTwo,
+} from "../../core/support/index.js";
 import {
   byDataOrder,
   checkDimensions,

@@ -1,4 +1,4 @@
-import { InputError } from "../../core/support/errors.js";
+import { InputError } from "../../core/support/index.js";
 import { type RandomAccessFile, readExactly } from "./files.js";
 
 export type FileKind = "safetensors" | "gguf" | "json" | "gzip";

@@ -1,10 +1,15 @@
 import { textChunksOf } from "../../core/io/text-source.js";
-import { InputError, LimitError, messageOf } from "../../core/support/errors.js";
-import { scanJson } from "../../core/support/json-scan.js";
-import { count, printable } from "../../core/support/text.js";
+import {
+  aboutToUseHeap,
+  count,
+  InputError,
+  LimitError,
+  messageOf,
+  printable,
+  scanJson,
+} from "../../core/support/index.js";
 import { checkTensorCount, MAX_HEADER_BYTES } from "./checkpoint.js";
 import { type RandomAccessFile, streamOf } from "./files.js";
-import { aboutToUseHeap } from "../../core/support/heap-use.js";
 
 export type JsonObject = Record<string, unknown>;
 

@@ -1,9 +1,8 @@
-import { aboutToUseHeap } from "../../core/support/heap-use.js";
 import { type Dtype, dtypeInfo } from "../../core/dtypes/dtypes.js";
 import { type ByteSource, decompressed, peek } from "../../core/io/byte-source.js";
 import { type Layout, layoutTensors, type PlacedTensor, type TensorSpec } from "../../core/layout/layout.js";
 import { layoutMamba } from "../../core/layout/mamba.js";
-import { checkOptions } from "../../core/support/options.js";
+import { aboutToUseHeap, checkOptions } from "../../core/support/index.js";
 import { type Checkpoint, MAX_HEADER_BYTES, TENSOR_HEAP_BYTES } from "./checkpoint.js";
 import { type CheckpointFile, type CheckpointFolder, isFile, keepHeader, streamOf, toRandomAccess } from "./files.js";
 import { type FileKind, HEAD_BYTES, identify, isGzip, LONG_HEAD_BYTES } from "./identify.js";

@@ -1,4 +1,4 @@
-import { checkOptions } from "../../device/arguments.js";
+import { checkOptions, describeValue, InputError, quote } from "../../core/support/index.js";
 import type { Device } from "../../device/device.js";
 import type { Stream } from "../../device/execution/stream.js";
 import type { DeviceBuffer } from "../../device/memory/buffer.js";
@@ -7,9 +7,6 @@ import { FlatTensors } from "../../device/model/tensor-set.js";
 import { decode } from "../../core/dtypes/convert.js";
 import { type Dtype, dtypeInfo, DTYPES, type HostArray, isDtype, isNarrowFloat } from "../../core/dtypes/dtypes.js";
 import { type Layout, layoutTensors } from "../../core/layout/layout.js";
-import { describeValue } from "../../core/support/arguments.js";
-import { InputError } from "../../core/support/errors.js";
-import { quote } from "../../core/support/text.js";
 import type { CheckpointTensor } from "./checkpoint.js";
 import {
   type CheckpointFile,

@@ -1,7 +1,6 @@
 import type { LayoutWarning } from "../../core/layout/layout.js";
 import type { MambaConfig } from "../../core/layout/mamba.js";
-import { describeValue, requireWhole } from "../../core/support/arguments.js";
-import { InputError } from "../../core/support/errors.js";
+import { describeValue, InputError, requireWhole } from "../../core/support/index.js";
 import { isJsonObject, type JsonObject } from "./json.js";
 
 /** FalconMamba adds only norms that have no weights. */

@@ -1,7 +1,6 @@
 import type { LayoutWarning } from "../../core/layout/layout.js";
 import type { MambaConfig } from "../../core/layout/mamba.js";
-import { InputError } from "../../core/support/errors.js";
-import { printable, quote } from "../../core/support/text.js";
+import { InputError, printable, quote } from "../../core/support/index.js";
 import { type Checkpoint, checkTensorCount } from "./checkpoint.js";
 import {
   type CheckpointFile,

@@ -1,9 +1,6 @@
 // A safetensors file is a little-endian u64, a JSON header of that many bytes, and data that the tensors tile exactly.
 import { type LayoutWarning, measureTensor } from "../../core/layout/layout.js";
-import { describeValue } from "../../core/support/arguments.js";
-import { InputError, orElse } from "../../core/support/errors.js";
-import { aboutToUseHeap } from "../../core/support/heap-use.js";
-import { count, quote } from "../../core/support/text.js";
+import { aboutToUseHeap, count, describeValue, InputError, orElse, quote } from "../../core/support/index.js";
 import {
   byDataOrder,
   checkDimensions,

@@ -1,7 +1,5 @@
 // A sharded model's index has a `weight_map`, from each tensor's name to the name of its file.
-import { describeValue } from "../../core/support/arguments.js";
-import { InputError } from "../../core/support/errors.js";
-import { count, quote } from "../../core/support/text.js";
+import { count, describeValue, InputError, quote } from "../../core/support/index.js";
 import { type Checkpoint, checkTensorCount } from "./checkpoint.js";
 import { listNames } from "./folder.js";
 import { isJsonObject, type JsonObject } from "./json.js";

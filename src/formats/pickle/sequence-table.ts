@@ -1,5 +1,4 @@
-import { LimitError } from "../../core/support/errors.js";
-import { count } from "../../core/support/text.js";
+import { count, LimitError } from "../../core/support/index.js";
 
 export type Column = Uint8Array | Uint16Array | Int16Array | Int32Array | Float64Array;
 

@@ -1,5 +1,4 @@
-import { InputError, LimitError } from "../../core/support/errors.js";
-import { count, quote } from "../../core/support/text.js";
+import { count, InputError, LimitError, quote } from "../../core/support/index.js";
 import * as Wasm from "../../core/wasm/generated/snapshot.js";
 import type { ChunkParser } from "./feed.js";
 import { grown } from "./sequence-table.js";

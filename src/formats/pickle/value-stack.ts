@@ -1,7 +1,4 @@
-import { InputError, LimitError } from "../../core/support/errors.js";
-import { aboutToUseHeap } from "../../core/support/heap-use.js";
-import { formatSize } from "../../core/support/sizes.js";
-import { count } from "../../core/support/text.js";
+import { aboutToUseHeap, count, formatSize, InputError, LimitError } from "../../core/support/index.js";
 import * as Wasm from "../../core/wasm/generated/snapshot.js";
 import { instantiate } from "../../core/wasm/instantiate.js";
 import { SequenceTable } from "./sequence-table.js";

@@ -1,7 +1,5 @@
+import { aboutToUseHeap, count, InputError, LimitError } from "../../core/support/index.js";
 import { NO_STACK, type StackTable, type TraceEvents, UNKNOWN_POOL } from "../../pytorch/snapshot.js";
-import { InputError, LimitError } from "../../core/support/errors.js";
-import { aboutToUseHeap } from "../../core/support/heap-use.js";
-import { count } from "../../core/support/text.js";
 import * as Wasm from "../../core/wasm/generated/snapshot.js";
 import { type Column, grown, SequenceTable } from "../pickle/sequence-table.js";
 import { damaged, type Folder, ValueStack } from "../pickle/value-stack.js";

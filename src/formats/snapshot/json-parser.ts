@@ -1,5 +1,4 @@
-import { InputError, orElse } from "../../core/support/errors.js";
-import { quote } from "../../core/support/text.js";
+import { InputError, orElse, quote } from "../../core/support/index.js";
 import * as Wasm from "../../core/wasm/generated/snapshot.js";
 import type { ChunkParser } from "../pickle/feed.js";
 import { checkStringBytes, tooDeep, type ValueStack } from "../pickle/value-stack.js";

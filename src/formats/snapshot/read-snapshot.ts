@@ -1,7 +1,7 @@
+import { InputError, LimitError } from "../../core/support/index.js";
 import type { Snapshot } from "../../pytorch/snapshot.js";
 import { type ByteSource, chunksOf, decompressed, peek } from "../../core/io/byte-source.js";
 import { textChunksOf } from "../../core/io/text-source.js";
-import { InputError, LimitError } from "../../core/support/errors.js";
 import { feed } from "../pickle/feed.js";
 import { Unpickler } from "../pickle/unpickler.js";
 import { damaged } from "../pickle/value-stack.js";

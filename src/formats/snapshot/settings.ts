@@ -1,7 +1,5 @@
-import { isPowerOfTwo } from "../../core/support/arguments.js";
+import { InputError, isPowerOfTwo, MIB } from "../../core/support/index.js";
 import { type AllocatorSettings, defaultSettings, parseKnownSettings } from "../../pytorch/model/settings.js";
-import { MIB } from "../../core/support/sizes.js";
-import { InputError } from "../../core/support/errors.js";
 import { type Dict, numberIn } from "./segments.js";
 
 /** The string is only the latest one that the program set. */

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { GpuUnavailableError, messageOf } from "../../core/support/errors.js";
+import { GpuUnavailableError, messageOf } from "../../core/support/index.js";
 import { DriverError } from "./driver-error.js";
 import type { Addon } from "./types.js";
 

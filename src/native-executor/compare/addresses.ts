@@ -1,7 +1,7 @@
 import { Owners } from "../../core/registry/owners.js";
-import type { Block, Memory } from "../../core/simulator/memory/blocks.js";
+import type { Block, Memory } from "../../core/simulator/index.js";
 import { formatAddress } from "../../core/support/hex.js";
-import { quote } from "../../core/support/text.js";
+import { quote } from "../../core/support/index.js";
 import type { Divergence } from "./divergence.js";
 
 /** With unified addressing, all contexts and the host share one address space. */

@@ -1,12 +1,19 @@
 import type { Plan } from "../../core/plan/reader.js";
-import { type Command, type Executor, expectedBytes } from "../../core/simulator/command.js";
-import type { Rope } from "../../core/simulator/contents/rope.js";
-import type { Stream } from "../../core/simulator/handles.js";
-import { checkComputedBytes } from "../../core/simulator/limits.js";
-import { Arena, type Block, type Region } from "../../core/simulator/memory/blocks.js";
-import type { Finding, ReadValue } from "../../core/simulator/report.js";
-import { Simulator } from "../../core/simulator/simulator.js";
-import { count, quote } from "../../core/support/text.js";
+import {
+  Arena,
+  type Block,
+  checkComputedBytes,
+  type Command,
+  type Executor,
+  expectedBytes,
+  type Finding,
+  type ReadValue,
+  type Region,
+  type Rope,
+  Simulator,
+  type Stream,
+} from "../../core/simulator/index.js";
+import { count, quote } from "../../core/support/index.js";
 import { sha256Of } from "../sha256.js";
 import { AddressCheck } from "./addresses.js";
 import type { Divergence } from "./divergence.js";

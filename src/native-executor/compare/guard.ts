@@ -1,5 +1,5 @@
-import { type Command, CommandOf } from "../../core/simulator/command.js";
-import { GpuUnavailableError } from "../../core/support/errors.js";
+import { type Command, CommandOf } from "../../core/simulator/index.js";
+import { GpuUnavailableError } from "../../core/support/index.js";
 import { DriverError, isOutOfMemory } from "../addon/driver-error.js";
 import type { Divergence } from "./divergence.js";
 

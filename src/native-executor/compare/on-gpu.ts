@@ -1,6 +1,6 @@
 import type { Plan } from "../../core/plan/reader.js";
-import type { Executor } from "../../core/simulator/command.js";
-import { GpuUnavailableError } from "../../core/support/errors.js";
+import type { Executor } from "../../core/simulator/index.js";
+import { GpuUnavailableError } from "../../core/support/index.js";
 import { DriverError } from "../addon/driver-error.js";
 import { type ExecutorOptions, GpuExecutor } from "../executor/executor.js";
 import type { Gpu } from "../gpu.js";

@@ -1,6 +1,4 @@
-import type { Executor } from "../../core/simulator/command.js";
-import type { Stream } from "../../core/simulator/handles.js";
-import type { Memory, Region } from "../../core/simulator/memory/blocks.js";
+import type { Executor, Memory, Region, Stream } from "../../core/simulator/index.js";
 
 /** Bytes are compared in pieces of at most this size. Recordings hold such pieces, so it never changes. */
 export const PIECE_BYTES = 2 ** 20;

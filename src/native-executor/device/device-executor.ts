@@ -1,8 +1,7 @@
-import type { Command } from "../../core/simulator/command.js";
-import type { Memory, Region } from "../../core/simulator/memory/blocks.js";
+import type { Command, Memory, Region } from "../../core/simulator/index.js";
+import { InputError } from "../../core/support/index.js";
 import type { ExistingMemory, HostData } from "../../device/backend.js";
 import { isNarrowFloat, type NarrowFloat } from "../../core/dtypes/dtypes.js";
-import { InputError } from "../../core/support/errors.js";
 import type { NativeContext, NativeMemory, NativeStream } from "../addon/types.js";
 import { GpuExecutor } from "../executor/executor.js";
 import { Transfers } from "../transfer/transfers.js";

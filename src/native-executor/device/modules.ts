@@ -1,6 +1,5 @@
+import { InputError, printable, quote } from "../../core/support/index.js";
 import type { KernelFinder, Launch, ModuleImage } from "../../device/backend.js";
-import { InputError } from "../../core/support/errors.js";
-import { printable, quote } from "../../core/support/text.js";
 import { DriverError } from "../addon/driver-error.js";
 import type { Addon, NativeKernel, NativeModule } from "../addon/types.js";
 import type { Gpu } from "../gpu.js";

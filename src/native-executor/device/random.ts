@@ -1,4 +1,4 @@
-import type { Payload } from "../../core/simulator/command.js";
+import type { Payload } from "../../core/simulator/index.js";
 import type { Distribution, RandomDtype, RandomSource } from "../../device/backend.js";
 import { DTYPES } from "../../core/dtypes/dtypes.js";
 import type { Addon, NativeContext, NativeKernel, NativeMemory, NativeModule, NativeStream } from "../addon/types.js";

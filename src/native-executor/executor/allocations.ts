@@ -1,6 +1,6 @@
 import { freemem } from "node:os";
-import { BASE_ALIGN, isOnHost, type Memory } from "../../core/simulator/memory/blocks.js";
-import { formatSize } from "../../core/support/sizes.js";
+import { BASE_ALIGN, isOnHost, type Memory } from "../../core/simulator/index.js";
+import { formatSize } from "../../core/support/index.js";
 import { DriverError } from "../addon/driver-error.js";
 import type { NativeMemory, NativeStream } from "../addon/types.js";
 import { type Gpu, releaseForGood } from "../gpu.js";

@@ -1,10 +1,17 @@
-import { type Command, type Executor, expectedBytes } from "../../core/simulator/command.js";
-import type { Rope } from "../../core/simulator/contents/rope.js";
-import { isLegacy, type Stream } from "../../core/simulator/handles.js";
-import { isDeviceOnly, type Memory, type Region } from "../../core/simulator/memory/blocks.js";
-import { readValueOf } from "../../core/simulator/read-value.js";
-import type { ReadValue } from "../../core/simulator/report.js";
-import { UnsupportedError } from "../../core/support/errors.js";
+import {
+  type Command,
+  type Executor,
+  expectedBytes,
+  isDeviceOnly,
+  isLegacy,
+  type Memory,
+  type ReadValue,
+  readValueOf,
+  type Region,
+  type Rope,
+  type Stream,
+} from "../../core/simulator/index.js";
+import { UnsupportedError } from "../../core/support/index.js";
 import { isOutOfMemory } from "../addon/driver-error.js";
 import type { Addon, NativeMemory, NativeStream } from "../addon/types.js";
 import type { Gpu } from "../gpu.js";

@@ -1,6 +1,4 @@
-import type { Capture } from "../../core/simulator/graphs/capture.js";
-import type { Graph } from "../../core/simulator/graphs/graph.js";
-import type { Stream } from "../../core/simulator/handles.js";
+import type { Capture, Graph, Stream } from "../../core/simulator/index.js";
 import type { Addon, NativeGraph, NativeMemory } from "../addon/types.js";
 import { ignoringDriverErrors } from "../gpu.js";
 import type { Releases } from "./releases.js";

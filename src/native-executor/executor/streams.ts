@@ -1,5 +1,4 @@
-import type { RecordedEvent } from "../../core/simulator/graphs/capture.js";
-import type { Context, Stream } from "../../core/simulator/handles.js";
+import type { Context, RecordedEvent, Stream } from "../../core/simulator/index.js";
 import type { NativeEvent, NativeStream } from "../addon/types.js";
 import { type Gpu, type GpuContext, releaseForGood } from "../gpu.js";
 

@@ -1,7 +1,6 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { InputError } from "../../core/support/errors.js";
-import { printable, quote } from "../../core/support/text.js";
+import { InputError, printable, quote } from "../../core/support/index.js";
 import { loadAddon } from "../addon/load.js";
 import { openLibrary } from "./open.js";
 

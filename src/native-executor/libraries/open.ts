@@ -1,7 +1,6 @@
 import { readdirSync } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
-import { GpuUnavailableError, messageOf, orElse } from "../../core/support/errors.js";
-import { printable } from "../../core/support/text.js";
+import { GpuUnavailableError, messageOf, orElse, printable } from "../../core/support/index.js";
 import { loadAddon } from "../addon/load.js";
 import { libraryCandidates } from "./search.js";
 

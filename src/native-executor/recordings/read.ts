@@ -1,7 +1,6 @@
 import type { ByteSource } from "../../core/io/byte-source.js";
 import { textChunksOf } from "../../core/io/text-source.js";
-import { InputError, LimitError, onLine, orElse } from "../../core/support/errors.js";
-import { count } from "../../core/support/text.js";
+import { count, InputError, LimitError, onLine, orElse } from "../../core/support/index.js";
 import {
   emptyRecordedPlan,
   keyOf,

@@ -1,7 +1,7 @@
 import type { Plan } from "../../core/plan/reader.js";
-import { MAX_HEX_BYTES } from "../../core/simulator/read-value.js";
-import { GpuUnavailableError } from "../../core/support/errors.js";
+import { MAX_HEX_BYTES } from "../../core/simulator/index.js";
 import { toHex } from "../../core/support/hex.js";
+import { GpuUnavailableError } from "../../core/support/index.js";
 import { compareWith, type Comparison } from "../compare/comparison.js";
 import { DriverGuard } from "../compare/guard.js";
 import { withGpuWitness } from "../compare/on-gpu.js";

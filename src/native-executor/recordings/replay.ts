@@ -1,6 +1,6 @@
 import type { Plan } from "../../core/plan/reader.js";
-import { InputError } from "../../core/support/errors.js";
 import { fromHex } from "../../core/support/hex.js";
+import { InputError } from "../../core/support/index.js";
 import { compareWith, type Comparison } from "../compare/comparison.js";
 import { DriverGuard } from "../compare/guard.js";
 import type { Witness } from "../compare/witness.js";

@@ -1,5 +1,5 @@
 import { availableParallelism } from "node:os";
-import { MIB } from "../../core/support/sizes.js";
+import { MIB } from "../../core/support/index.js";
 
 export const DEFAULT_TUNING = {
   /** The calling thread is one of them. */

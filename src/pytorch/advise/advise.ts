@@ -1,5 +1,4 @@
-import { requireWhole } from "../../core/support/arguments.js";
-import { formatSize } from "../../core/support/sizes.js";
+import { formatSize, requireWhole } from "../../core/support/index.js";
 import * as Warnings from "../explain/warnings.js";
 import { peaksOf } from "../history.js";
 import { formatAllocatorSettings, parseAllocatorSettings } from "../model/settings.js";

@@ -1,7 +1,4 @@
-import { InputError } from "../../core/support/errors.js";
-import { aboutToUseHeap } from "../../core/support/heap-use.js";
-import { formatSize } from "../../core/support/sizes.js";
-import { count } from "../../core/support/text.js";
+import { aboutToUseHeap, count, formatSize, InputError } from "../../core/support/index.js";
 import { type DeviceTrace, HOW_TO_RECORD, type Snapshot } from "../snapshot.js";
 import { totalBytes } from "../spans.js";
 import { type SiteTotal, totalsBySite } from "./sites.js";

@@ -1,5 +1,4 @@
-import { formatSize } from "../../core/support/sizes.js";
-import { count } from "../../core/support/text.js";
+import { count, formatSize } from "../../core/support/index.js";
 import type { Recording } from "../recording/recording.js";
 import type { Baseline } from "../replay/baseline.js";
 import type { Outcome } from "../replay/run.js";

@@ -1,8 +1,4 @@
-import { isPowerOfTwo } from "../../core/support/arguments.js";
-import { InputError, LimitError } from "../../core/support/errors.js";
-import { MIB } from "../../core/support/sizes.js";
-import { didYouMean } from "../../core/support/suggest.js";
-import { quote } from "../../core/support/text.js";
+import { didYouMean, InputError, isPowerOfTwo, LimitError, MIB, quote } from "../../core/support/index.js";
 
 /** The settings of PyTorch's caching allocator that decide where a block goes. */
 export interface AllocatorSettings {

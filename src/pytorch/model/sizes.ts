@@ -1,4 +1,4 @@
-import { MIB } from "../../core/support/sizes.js";
+import { MIB } from "../../core/support/index.js";
 import { type AllocatorSettings, DIVISION_RANGES, OWN_SEGMENT_BYTES } from "./settings.js";
 
 export const MIN_BLOCK_BYTES = 512;

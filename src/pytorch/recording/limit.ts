@@ -1,4 +1,4 @@
-import { MIB } from "../../core/support/sizes.js";
+import { MIB } from "../../core/support/index.js";
 import type { AllocatorSettings } from "../model/settings.js";
 import type { Context, Release } from "./releases.js";
 import type { Dealings } from "./walk.js";

@@ -1,4 +1,4 @@
-import { aboutToUseHeap } from "../../core/support/heap-use.js";
+import { aboutToUseHeap } from "../../core/support/index.js";
 import type { FailedRequest } from "../history.js";
 import { defaultSettings } from "../model/settings.js";
 import type { DeviceTrace, Snapshot } from "../snapshot.js";

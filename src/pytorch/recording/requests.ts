@@ -1,6 +1,4 @@
-import { LimitError } from "../../core/support/errors.js";
-import { aboutToUseHeap } from "../../core/support/heap-use.js";
-import { count } from "../../core/support/text.js";
+import { aboutToUseHeap, count, LimitError } from "../../core/support/index.js";
 import type { BlockColumns } from "../history.js";
 import { type DeviceTrace, NO_STACK, TRACE_ACTION, UNKNOWN_POOL } from "../snapshot.js";
 import { AddressTable } from "./address-table.js";

@@ -1,4 +1,4 @@
-import { MIB } from "../../core/support/sizes.js";
+import { MIB } from "../../core/support/index.js";
 import type { AllocatorSettings } from "../model/settings.js";
 import { SMALL_BLOCK_BYTES, SMALL_SEGMENT_BYTES } from "../model/sizes.js";
 import { type DeviceTrace, TRACE_ACTION, type TraceEvents } from "../snapshot.js";

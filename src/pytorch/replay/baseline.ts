@@ -1,4 +1,4 @@
-import { requireWhole } from "../../core/support/arguments.js";
+import { requireWhole } from "../../core/support/index.js";
 import { finalStateOf, NoHistoryError } from "../explain/final-state.js";
 import { type MemoryHistory, peaksOf } from "../history.js";
 import { roundedBytes } from "../model/sizes.js";

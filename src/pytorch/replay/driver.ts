@@ -1,4 +1,4 @@
-import { aboutToUseHeap } from "../../core/support/heap-use.js";
+import { aboutToUseHeap } from "../../core/support/index.js";
 import type { Pool, Segment } from "../model/blocks.js";
 import type { Driver } from "../model/cache.js";
 import { roundUp } from "../model/sizes.js";

@@ -1,5 +1,4 @@
-import { requireWhole } from "../../core/support/arguments.js";
-import { count } from "../../core/support/text.js";
+import { count, requireWhole } from "../../core/support/index.js";
 import { breakDown, type ReservedBreakdown } from "../explain/losses.js";
 import { blocksAt, segmentsAt } from "../explain/moment.js";
 import { explainOom, type OomReport } from "../explain/out-of-memory.js";

@@ -1,4 +1,4 @@
-import { aboutToUseHeap } from "../../core/support/heap-use.js";
+import { aboutToUseHeap } from "../../core/support/index.js";
 import type { FailedRequest, MemoryHistory, Peak } from "../history.js";
 import { CachingAllocator } from "../model/allocator.js";
 import type { Block, Pool } from "../model/blocks.js";

@@ -1,6 +1,5 @@
 import * as fc from "fast-check";
-import { checkOptions, requireChoice, requireFunction } from "../../device/arguments.js";
-import { InputError } from "../../core/support/errors.js";
+import { checkOptions, InputError, requireChoice, requireFunction } from "../../core/support/index.js";
 import { AllocatorError, failureOf } from "./failure.js";
 import { type Capacities, capacitiesOf, CONTRACT_KEYS, contractOf, wholeOption } from "./options.js";
 import { opsBeforeRefill, Runner } from "./runner.js";

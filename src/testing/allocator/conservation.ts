@@ -1,5 +1,4 @@
-import { describeValue } from "../../core/support/arguments.js";
-import { InputError } from "../../core/support/errors.js";
+import { describeValue, InputError } from "../../core/support/index.js";
 import type { HeapModel } from "./heap-model.js";
 import { type AllocatorStatistics, Violation } from "./types.js";
 

@@ -1,4 +1,4 @@
-import { count } from "../../core/support/text.js";
+import { count } from "../../core/support/index.js";
 import { CONTRACT_KEYS } from "./options.js";
 import { drawHeap } from "./picture.js";
 import { opsBeforeRefill, type Outcome } from "./runner.js";

@@ -1,6 +1,4 @@
-import { requireChoice, requireFlag } from "../../device/arguments.js";
-import { describeValue, requirePowerOfTwo } from "../../core/support/arguments.js";
-import { InputError } from "../../core/support/errors.js";
+import { describeValue, InputError, requireChoice, requireFlag, requirePowerOfTwo } from "../../core/support/index.js";
 import { roundUp } from "./heap-model.js";
 import { type AllocatorContract, type AllocatorOptions, POLICIES } from "./types.js";
 

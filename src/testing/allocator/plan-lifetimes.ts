@@ -1,5 +1,5 @@
 import { PlanReader } from "../../core/plan/reader.js";
-import { InputError } from "../../core/support/errors.js";
+import { InputError } from "../../core/support/index.js";
 import type { Lifetime } from "./types.js";
 
 /** A reader that gives the lifetimes of a plan's allocations and leases, with lines for time. */

@@ -1,6 +1,4 @@
-import { describeValue } from "../../core/support/arguments.js";
-import { InputError, messageOf } from "../../core/support/errors.js";
-import { count, printable } from "../../core/support/text.js";
+import { count, describeValue, InputError, messageOf, printable } from "../../core/support/index.js";
 import { changeBetween, checkConservation, type Figures, figuresOf } from "./conservation.js";
 import { HeapModel, type ModelBlock, roundUp, spanOf } from "./heap-model.js";
 import type { Contract } from "./options.js";

@@ -1,6 +1,4 @@
-import { checkOptions, requireChoice } from "../../device/arguments.js";
-import { InputError } from "../../core/support/errors.js";
-import { quote } from "../../core/support/text.js";
+import { checkOptions, InputError, quote, requireChoice } from "../../core/support/index.js";
 import { AllocatorError, failureOf } from "./failure.js";
 import { capacitiesOf, CONTRACT_KEYS, contractOf, wholeOption } from "./options.js";
 import { Runner } from "./runner.js";

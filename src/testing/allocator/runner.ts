@@ -1,4 +1,4 @@
-import { count } from "../../core/support/text.js";
+import { count } from "../../core/support/index.js";
 import type { ModelBlock } from "./heap-model.js";
 import type { Contract } from "./options.js";
 import { Referee } from "./referee.js";

@@ -1,5 +1,4 @@
-import { InputError } from "../../core/support/errors.js";
-import { isPromise } from "../../core/support/promises.js";
+import { InputError, isPromise } from "../../core/support/index.js";
 
 /**
  * Work that calls the user's code, written once for plain and for promising allocators: it yields what each call

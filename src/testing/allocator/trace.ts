@@ -1,5 +1,5 @@
 import * as fc from "fast-check";
-import { InputError } from "../../core/support/errors.js";
+import { InputError } from "../../core/support/index.js";
 import { type Capacities, wholeOption } from "./options.js";
 import { lifetimesReader } from "./plan-lifetimes.js";
 import type { Script, Step } from "./steps.js";

@@ -1,9 +1,7 @@
 import { specOf } from "../../core/plan/op-table.js";
 import type { Plan } from "../../core/plan/reader.js";
-import type { Finding, OpResult, Report } from "../../core/simulator/report.js";
-import { PlanRun } from "../../core/simulator/run.js";
-import { InputError, LimitError, messageOf } from "../../core/support/errors.js";
-import { count } from "../../core/support/text.js";
+import { type Finding, type OpResult, PlanRun, type Report } from "../../core/simulator/index.js";
+import { count, InputError, LimitError, messageOf } from "../../core/support/index.js";
 import { Model, type ModelFinding } from "../model/model.js";
 import { orRefusal } from "../plans/bad-input.js";
 import type { Coverage, Mismatch, Verdict } from "./verdict.js";

@@ -1,6 +1,6 @@
 import type { Op } from "../../core/plan/op-table.js";
 import type { Plan } from "../../core/plan/reader.js";
-import { FINDING_KINDS } from "../../core/simulator/report.js";
+import { FINDING_KINDS } from "../../core/simulator/index.js";
 import { type Choices, seededChoices } from "../plans/choices.js";
 import { mutate, withoutBadInput } from "../plans/mutate.js";
 import { planOf } from "../plans/numbering.js";

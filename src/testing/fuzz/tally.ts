@@ -1,5 +1,5 @@
 import { OP_NAMES, type OpName } from "../../core/plan/op-table.js";
-import { FINDING_KINDS, type FindingKind } from "../../core/simulator/report.js";
+import { FINDING_KINDS, type FindingKind } from "../../core/simulator/index.js";
 import type { Verdict } from "./verdict.js";
 
 function zeroFor<Key extends string>(keys: readonly Key[]): Record<Key, number> {

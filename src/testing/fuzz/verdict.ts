@@ -1,5 +1,5 @@
 import type { OpName } from "../../core/plan/op-table.js";
-import type { FindingKind } from "../../core/simulator/report.js";
+import type { FindingKind } from "../../core/simulator/index.js";
 
 /** How a plan failed. Shrinking keeps `kind`, and lets the rest change. */
 export interface Mismatch {

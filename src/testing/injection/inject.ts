@@ -1,9 +1,7 @@
-import { requireFlag, requireFunction } from "../../device/arguments.js";
+import type { Finding, Place, RunStatistics } from "../../core/simulator/index.js";
+import { count, InputError, requireFlag, requireFunction } from "../../core/support/index.js";
 import type { Device } from "../../device/device.js";
 import { simulate, type SimulateOptions } from "../../device/simulated/simulate.js";
-import type { Finding, Place, RunStatistics } from "../../core/simulator/report.js";
-import { InputError } from "../../core/support/errors.js";
-import { count } from "../../core/support/text.js";
 
 export interface InjectionOptions extends SimulateOptions {
   /** Also refuses every allocation after the chosen one, so that a retry fails too. */

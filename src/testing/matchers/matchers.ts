@@ -1,8 +1,5 @@
-import { checkOptions, requireChoice } from "../../device/arguments.js";
-import { FINDING_KINDS, type FindingKind } from "../../core/simulator/report.js";
-import { requireWhole } from "../../core/support/arguments.js";
-import { formatSize, parseSize } from "../../core/support/sizes.js";
-import { count } from "../../core/support/text.js";
+import { FINDING_KINDS, type FindingKind } from "../../core/simulator/index.js";
+import { checkOptions, count, formatSize, parseSize, requireChoice, requireWhole } from "../../core/support/index.js";
 import { type Shown, subjectOf } from "./subject.js";
 
 const MOST_SHOWN = 5;

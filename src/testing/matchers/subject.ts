@@ -1,10 +1,7 @@
+import { type Finding, formatFinding, type Report, runPlan, type RunStatistics } from "../../core/simulator/index.js";
+import { count, describeValue, printable } from "../../core/support/index.js";
 import type { Device } from "../../device/device.js";
 import type { Op } from "../../core/plan/op-table.js";
-import { formatFinding } from "../../core/simulator/findings.js";
-import type { Finding, Report, RunStatistics } from "../../core/simulator/report.js";
-import { runPlan } from "../../core/simulator/run.js";
-import { describeValue } from "../../core/support/arguments.js";
-import { count, printable } from "../../core/support/text.js";
 import type { InjectionReport, InjectionRun } from "../injection/inject.js";
 
 /** A finding, with the text that a failed test shows for it. */

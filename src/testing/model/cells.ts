@@ -5,10 +5,9 @@
 //   │ writer        │ state   │ value   │   writer: the serial of the stream that stored it last, or 0 for the host
 //   └───────────────┴─────────┴─────────┘
 import { sha256 } from "@noble/hashes/sha2";
-import type { ReadValue } from "../../core/simulator/report.js";
-import { LimitError } from "../../core/support/errors.js";
+import type { ReadValue } from "../../core/simulator/index.js";
 import { fromHex, toHex } from "../../core/support/hex.js";
-import { formatSize } from "../../core/support/sizes.js";
+import { formatSize, LimitError } from "../../core/support/index.js";
 import type { Request, Span } from "./things.js";
 
 const UNDEFINED = 0;

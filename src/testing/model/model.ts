@@ -1,9 +1,9 @@
 // A second reading of the plan rules, made to be obviously right and not fast. It shares no logic with the simulator:
 // it keeps every access for ever, every byte in a cell of its own, and the whole happens-before graph.
 import type { Op, PlanHeader } from "../../core/plan/op-table.js";
-import type { FindingKind, OpResult } from "../../core/simulator/report.js";
-import { InputError } from "../../core/support/errors.js";
 import { nameUsesOf } from "../../core/plan/name-uses.js";
+import type { FindingKind, OpResult } from "../../core/simulator/index.js";
+import { InputError } from "../../core/support/index.js";
 import { cameFromOtherStream, hasUndefined, load, store } from "./cells.js";
 import { Names } from "./names.js";
 import { leadsTo, type Moment, Order } from "./order.js";

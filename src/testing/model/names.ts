@@ -1,7 +1,6 @@
 import type { Op } from "../../core/plan/op-table.js";
-import { InputError } from "../../core/support/errors.js";
-import { quote } from "../../core/support/text.js";
 import { nameUsesOf } from "../../core/plan/name-uses.js";
+import { InputError, quote } from "../../core/support/index.js";
 import { type Block, type Graph, isOnDevice, type Named, type Recorded } from "./things.js";
 import type { Request, Span, Stream } from "./things.js";
 

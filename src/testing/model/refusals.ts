@@ -1,4 +1,4 @@
-import type { FindingKind } from "../../core/simulator/report.js";
+import type { FindingKind } from "../../core/simulator/index.js";
 import { leadsTo } from "./order.js";
 import { place } from "./placement.js";
 import {

@@ -3,10 +3,8 @@ import { DTYPES, type Dtype } from "../../core/dtypes/dtypes.js";
 import { type Layout, layoutTensors, type TensorSpec } from "../../core/layout/layout.js";
 import { mambaTensors } from "../../core/layout/mamba.js";
 import type { Op } from "../../core/plan/op-table.js";
-import { FINDING_KINDS, type FindingKind } from "../../core/simulator/report.js";
-import { describeValue, requireWhole } from "../../core/support/arguments.js";
-import { InputError } from "../../core/support/errors.js";
-import { checkOptions } from "../../core/support/options.js";
+import { FINDING_KINDS, type FindingKind } from "../../core/simulator/index.js";
+import { checkOptions, describeValue, InputError, requireWhole } from "../../core/support/index.js";
 import { buildFaulty, buildValid, type FaultyPlan, type Recipe, type Step } from "./recipe.js";
 
 export interface ArbitraryPlanOptions {

@@ -1,6 +1,6 @@
 import type { Op } from "../../core/plan/op-table.js";
 import { validateOp } from "../../core/plan/validate.js";
-import { InputError } from "../../core/support/errors.js";
+import { InputError } from "../../core/support/index.js";
 
 /** Whether its fields are right, whatever its names mean. */
 export function isWellFormed(op: Op): boolean {

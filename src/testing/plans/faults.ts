@@ -1,5 +1,5 @@
 import type { MemoryKind, Op } from "../../core/plan/op-table.js";
-import type { FindingKind } from "../../core/simulator/report.js";
+import type { FindingKind } from "../../core/simulator/index.js";
 import type { Draft } from "./draft.js";
 import { free } from "./moves.js";
 import { handOver } from "./ordering.js";

@@ -1,7 +1,7 @@
 // Wild plans: valid ones, damaged at random. They sit close to the edge of each rule, on both sides of it.
 import type { Field, NameSpace } from "../../core/plan/fields.js";
 import { type Op, OP_NAMES, type PlanHeader } from "../../core/plan/op-table.js";
-import { InputError } from "../../core/support/errors.js";
+import { InputError } from "../../core/support/index.js";
 import { Model } from "../model/model.js";
 import { isWellFormed, orRefusal } from "./bad-input.js";
 import type { Choices } from "./choices.js";

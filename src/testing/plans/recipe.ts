@@ -1,5 +1,5 @@
 import type { Op } from "../../core/plan/op-table.js";
-import type { FindingKind } from "../../core/simulator/report.js";
+import type { FindingKind } from "../../core/simulator/index.js";
 import { hasUndefined } from "../model/cells.js";
 import { type Choices, shrinkableChoices } from "./choices.js";
 import { Draft } from "./draft.js";

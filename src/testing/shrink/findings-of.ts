@@ -1,6 +1,5 @@
 import type { Plan } from "../../core/plan/reader.js";
-import type { Finding } from "../../core/simulator/report.js";
-import { Simulator } from "../../core/simulator/simulator.js";
+import { type Finding, Simulator } from "../../core/simulator/index.js";
 
 /** Runs well-formed ops for their findings alone, and then asks the simulator something. */
 export function afterRunning<Answer>({ header, steps }: Plan, ask: (simulator: Simulator) => Answer): Answer {

@@ -1,6 +1,6 @@
 import type { Plan } from "../../core/plan/reader.js";
-import type { Finding } from "../../core/simulator/report.js";
-import { InputError } from "../../core/support/errors.js";
+import type { Finding } from "../../core/simulator/index.js";
+import { InputError } from "../../core/support/index.js";
 import { orRefusal } from "../plans/bad-input.js";
 import { condensed } from "./condense.js";
 import { findingsOf } from "./findings-of.js";

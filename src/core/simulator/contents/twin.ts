@@ -1,5 +1,4 @@
-import { LimitError } from "../../support/errors.js";
-import { formatSize } from "../../support/sizes.js";
+import { formatSize, LimitError } from "../../support/index.js";
 import { MAX_TWIN_BYTES } from "../limits.js";
 import type { Rope } from "./rope.js";
 

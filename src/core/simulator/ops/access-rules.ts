@@ -1,5 +1,5 @@
 // What stops an access to live bytes: an open scope, or a block that is not ready to be read.
-import { quote } from "../../support/text.js";
+import { quote } from "../../support/index.js";
 import { Fault } from "../findings.js";
 import { uninitializedFault } from "../hazards.js";
 import type { Block, Span } from "../memory/blocks.js";

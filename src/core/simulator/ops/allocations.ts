@@ -1,5 +1,5 @@
 // `alloc`, `view` and `free`.
-import { printable, quote } from "../../support/text.js";
+import { printable, quote } from "../../support/index.js";
 import { FreedBlock } from "../buffer-names.js";
 import { CommandOf } from "../command.js";
 import { undefinedBytes, unknownBytes } from "../contents/sources.js";

@@ -2,8 +2,7 @@
 import { Extents } from "../../extents/extents.js";
 import { roundedRequest } from "../../extents/rounding.js";
 import { DEFAULT_ARENA_ALIGN } from "../../plan/validate.js";
-import { InputError } from "../../support/errors.js";
-import { count, quote } from "../../support/text.js";
+import { count, InputError, quote } from "../../support/index.js";
 import { CommandOf } from "../command.js";
 import { Fault } from "../findings.js";
 import { Arena, Block } from "../memory/blocks.js";

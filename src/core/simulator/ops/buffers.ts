@@ -1,6 +1,5 @@
 // From a buffer's name to checked bytes.
-import { InputError } from "../../support/errors.js";
-import { count, quote } from "../../support/text.js";
+import { count, InputError, quote } from "../../support/index.js";
 import { type Binding, FreedBlock } from "../buffer-names.js";
 import { Fault } from "../findings.js";
 import { Arena, Block, type Span } from "../memory/blocks.js";

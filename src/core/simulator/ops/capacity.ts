@@ -1,7 +1,6 @@
 // New memory, and how much of the simulated device is in use.
 import type { MemoryKind, Op } from "../../plan/op-table.js";
-import { formatSize } from "../../support/sizes.js";
-import { count, printable, quote } from "../../support/text.js";
+import { count, formatSize, printable, quote } from "../../support/index.js";
 import { Fault } from "../findings.js";
 import type { Context, SimulatedGpu } from "../handles.js";
 import { BASE_ALIGN, isOnHost, type Memory } from "../memory/blocks.js";

@@ -1,5 +1,5 @@
 // What a capture forbids.
-import { quote } from "../../support/text.js";
+import { quote } from "../../support/index.js";
 import { Fault } from "../findings.js";
 import type { Fix } from "../fixes.js";
 import type { RecordedEvent } from "../graphs/capture.js";

@@ -1,6 +1,6 @@
 // `destroy`, and the like end of whatever loses its name to something new.
 import type { NameSpace } from "../../plan/fields.js";
-import { quote } from "../../support/text.js";
+import { quote } from "../../support/index.js";
 import { CommandOf } from "../command.js";
 import { execute } from "../effects.js";
 import { Fault } from "../findings.js";

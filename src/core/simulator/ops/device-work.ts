@@ -1,6 +1,6 @@
 // `fill`, `copy`, `kernel` and `call`.
 import type { Op } from "../../plan/op-table.js";
-import { count, printable, quote } from "../../support/text.js";
+import { count, printable, quote } from "../../support/index.js";
 import { CommandOf } from "../command.js";
 import { filledBytes } from "../contents/sources.js";
 import { Fault } from "../findings.js";

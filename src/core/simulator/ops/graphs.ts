@@ -1,6 +1,5 @@
 // `capture`, `end-capture` and `launch`.
-import { InputError } from "../../support/errors.js";
-import { quote } from "../../support/text.js";
+import { InputError, quote } from "../../support/index.js";
 import { CommandOf } from "../command.js";
 import { execute } from "../effects.js";
 import { Fault } from "../findings.js";

@@ -1,9 +1,8 @@
 // `write` and `read`.
 import { DTYPES } from "../../dtypes/dtypes.js";
 import type { Op } from "../../plan/op-table.js";
-import { InputError } from "../../support/errors.js";
 import { fromHex } from "../../support/hex.js";
-import { count, quote } from "../../support/text.js";
+import { count, InputError, quote } from "../../support/index.js";
 import { CommandOf, expectedBytes, type Payload } from "../command.js";
 import type { Rope } from "../contents/rope.js";
 import { literalBytes, patternBytes, unknownBytes } from "../contents/sources.js";

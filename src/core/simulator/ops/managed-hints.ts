@@ -1,6 +1,6 @@
 // `advise` and `prefetch`.
 import type { Op } from "../../plan/op-table.js";
-import { quote } from "../../support/text.js";
+import { quote } from "../../support/index.js";
 import { CommandOf } from "../command.js";
 import { Fault } from "../findings.js";
 import { isOnHost, type Span } from "../memory/blocks.js";

@@ -1,6 +1,5 @@
 // `context`, `stream`, `record`, `wait` and `sync`.
-import { InputError, LimitError } from "../../support/errors.js";
-import { count, quote } from "../../support/text.js";
+import { count, InputError, LimitError, quote } from "../../support/index.js";
 import { CommandOf } from "../command.js";
 import { isLegacy } from "../handles.js";
 import { MAX_LIVE_STREAMS } from "../limits.js";

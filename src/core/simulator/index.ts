@@ -1,0 +1,41 @@
+// What the rest of the source may use of the simulator. The package exports less: see src/index.ts.
+export { HeldBuffers } from "./buffer-names.js";
+export { type Command, CommandOf, type Executor, expectedBytes, type Payload } from "./command.js";
+export type { Rope } from "./contents/rope.js";
+export type { Twin } from "./contents/twin.js";
+export { Fault, findingOf, formatFinding } from "./findings.js";
+export type { Voice } from "./fixes.js";
+export type { Capture, RecordedEvent } from "./graphs/capture.js";
+export type { Graph } from "./graphs/graph.js";
+export { type Context, isLegacy, type Stream } from "./handles.js";
+export { checkComputedBytes } from "./limits.js";
+export {
+  Arena,
+  BASE_ALIGN,
+  Block,
+  isDeviceOnly,
+  isOnHost,
+  type Memory,
+  type Region,
+  sharedBytes,
+  type Span,
+} from "./memory/blocks.js";
+export { Physical } from "./memory/physical.js";
+export { isReadable } from "./ops/access-rules.js";
+export type { StreamTimeline } from "./ordering/stream-order.js";
+export { type CreateHash, MAX_HEX_BYTES, readValueOf } from "./read-value.js";
+export {
+  type Finding,
+  FINDING_KINDS,
+  type FindingKind,
+  type OpResult,
+  type Place,
+  type ReadValue,
+  type Report,
+  type RunStatistics,
+} from "./report.js";
+export { PlanRun, type PlanRunOptions, type RunOptions, runPlan, runSource } from "./run.js";
+export { Simulator } from "./simulator.js";
+export { DEFAULT_CAPACITY, type Listener, type State } from "./state.js";
+export type { Step } from "./step.js";
+export { type Accesses, NO_SPANS } from "./work.js";

@@ -1,0 +1,11 @@
+// All but hex.ts, which loads a library that most commands do without.
+export * from "./arguments.js";
+export * from "./environment.js";
+export * from "./errors.js";
+export * from "./heap-use.js";
+export * from "./json-scan.js";
+export * from "./options.js";
+export * from "./promises.js";
+export * from "./sizes.js";
+export * from "./suggest.js";
+export * from "./text.js";

@@ -19,6 +19,8 @@ const ROOMS = {
   "examples/": { folders: [], node: true },
 };
 
+const SIMULATOR = "src/core/simulator/";
+
 function whyForbidden(file, room, specifier) {
   const { folders, node, packages = () => true } = ROOMS[room];
   if (isBuiltin(specifier)) return node ? undefined : "it must run without Node";
@@ -27,6 +29,10 @@ function whyForbidden(file, room, specifier) {
     return packages(specifier) ? undefined : "that package is not for this room";
   }
   const target = posix.join(posix.dirname(file), specifier);
+  const isInside = (path) => path.startsWith(SIMULATOR);
+  if (isInside(target) && !isInside(file) && room !== "src/index.ts" && target !== `${SIMULATOR}index.js`) {
+    return "the simulator is reached through its index";
+  }
   const allowed = [room, ...folders];
   return allowed.some((folder) => target.startsWith(folder)) ? undefined : `it may reach only ${allowed.join(", ")}`;
 }

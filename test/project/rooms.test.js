@@ -21,6 +21,7 @@ test.for([
   ["src/pytorch/a.ts", `import "../formats/index.js";`],
   ["src/index.ts", `import "node:fs";`],
   ["src/index.ts", `export * from "./native-executor/index.js";`],
+  ["src/device/a.ts", `import "../core/simulator/state.js";`],
   ["src/elsewhere/a.ts", ``],
   ["assembly/a.ts", `import "fast-check";`],
   ["web/a.tsx", `import { openGpu } from "memtwin/native";`],

@@ -1,7 +1,8 @@
 // All but hex.ts, which loads a library that most commands do without.
 export * from "./arguments.js";
 export * from "./environment.js";
-export * from "./errors.js";
+// By name, since the command's bundles leave this file outside, and would look each name up at every use.
+export { GpuUnavailableError, InputError, LimitError, messageOf, onLine, orElse, UnsupportedError } from "./errors.js";
 export * from "./heap-use.js";
 export * from "./json-scan.js";
 export * from "./options.js";

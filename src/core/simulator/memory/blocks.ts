@@ -2,7 +2,6 @@
 import type { ExtentHandle, Extents } from "../../extents/extents.js";
 import type { MemoryKind } from "../../plan/op-table.js";
 import type { Rope, Source } from "../contents/rope.js";
-import { undefinedBytes } from "../contents/sources.js";
 import type { Context } from "../handles.js";
 import type { Step } from "../step.js";
 import { Contents, type Physical } from "./physical.js";
@@ -99,16 +98,12 @@ export class Block extends Span implements Source {
     readonly lease?: ExtentHandle,
   ) {
     super(name, memory, offset, bytes, undefined);
-    const fresh = new Contents(memory.physical, this.newBytes());
+    const fresh = new Contents(memory.physical, this);
     this.contents = arena ? fresh : (memory.physical.contents ??= fresh);
   }
 
   get line(): number {
     return this.created.line;
-  }
-
-  newBytes(): Rope {
-    return undefinedBytes(this.bytes, this);
   }
 }
 

@@ -1,6 +1,7 @@
 // Bytes and their past, apart from any address at which they are seen.
 import type { DigestMemory } from "../contents/digest.js";
-import type { Rope } from "../contents/rope.js";
+import type { Rope, Source } from "../contents/rope.js";
+import { undefinedBytes } from "../contents/sources.js";
 import { History } from "../ordering/history.js";
 
 /** One physical allocation. All that maps it shares its history and its contents. */
@@ -29,12 +30,14 @@ export class Physical {
 
 /** What some physical bytes hold. */
 export class Contents {
+  /** Most memory is written whole before anyone looks, so its first, undefined bytes are made only on demand. */
+  private rope: Rope | undefined = undefined;
   private writtenOnLine = 0;
   digests: DigestMemory | undefined = undefined;
 
   constructor(
     private readonly physical: Physical,
-    private rope: Rope,
+    private readonly origin: Source & { readonly bytes: number },
   ) {}
 
   get lastWriteLine(): number {
@@ -44,12 +47,21 @@ export class Contents {
 
   load(offset: number, bytes: number): Rope {
     this.physical.settle();
-    return this.rope.slice(offset, bytes);
+    return this.all().slice(offset, bytes);
   }
 
   store(offset: number, part: Rope, line: number): void {
     this.physical.settle();
-    this.rope = this.rope.replace(offset, part);
+    this.rope = part.bytes === this.origin.bytes ? part : this.all().replace(offset, part);
     this.writtenOnLine = line;
+  }
+
+  /** Views and graphs may keep a freed block, and must not keep its bytes. */
+  drop(): void {
+    this.rope = this.digests = undefined;
+  }
+
+  private all(): Rope {
+    return (this.rope ??= undefinedBytes(this.origin.bytes, this.origin));
   }
 }

@@ -78,7 +78,7 @@ export const free: Rule<"free"> = {
       command.releases = block.liveLeases === 0 ? memory : undefined;
     } else if (memory.kind === "async") {
       if (!memory.graphLocal) forbidOnCapturingStream(state, stream, "freeing memory from before the capture");
-      command.on(stream).touching(NO_SPANS, [block], block.newBytes()).releases = memory;
+      command.on(stream).touching(NO_SPANS, [block], undefinedBytes(block.bytes, block)).releases = memory;
     } else {
       if (memory.kind !== "host" && !memory.foreign) forbidDuringCapture(state, `freeing ${memory.kind} memory`);
       // CUDA waits before it frees the other kinds. These are the host's own, and go at once.
@@ -98,9 +98,7 @@ export const free: Rule<"free"> = {
     if (block instanceof Arena) endArena(state, block);
     else if (block.arena) endLease(state, block, block.arena, op.whenIdle ?? false);
     state.buffers.retire(block, step);
-    // Views and graphs may keep the block, and must not keep its bytes.
-    block.store(undefinedBytes(block.bytes), 0);
-    block.contents.digests = undefined;
+    block.contents.drop();
     if (!releases) return;
     countBytes(state, releases, -releases.bytes);
     state.addresses.noteRelease(releases);

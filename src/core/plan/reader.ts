@@ -16,6 +16,8 @@ export const MAX_LINE_LENGTH = 2 ** 26;
 const MAX_BRACKETS_IN_LINE = 64;
 /** Below this length, no nesting can make `JSON.parse` slow or large. */
 const HARMLESS_LINE_LENGTH = 2 ** 12;
+/** Lines are parsed so many at a time before they are run, since each of the two jobs fills the processor's cache. */
+const BATCH_LENGTH = 512;
 
 export interface PlanStep {
   readonly op: Op;
@@ -56,6 +58,7 @@ export class PlanReader<Result = void> {
   private line = 1;
   private unfinished = "";
   private sawHeader = false;
+  private readonly batch: PlanStep[] = [];
 
   constructor(private readonly listener: PlanListener<Result>) {}
 
@@ -67,12 +70,16 @@ export class PlanReader<Result = void> {
         this.unfinished = "";
         this.line++;
         start = end + 1;
+        if (this.batch.length === BATCH_LENGTH) this.handOver();
       }
       this.unfinished += text.slice(start);
       this.checkLength(this.unfinished);
       return this;
     } catch (error) {
       throw onLine(error, this.line);
+    } finally {
+      // What is wrong with an earlier line comes before the error of this one.
+      this.handOver();
     }
   }
 
@@ -80,6 +87,15 @@ export class PlanReader<Result = void> {
     this.push("\n");
     if (!this.sawHeader) throw new InputError(`The plan is empty. Its first line must be ${HEADER_TEXT}.`, { line: 1 });
     return this.listener.end?.() as Result;
+  }
+
+  private handOver(): void {
+    let line = 0;
+    try {
+      for (const step of this.batch.splice(0)) this.listener.op(validateOp(step.op, (line = step.line)), line);
+    } catch (error) {
+      throw onLine(error, line);
+    }
   }
 
   private checkLength(text: string): void {
@@ -105,7 +121,7 @@ export class PlanReader<Result = void> {
       const reminder = this.sawHeader ? "" : ` A plan's first line is ${HEADER_TEXT}.`;
       throw new InputError(whyNotJson(text, error) + reminder);
     }
-    if (this.sawHeader) return this.listener.op(validateOp(value), this.line);
+    if (this.sawHeader) return void this.batch.push({ op: value as Op, line: this.line });
     this.sawHeader = true;
     this.listener.header(validateHeader(value));
   }

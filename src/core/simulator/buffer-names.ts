@@ -78,6 +78,7 @@ export class HeldBuffers extends BufferNames {
 
   override find(name: string): Binding | undefined {
     const { held } = this;
+    if (held.length === 1) return held[0].name === name ? held[0] : undefined;
     for (let tried = 0; tried < held.length; tried++) {
       const index = (this.lastFound + tried) % held.length;
       if (held[index].name === name) return held[(this.lastFound = index)];

@@ -235,7 +235,8 @@ export class GpuExecutor implements Executor {
     const { subject: to, op } = command;
     if (to.bytes === 0) return this.keepOrder(command);
     this.requireReachable(to);
-    this.addon.fill(this.workOn(command), ...this.locate(to), to.bytes, op.value, op.width ?? 1);
+    const { native, start } = this.allocations.of(to.memory);
+    this.addon.fill(this.workOn(command), native, start + to.offset, to.bytes, op.value, op.width ?? 1);
   }
 
   private copy(command: Command<"copy">): void {

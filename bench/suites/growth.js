@@ -34,9 +34,8 @@ for (const [work, shape] of Object.entries(PLAN_SHAPES)) {
   await growth(work, planRun(`${MANY} steps`, shape(MANY)), planRun(`${FEW} steps`, shape(FEW)), 12);
 }
 
-// These have no start-up time in them, and the smaller one fits in the processor's caches.
 for (const [work, program] of Object.entries(DEVICE_SHAPES)) {
-  await growth(work, programRun(`${MANY} steps`, program, MANY), programRun(`${FEW} steps`, program, FEW), 20);
+  await growth(work, programRun(`${MANY} steps`, program, MANY), programRun(`${FEW} steps`, program, FEW), 12);
 }
 
 const HOST_STEP = [

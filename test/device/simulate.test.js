@@ -52,6 +52,7 @@ describe("a registered array that is touched outside a scope", () => {
   test.each([
     ["at the sync", (device) => device.synchronize()],
     ["at a blocking download", (_, target) => target.download()],
+    ["when another array is registered", (device) => device.register("u8", new Uint8Array(1))],
     ["when the device closes", (device) => device.close()],
   ])("races with its upload, which shows %s", (_, wait) => {
     const device = simulate();

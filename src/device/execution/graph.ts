@@ -63,12 +63,14 @@ export function capture(runtime: Runtime, body: () => void, stream: string, labe
   const name = session.names.next(label);
   // When findings are thrown, skipping the ops on the memory of a failed capture would pass for success.
   const begin = { op: "capture", stream: streamField(stream), reportLost: session.log.throws || undefined } as const;
-  if (!session.apply(begin)) return new Graph(runtime, name, stream, undefined);
+  const began = session.attempt(begin);
   const end = { op: "end-capture", graph: name, stream: streamField(stream) } as const;
   try {
+    session.log.throwAdded();
+    if (!began) return new Graph(runtime, name, stream, undefined);
     scheduler.trackCapture(stream, () => requireSynchronous(body()));
     return new Graph(runtime, name, stream, session.apply(end)?.subject.graph);
   } finally {
-    if (session.capturing && !session.closed) session.apply({ ...end, discard: true });
+    if (began && session.capturing && !session.closed) session.apply({ ...end, discard: true });
   }
 }

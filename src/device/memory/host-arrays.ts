@@ -31,5 +31,6 @@ export function borrowArray(runtime: Runtime, array: Uint8Array, kind: "register
   return prepared(runtime, block, () => {
     tellOfBytes(session, block, 0, array);
     if (!backend.realMemory) session.mirrors.set(block, new Mirror(session, block, array));
+    session.log.throwAdded();
   });
 }

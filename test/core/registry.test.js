@@ -42,7 +42,10 @@ describe("Registry", () => {
         const found = registry.find(context, base, bytes);
         expect(found && { context, ...found }).toEqual(lowest ?? null);
         if (!found) live.push({ context, base, bytes, entry: registry.register(context, base, bytes) });
-        else if (bytes > 5n) (registry.release(found.entry), (live = live.filter((each) => each !== lowest)));
+        else if (bytes > 5n) {
+          registry.release(found.entry);
+          live = live.filter((each) => each !== lowest);
+        }
       }
     });
     fc.assert(property, { seed: 1, numRuns: 300 });

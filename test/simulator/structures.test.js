@@ -166,7 +166,10 @@ test("the clocks of hundreds of streams say what plain arrays do", () => {
       plain[on][on]++;
       timelines[on].waitFor(timelines[other].now());
       merge(plain[on], plain[other]);
-      if (syncs === 0) (order.hostWaitsFor(timelines[other]), merge(host, plain[other]));
+      if (syncs === 0) {
+        order.hostWaitsFor(timelines[other]);
+        merge(host, plain[other]);
+      }
       const isRight = (tick, slot) =>
         slot === on ||
         (timelines[on].follows({ slot, tick: Math.max(tick, host[slot]) }) &&

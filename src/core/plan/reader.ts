@@ -90,11 +90,12 @@ export class PlanReader<Result = void> {
   }
 
   private handOver(): void {
-    let line = 0;
-    try {
-      for (const step of this.batch.splice(0)) this.listener.op(validateOp(step.op, (line = step.line)), line);
-    } catch (error) {
-      throw onLine(error, line);
+    for (const { op, line } of this.batch.splice(0)) {
+      try {
+        this.listener.op(validateOp(op), line);
+      } catch (error) {
+        throw onLine(error, line);
+      }
     }
   }
 

@@ -19,7 +19,7 @@ export interface Payload {
   readonly data?: Uint8Array;
   /** For a `call`: computes its outputs, now or at each launch. */
   readonly twin?: Twin;
-  /** For a `read`: takes the bytes in place of a `hex` or `digest`, which are then not computed. */
+  /** For a `read`: takes the bytes, even after a race, in place of a `hex` or `digest`. */
   readonly receive?: (contents: Rope) => void;
   /** For the executor alone. */
   readonly attachment?: unknown;

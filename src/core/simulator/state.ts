@@ -29,8 +29,8 @@ export interface Listener extends OrderListener {
 export interface SimulatorOptions extends PlanHeader {
   readonly executor?: Executor;
   readonly listener?: Listener;
-  /** With "none", no kernel's output or digest is computed. "always" gives them after a race too, which a plan does not. */
-  readonly values?: "none" | "promised" | "always";
+  /** With "none", no kernel's output or digest is computed. */
+  readonly values?: "none" | "promised";
   /** Asked before each `alloc`, `arena` and `reserve` that would succeed. It may give the words to refuse it in. */
   readonly refuseAllocation?: (op: Op) => string | undefined;
   readonly createHash?: CreateHash;

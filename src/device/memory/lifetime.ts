@@ -63,8 +63,8 @@ export function viewOf(session: Session, of: Span, offset: number, bytes?: numbe
 /** `async` memory goes in order on `stream`, or else on the stream that allocated it. */
 export function release({ session, scheduler, stream: own }: Runtime, target: Span, stream?: string): void {
   const { block, memory } = target;
-  if (memory.kind !== "async") stream = undefined;
-  else stream ??= [streamOf(block.created.op)].find((first) => scheduler.streams.has(first)) ?? own;
+  const first = streamOf(block.created.op);
+  stream = memory.kind === "async" ? (stream ?? (scheduler.streams.has(first) ? first : own)) : undefined;
   if (scheduler.tracksEvents && !target.isView && !block.freed) {
     if (stream) scheduler.track(stream, { reads: NO_SPANS, writes: [target] });
     else if (session.arrays.has(block)) scheduler.trackHost(target, true);
@@ -75,7 +75,7 @@ export function release({ session, scheduler, stream: own }: Runtime, target: Sp
     stream: stream && streamField(stream),
     whenIdle: block.arena && true,
   } as const;
-  if (session.attempt(op, [target]) && session.arrays.size > 0) session.arrays.delete(block);
+  if (session.attempt(op, [target])) session.arrays.delete(block);
   session.log.throwAdded();
 }
 

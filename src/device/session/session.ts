@@ -25,7 +25,7 @@ export interface ArrayWatcher {
 }
 
 /** Its allocation was skipped, or its capture failed. */
-export const neverExisted = ({ block }: Span): boolean => block.freed !== undefined && block.freed.op.op !== "free";
+const neverExisted = ({ block }: Span): boolean => block.freed !== undefined && block.freed.op.op !== "free";
 
 /**
  * The one way from a Device to its simulator: every op is named, applied and recorded here. The Device judges nothing.
@@ -57,7 +57,6 @@ export class Session {
     this.simulator = new Simulator({
       ...header,
       executor: backend.executor,
-      values: "always",
       voice: PROGRAM_VOICE,
       buffers: this.buffers,
       refuseAllocation: (op) => (refuses?.(op) ? (this.refused = "this allocation was refused on purpose") : undefined),

@@ -3,7 +3,7 @@ import { DTYPES } from "../../dtypes/dtypes.js";
 import type { Op } from "../../plan/op-table.js";
 import { fromHex } from "../../support/hex.js";
 import { count, InputError, quote } from "../../support/index.js";
-import { CommandOf, expectedBytes, type Payload } from "../command.js";
+import { CommandOf, type Payload } from "../command.js";
 import type { Rope } from "../contents/rope.js";
 import { literalBytes, patternBytes, unknownBytes } from "../contents/sources.js";
 import { Fault } from "../findings.js";
@@ -83,7 +83,7 @@ export const read: Rule<"read"> = {
     openScope(state, command);
     command.result = { line: step.line };
     if (values === "none") return;
-    const contents = values === "always" ? subject.load() : expectedBytes(command);
+    const contents = subject.load();
     if (payload?.receive) return payload.receive(contents);
     if (raced || contents.state !== "known") return;
     const load = (target: Uint8Array, offset: number): void => contents.copyTo(target, offset);

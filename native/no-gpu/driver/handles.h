@@ -1,0 +1,62 @@
+// Handles are numbers that are never given twice, so a stale one is refused, and leads nowhere.
+#pragma once
+
+#include <memory>
+#include <unordered_map>
+
+#include "../../recorder/nvidia/structs.h"
+#include "status.h"
+
+namespace nogpu {
+
+using recorder::Handle;
+using Address = uint64_t;
+namespace abi = recorder::driver;
+
+// It looks like an aligned pointer, and is above the default streams' numbers.
+inline Handle newHandle() {
+  static Handle last = 0x10000;
+  return last += 16;
+}
+
+// Programs call CUDA from destructors, so no state of the stand-in's ever ends: `auto& table = lasting<Table>()`.
+template <class State>
+State& lasting() {
+  return *new State();
+}
+
+// `Object` has a field `handle`.
+template <class Object>
+class Handles {
+ public:
+  std::shared_ptr<Object> add(std::shared_ptr<Object> object = std::make_shared<Object>()) {
+    object->handle = newHandle();
+    return byHandle_[object->handle] = object;
+  }
+
+  Object* find(Handle handle) const {
+    const auto found = byHandle_.find(handle);
+    return found == byHandle_.end() ? nullptr : found->second.get();
+  }
+
+  const std::shared_ptr<Object>& at(Handle handle, Status otherwise = kInvalidHandle) const {
+    const auto found = byHandle_.find(handle);
+    require(found != byHandle_.end(), otherwise);
+    return found->second;
+  }
+
+  void remove(Handle handle) { byHandle_.erase(handle); }
+
+  template <class Test>
+  void removeEach(Test isGone) {
+    for (auto each = byHandle_.begin(); each != byHandle_.end();)
+      each = isGone(*each->second) ? byHandle_.erase(each) : std::next(each);
+  }
+
+  const auto& all() const { return byHandle_; }
+
+ private:
+  std::unordered_map<Handle, std::shared_ptr<Object>> byHandle_;
+};
+
+}  // namespace nogpu

@@ -1,0 +1,26 @@
+// Copies and fills of every shape, on a stream or in a graph.
+#pragma once
+
+#include "../order/tasks.h"
+
+namespace nogpu {
+
+// The `type` of a copy's end.
+enum MemoryType : int { kHostMemory = 1, kDeviceMemory, kArrayMemory, kUnifiedMemory };
+
+// Each refuses what the driver refuses at the call. Graph memory passes, live or not.
+void check(const abi::Copy3d& copy);
+void check(const abi::FillNode& fill);
+
+bool isEmpty(const abi::Copy3d& copy);
+Address startOf(const abi::Copy3d::End& end);
+// Whether it reads pageable memory, and whether the host must wait for it: it writes pageable memory, or has no end on
+// a GPU.
+bool readsPageable(const abi::Copy3d& copy);
+bool blocksHost(const abi::Copy3d& copy);
+
+// If `isStaged`, the source is read now, and not when the job runs.
+Job jobOf(const abi::Copy3d& copy, bool isStaged);
+Job jobOf(const abi::FillNode& fill);
+
+}  // namespace nogpu

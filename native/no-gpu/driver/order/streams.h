@@ -1,0 +1,41 @@
+#pragma once
+
+#include <array>
+
+#include "tasks.h"
+
+namespace nogpu {
+
+struct StreamCapture;
+
+struct Stream {
+  Handle handle = 0;
+  Context* context;
+  // It takes turns with the legacy stream. So does the per-thread one.
+  bool isBlocking = true;
+  int priority = 0;
+  uint64_t id = 0;
+  Pending last;
+  // When it last got work. See pace.h.
+  uint64_t turn = 0;
+  // Set while it captures. graphs/ defines and keeps it.
+  std::shared_ptr<StreamCapture> capture;
+  std::map<int, std::array<char, 64>> attributes;
+
+  bool isLegacy() const { return handle == abi::kLegacyStream; }
+};
+
+// 0, 1 and 2 are the default streams of the current context.
+std::shared_ptr<Stream> streamAt(Handle handle);
+
+// All that work queued on it now must follow, by the legacy stream's rule too.
+Pending endOf(const Stream& stream);
+// Makes this its newest work, which must follow `endOf` it.
+void setEnd(Stream& stream, Pending work);
+// Both at once. It must not be capturing.
+void enqueue(Stream& stream, Job job);
+
+// All the work that the context has been given.
+Pending endOf(const Context& context);
+
+}  // namespace nogpu

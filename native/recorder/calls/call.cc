@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
-#include <map>
-#include <mutex>
 
 #include "../places/places.h"
 
@@ -21,13 +19,15 @@ class DriverFunction {
         if ((' ' + std::string(each.names) + ' ').find(' ' + name + ' ') != std::string::npos) handler = each;
   }
 
+  // Two threads may each add the same layout, which only defines it twice in the log.
   Shape& shapeOf(const char* layout) {
-    const std::lock_guard held(lock_);
-    Shape*& shape = shapes_[layout];
-    if (shape) return *shape;
+    for (Known* known = shapes_; known; known = known->next)
+      if (known->layout == layout) return known->shape;
     auto* whole = new std::string(layout);
     whole->insert(strcspn(layout, " "), ':' + name + " thread place context status stream node");
-    return *(shape = new Shape(calls, whole->c_str()));
+    auto* made = new Known{layout, {calls, whole->c_str()}, shapes_};
+    while (!shapes_.compare_exchange_weak(made->next, made)) continue;
+    return made->shape;
   }
 
   std::string name;
@@ -35,8 +35,12 @@ class DriverFunction {
   Handler handler{};
 
  private:
-  std::mutex lock_;
-  std::map<const char*, Shape*> shapes_;
+  struct Known {
+    const char* layout;
+    Shape shape;
+    Known* next;
+  };
+  std::atomic<Known*> shapes_{nullptr};
 };
 
 namespace {

@@ -21,6 +21,7 @@ export default defineConfig({
           include: ["test/**/*.test.{js,ts}"],
           exclude: [
             "test/gpu/**",
+            "test/no-gpu/**",
             "test/sanitizers/**",
             "test/browser/**",
             "test/docs/**",
@@ -33,6 +34,7 @@ export default defineConfig({
       },
       { test: { name: "long", include: LONG_TESTS, testTimeout: 240_000, hookTimeout: 300_000 } },
       ...BROWSER_PROJECTS,
+      { test: { name: "no-gpu", include: ["test/no-gpu/*.test.js"], testTimeout: 240_000, hookTimeout: 300_000 } },
       { test: { name: "docs", include: ["test/docs/*.test.js"], testTimeout: 120_000 } },
       { test: { name: "package", include: ["test/package/*.test.js"], testTimeout: 900_000, hookTimeout: 900_000 } },
       {

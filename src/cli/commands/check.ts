@@ -1,17 +1,16 @@
 import type { Command } from "commander";
 import { InputError } from "../../core/support/index.js";
-import { loadAddon } from "../../native-executor/addon/load.js";
 import {
   inheritedDescriptors,
   logStems,
   processIdOf,
   record,
-  refuseOtherTool,
   requireProgram,
   startFailures,
   waitForWriters,
 } from "../../recorder/launch/index.js";
 import { checkLogs } from "../check/check-logs.js";
+import { addMachineFlags, type MachineFlags, machineOf, refuseMixedFlags, requireGpus } from "../check/machine.js";
 import { checkOutputPaths, type OutputFlags, reportOutput } from "../check/outputs.js";
 import { checkedNothing, exitCodeOf, nothingCheckedLines, programReportOf, type Recording } from "../check/report.js";
 import { makeLogFolder, removerOf } from "../check/scratch.js";
@@ -24,18 +23,18 @@ import { printError } from "../terminal.js";
 /** Workers often end a moment after the process that started them. */
 const WAIT_FOR_CHILDREN_MS = 2000;
 
-interface Flags extends OutputFlags {
+interface Flags extends OutputFlags, MachineFlags {
   leaks?: boolean;
-  measureAll?: boolean;
 }
 
 const say = (text: string): void => printError(`memtwin: ${text}`);
 
 async function recordAndCheck(command: readonly string[], descriptors: number[], flags: Flags): Promise<Recording> {
+  const machine = machineOf(flags);
   const folder = makeLogFolder();
   const remove = removerOf(folder);
   try {
-    const end = await record(command, folder, { measureAll: flags.measureAll, notify: say, descriptors });
+    const end = await record(command, folder, { measureAll: flags.measureAll, notify: say, descriptors, machine });
     const outliving = (await waitForWriters(folder, WAIT_FOR_CHILDREN_MS)).map(processIdOf);
     const failures = startFailures(folder);
     // Such a process may have left the start of a log, with nothing in it.
@@ -48,12 +47,11 @@ async function recordAndCheck(command: readonly string[], descriptors: number[],
 
 async function check(name: string, args: string[], flags: Flags, command: Command): Promise<void> {
   const descriptors = inheritedDescriptors();
+  refuseMixedFlags(flags);
   const inputs = [requireProgram(name), ...args];
   checkOutputPaths(flags, inputs);
   const reporter = await openReporter(flags, inputs[0], command.parent!.version()!);
-  refuseOtherTool();
-  // This opens the driver and counts its GPUs. It makes no context, which would take memory from the program.
-  loadAddon();
+  if (flags.gpu) requireGpus(flags.devices);
 
   const recording = await recordAndCheck([name, ...args], descriptors, flags);
   const report = programReportOf(recording);
@@ -74,12 +72,13 @@ async function check(name: string, args: string[], flags: Flags, command: Comman
 
 export const EXAMPLES = `
   memtwin check -- python train.py
+  memtwin check --no-gpu -- cargo test                with no GPU: memory works, and kernels do not run
   memtwin check --out plan.jsonl -- ./engine          also save what it did, for run, shrink and view
   memtwin check --format sarif --report memtwin.sarif -- ./engine
   memtwin check --suppressions memtwin.supp -- torchrun train.py
 
 The program keeps its standard input, output and error. All that follows its name is its own.
-Exit codes: 0 clean; 1 findings; 2 bad usage, or not all was checked; 3 no GPU or no recorder; 4 the program failed.`;
+Exit codes: 0 clean; 1 findings; 2 bad usage, or not all was checked; 3 a GPU or the recorder is lacking; 4 the program failed.`;
 
 export function define(command: Command): void {
   command
@@ -90,8 +89,8 @@ export function define(command: Command): void {
     .passThroughOptions()
     .option("--out <plan>", "save what it did as a plan, gzipped if the name ends in .gz")
     .option("--report <file>", "write the report there, not to standard error")
-    .option("--measure-all", "measure every launch, even the repeats of a long run on one stream")
     .option("--leaks", "report what is still live at the end")
     .action(check);
+  addMachineFlags(command);
   addReportFlags(command);
 }

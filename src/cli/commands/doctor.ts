@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { printable } from "../../core/support/index.js";
 import { type Check, diagnose } from "../../native-executor/diagnose.js";
-import { type Need, needsOfRecording } from "../../recorder/launch/index.js";
+import { type Need, needsOfRecording, standInsNeed } from "../../recorder/launch/index.js";
 import { EXIT } from "../exit.js";
 import { left, table } from "../table.js";
 import { paint, printJson, printLines } from "../terminal.js";
@@ -42,15 +42,18 @@ export function define(command: Command): void {
     .action(async ({ json }: { json?: boolean }) => {
       const checks = diagnose();
       const recording = needsOfRecording().map(checkOf);
+      const withoutGpu = [checkOf(standInsNeed())];
       const some = (wanted: Check["status"]): boolean => checks.some(({ status }) => status === wanted);
       const exitCode = some("missing") ? EXIT.noGpu : some("wrong") ? EXIT.findings : EXIT.clean;
       process.exitCode = exitCode;
-      if (json) await printJson({ usable: exitCode === EXIT.clean, checks, recording });
+      if (json) await printJson({ usable: exitCode === EXIT.clean, checks, recording, withoutGpu });
       else
         await printLines([
           ...rows(checks),
           "\nBeside a GPU, `memtwin check` needs:",
           ...rows(recording),
+          `\n\`memtwin check --no-gpu\` is ${withoutGpu[0].status === "ok" ? "ready" : "not ready"}:`,
+          ...rows(withoutGpu),
           `\n${VERDICTS[exitCode]}`,
         ]);
     });

@@ -1,7 +1,7 @@
 // What recording needs of this machine, beside a GPU, and how to get it.
 import { GpuUnavailableError, InputError, quote } from "../../core/support/index.js";
 import { DEVICE_PARTS, findDevicePart } from "./device-code.js";
-import { PRELOAD_LIBRARY, RECORDER_LIBRARY } from "./prebuilt.js";
+import { DRIVER_STAND_IN, PRELOAD_LIBRARY, RECORDER_LIBRARY } from "./prebuilt.js";
 import { findProgram, isFile } from "./programs.js";
 import { findNvcc, findSanitizerLibrary, SANITIZER_LIBRARY } from "./toolkit.js";
 
@@ -16,19 +16,26 @@ export interface Need {
 const met = (name: string, detail: string): Need => ({ name, isMet: true, detail, remedies: [] });
 const unmet = (name: string, detail: string, ...remedies: string[]): Need => ({ name, isMet: false, detail, remedies });
 
-function recorderNeed(): Need {
+function prebuiltNeed(name: string, libraries: readonly string[], otherSystemRemedy: string): Need {
   if (process.platform !== "linux") {
-    return unmet("recorder", `it runs on Linux, and this is ${process.platform}`, "Use Linux, with an NVIDIA GPU.");
+    return unmet(name, `it runs on Linux, and this is ${process.platform}`, otherSystemRemedy);
   }
-  const missing = [RECORDER_LIBRARY, PRELOAD_LIBRARY].find((path) => !isFile(path));
-  if (!missing) return met("recorder", RECORDER_LIBRARY);
+  const missing = libraries.find((path) => !isFile(path));
+  if (!missing) return met(name, libraries[0]);
   return unmet(
-    "recorder",
+    name,
     `${missing} is missing`,
     "Build it, with CMake and a C++17 compiler. In a clone of memtwin: npm run build:native",
     "Where memtwin is installed: npm install --no-save cmake-js node-addon-api && npm explore memtwin -- npm run build:native",
   );
 }
+
+const recorderNeed = (): Need =>
+  prebuiltNeed("recorder", [RECORDER_LIBRARY, PRELOAD_LIBRARY], "Use Linux, with an NVIDIA GPU.");
+
+/** All that a check with no GPU needs. */
+export const standInsNeed = (): Need =>
+  prebuiltNeed("stand-ins", [DRIVER_STAND_IN, RECORDER_LIBRARY, PRELOAD_LIBRARY], "Use Linux, as in a container.");
 
 function sanitizerNeed(): Need {
   const path = findSanitizerLibrary();
@@ -78,12 +85,16 @@ export function refuseOtherTool(): void {
   );
 }
 
+function requireMet({ isMet, detail, remedies }: Need, consequence: string): void {
+  if (!isMet) throw new GpuUnavailableError([`${consequence}: ${detail}.`, ...remedies].join("\n  - "));
+}
+
+export const requireStandIns = (): void => requireMet(standInsNeed(), "The check with no GPU cannot start");
+
 /** Throws if nothing could be recorded. Gives the path of NVIDIA's library. */
 export function requireRecorder(): string {
   refuseOtherTool();
   const [recorder, sanitizer] = [recorderNeed(), sanitizerNeed()];
-  for (const { isMet, detail, remedies } of [recorder, sanitizer]) {
-    if (!isMet) throw new GpuUnavailableError([`The recorder cannot start: ${detail}.`, ...remedies].join("\n  - "));
-  }
+  for (const need of [recorder, sanitizer]) requireMet(need, "The recorder cannot start");
   return sanitizer.detail;
 }

@@ -3,9 +3,10 @@ import { once } from "node:events";
 import { resolve } from "node:path";
 import { InputError, messageOf, quote } from "../../core/support/index.js";
 import { stdioWith } from "./descriptors.js";
-import { recordingEnvironment } from "./environment.js";
+import { environmentWithoutGpu, recordingEnvironment } from "./environment.js";
 import { requireProgram } from "./programs.js";
 import { SignalRelay } from "./signals.js";
+import type { Machine } from "./stand-ins.js";
 
 /** One of the two is null. */
 export interface ProgramEnd {
@@ -20,6 +21,8 @@ export interface RecordOptions {
   readonly descriptors?: readonly number[];
   /** No launch goes unmeasured, however long that takes. */
   readonly measureAll?: boolean;
+  /** With this, the program runs on the stand-ins, and on no GPU. */
+  readonly machine?: Machine;
 }
 
 function cannotStart(name: string, error: unknown): InputError {
@@ -36,10 +39,12 @@ function cannotStart(name: string, error: unknown): InputError {
 export async function record(
   [name, ...args]: readonly string[],
   folder: string,
-  { notify = () => {}, descriptors = [], measureAll = false }: RecordOptions = {},
+  { notify = () => {}, descriptors = [], measureAll = false, machine }: RecordOptions = {},
 ): Promise<ProgramEnd> {
   requireProgram(name);
-  const env = { ...recordingEnvironment(resolve(folder), notify), MEMTWIN_MEASURE_ALL: measureAll ? "1" : undefined };
+  const env = machine
+    ? environmentWithoutGpu(resolve(folder), machine)
+    : { ...recordingEnvironment(resolve(folder), notify), MEMTWIN_MEASURE_ALL: measureAll ? "1" : undefined };
   const relay = new SignalRelay();
   try {
     await relay.open();

@@ -1,0 +1,80 @@
+// Graphs, as the program builds them.
+#pragma once
+
+#include "content.h"
+
+namespace nogpu {
+
+// CUgraphEdgeData, which is 0 for a plain edge.
+using EdgeData = uint64_t;
+using KernelAttributes = std::map<int, std::array<char, 64>>;
+
+struct Graph;
+struct UserObject;
+
+// A node for another to follow.
+struct Dependency {
+  Handle node;
+  EdgeData data;
+};
+
+struct Node {
+  struct Edge {
+    // The getters give edges in the order of their making.
+    uint64_t turn;
+    EdgeData data;
+  };
+
+  Handle handle;
+  Graph* graph;
+  unsigned id;
+  SharedContent content;
+  KernelAttributes attributes;
+  Graph* child = nullptr;
+  // By the node at the other end.
+  std::map<Handle, Edge> before, after;
+
+  int type() const { return content->type; }
+};
+
+struct Graph {
+  Handle handle;
+  unsigned id, nextNodeId = 0;
+  // Handles only grow, so this is the order of their making.
+  std::map<Handle, Node*> nodes;
+  // The node whose child it is.
+  Node* owner = nullptr;
+  // In a clone: its nodes, by those of the original.
+  std::map<Handle, Handle> clones;
+  bool isBeingCaptured = false;
+  // It, or a child, has nodes that allocate or free.
+  bool hasMemoryNodes = false;
+  // The addresses that its own nodes free.
+  std::set<Address> freed;
+  std::weak_ptr<struct Instance> instance;
+  std::map<UserObject*, uint64_t> userObjects;
+};
+
+// Graphs and executable graphs count together.
+unsigned newGraphId();
+
+Graph& newGraph();
+Graph& graphAt(Handle handle);
+Graph& cloneOf(const Graph& original);
+void destroy(Graph& graph);
+
+Node* findNode(Handle handle);
+Node& nodeAt(Handle handle);
+Node& nodeAt(Handle handle, int type);
+
+// `data` may be null. It refuses a node of another graph, and one that is given twice.
+std::vector<Dependency> dependenciesIn(const Graph& graph, const Handle* nodes, const EdgeData* data, size_t count);
+Node& addNode(Graph& graph, const std::vector<Dependency>& dependencies, SharedContent content);
+void destroy(Node& node);
+
+void link(Node& from, Node& to, EdgeData data);
+void unlink(Node& from, Node& to);
+// A node's `before` or `after`, in the order of their making.
+std::vector<Dependency> inOrder(const std::map<Handle, Node::Edge>& edges);
+
+}  // namespace nogpu

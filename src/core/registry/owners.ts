@@ -3,7 +3,8 @@ import { Registry, type RegistryEntry, type Stamp } from "./registry.js";
 /** A registry whose entries each belong to an object. Its WebAssembly starts with the first entry. */
 export class Owners<Owner extends object> {
   private registry: Registry | undefined;
-  private readonly owners = new Map<RegistryEntry, Owner>();
+  /** By its entry's number, which is hashed faster than a bigint. */
+  private readonly owners = new Map<number, Owner>();
   private readonly entries = new Map<Owner, RegistryEntry>();
 
   has(owner: Owner): boolean {
@@ -13,7 +14,7 @@ export class Owners<Owner extends object> {
   /** The range must be free. */
   add(owner: Owner, space: bigint, base: bigint, bytes: number): void {
     const entry = (this.registry ??= new Registry()).register(space, base, BigInt(bytes));
-    this.owners.set(entry, owner);
+    this.owners.set(Number(entry), owner);
     this.entries.set(owner, entry);
   }
 
@@ -22,14 +23,14 @@ export class Owners<Owner extends object> {
     const entry = this.entries.size > 0 && this.entries.get(owner);
     if (!entry) return;
     this.registry!.release(entry);
-    this.owners.delete(entry);
+    this.owners.delete(Number(entry));
     this.entries.delete(owner);
   }
 
   /** The owner of the lowest entry that holds any of these bytes. */
   find(space: bigint, pointer: bigint, bytes: number): Owner | undefined {
     const found = this.registry?.find(space, pointer, BigInt(bytes));
-    return found ? this.owners.get(found.entry) : undefined;
+    return found ? this.owners.get(Number(found.entry)) : undefined;
   }
 
   /** Each pointer must lie in an entry. */

@@ -32,7 +32,7 @@ export interface Listener extends OrderListener {
 export interface SimulatorOptions extends PlanHeader {
   readonly executor?: Executor;
   readonly listener?: Listener;
-  /** With "none", no kernel's output or digest is computed. */
+  /** With "none", no kernel's output or digest is computed, and no fill's bytes are kept. */
   readonly values?: "none" | "promised";
   /** Asked before each `alloc`, `arena` and `reserve` that would succeed. It may give the words to refuse it in. */
   readonly refuseAllocation?: (op: Op) => string | undefined;

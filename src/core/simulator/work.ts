@@ -132,9 +132,9 @@ function kernelInput(span: Span): KernelInput {
   return { contents: span.load(), memory };
 }
 
-function computed({ step: { line }, reads, writes }: Work, by: "unknown" | "kernel" | Twin): Rope[] {
+function computed({ step: { line }, reads, writes }: Work, by: "kernel" | Twin): Rope[] {
   const outputBytes = writes.map((span) => span.bytes);
-  if (by === "unknown" || reads.some((span) => span.load().state !== "known")) return outputBytes.map(unknownBytes);
+  if (reads.some((span) => span.load().state !== "known")) return outputBytes.map(unknownBytes);
   if (by === "kernel") return kernelOutputs(reads.map(kernelInput), outputBytes, line);
   const [inputs, before] = [reads, writes].map((spans) => spans.map((span) => span.load()));
   return twinOutputs(by, inputs, before).map((data) => literalBytes(data, line));
@@ -147,6 +147,7 @@ export function changeBytes(work: Work, step = work.step): void {
   if (typeof output === "object") for (const span of writes) span.store(output, step);
   else if (output === "copy" && !(work.step.op as Op<"copy">).unknown)
     for (let row = 0; row < reads.length; row++) writes[row].store(reads[row].load(), step);
-  else if (output === "copy") for (const span of writes) span.store(unknownBytes(span.bytes), step);
+  else if (output === "copy" || output === "unknown")
+    for (const span of writes) span.store(unknownBytes(span.bytes), step);
   else computed(work, output).forEach((bytes, index) => writes[index].store(bytes, step));
 }

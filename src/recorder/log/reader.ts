@@ -1,6 +1,7 @@
 // Reads the files that native/recorder/log/log.h describes, a piece at a time.
 import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 import { getSystemErrorMap } from "node:util";
+import { compileFunction } from "node:vm";
 import { InputError, messageOf } from "../../core/support/index.js";
 
 const MAGIC = "memtwin log 1\n";
@@ -24,13 +25,17 @@ export interface Entry {
 interface Shape {
   readonly action: string;
   readonly call: string | undefined;
-  readonly fieldNames: readonly string[];
+  readonly fieldCount: number;
+  readonly fieldsOf: (numbers: readonly number[]) => Entry["fields"];
 }
 
 function shapeOf(layout: string): Shape {
   const [head, ...fieldNames] = layout.split(" ");
   const [action, call] = head.split(":");
-  return { action, call, fieldNames };
+  // An object literal is made several times as fast as an object that gets its fields one by one.
+  const fields = fieldNames.map((name, index) => `${JSON.stringify(name)}: numbers[${index}]`);
+  const fieldsOf = compileFunction(`return { ${fields.join()} };`, ["numbers"]) as Shape["fieldsOf"];
+  return { action, call, fieldCount: fields.length, fieldsOf };
 }
 
 function open(path: string): number {
@@ -47,6 +52,7 @@ export class LogReader implements Iterable<Entry> {
   readonly cutShortBy: string | undefined;
   private readonly file: number;
   private readonly shapes: Shape[] = [];
+  private readonly numbers: number[] = [];
   private chunk = Buffer.alloc(0);
   private at = 0;
   private chunkEnd = 0;
@@ -77,12 +83,11 @@ export class LogReader implements Iterable<Entry> {
         this.shapes.push(shapeOf(this.text()));
         continue;
       }
-      const { action, call, fieldNames } = this.shapes[id - DEFINITION - 1] ?? this.damaged();
-      const fields: Record<string, number> = {};
-      for (const name of fieldNames) fields[name] = this.number();
-      const tail: number[] = [];
-      for (let index = fieldNames.length; index < count; index++) tail.push(this.number());
-      return { action, call, fields, tail: tail.length > 0 ? tail : NO_NUMBERS, text: this.text() };
+      const { action, call, fieldCount, fieldsOf } = this.shapes[id - DEFINITION - 1] ?? this.damaged();
+      const { numbers } = this;
+      for (let index = 0; index < count || index < fieldCount; index++) numbers[index] = this.number();
+      const tail = count > fieldCount ? numbers.slice(fieldCount, count) : NO_NUMBERS;
+      return { action, call, fields: fieldsOf(numbers), tail, text: this.text() };
     }
   }
 

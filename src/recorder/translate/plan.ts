@@ -15,7 +15,7 @@ export interface Verdict {
 }
 
 /** A call's name without its version. */
-export const plainName = (call: string): string => call.replace(/_v\d$/, "");
+export const plainName = (call: string): string => (call.endsWith("_v", call.length - 1) ? call.slice(0, -3) : call);
 
 export class Plan {
   /** That of the entry in hand. An op gets it unless it names its own. */

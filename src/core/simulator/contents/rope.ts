@@ -98,7 +98,7 @@ export class Rope {
   /** These bytes with `part` in place of those at `offset`. */
   replace(offset: number, part: Rope): Rope {
     if (part.bytes === this.bytes) return part;
-    if (part.bytes === 0) return this;
+    if (part.bytes === 0 || (this.holds | part.holds) === UNKNOWN) return this;
     const { left, right } = this;
     const end = offset + part.bytes;
     if (left && right) {

@@ -48,8 +48,10 @@ export function eachKindOnce(report: ReportFault): ReportFault {
   return (fault, step) => void (seen.size < seen.add(fault.kind).size && report(fault, step));
 }
 
-const exposedReadsOf = (footprints: readonly Footprint[]): Span[] =>
-  footprints.flatMap(({ exposed }) => [...exposed.values()]);
+function someExposedRead(footprints: readonly Footprint[], test: (span: Span) => unknown): boolean {
+  for (const { exposed } of footprints) for (const span of exposed.values()) if (test(span)) return true;
+  return false;
+}
 
 /**
  * Runs one graph. To all other work a launch is one op, so its nodes share one tick.
@@ -93,7 +95,10 @@ export class Launches implements Launcher {
   }
 
   unchecked(): ReturnType<Launcher["unchecked"]> {
-    return { ...accessesOf(this.touched), inputs: this.touched.flatMap(({ inputs }) => inputs) };
+    const { reads, writes } = accessesOf(this.touched);
+    const inputs: Span[] = [];
+    for (const footprint of this.touched) for (const span of footprint.inputs) inputs.push(span);
+    return { reads, writes, inputs };
   }
 
   admit({ timeline }: Stream, step: Step, { reads, writes }: Accesses): void {
@@ -102,7 +107,7 @@ export class Launches implements Launcher {
       (!this.latest || timeline.follows(this.latest.timeline)) &&
       !reads.some((span) => raceOf(span, timeline, false)) &&
       !writes.some((span) => raceOf(span, timeline, true)) &&
-      !exposedReadsOf(this.touched).some(isBadInput);
+      !someExposedRead(this.touched, isBadInput);
     this.racing = isClean ? undefined : this.findRaces(timeline, step);
     this.latest = { timeline: timeline.now(), step };
     if (!isClean) return;
@@ -130,7 +135,7 @@ export class Launches implements Launcher {
       }
       changeBytes(node, step);
     }
-    this.wasClean = isClean && !exposedReadsOf(this.touched).some(overwriteOf);
+    this.wasClean = isClean && !someExposedRead(this.touched, overwriteOf);
     if (this.wasClean) this.leaveArrears();
   }
 

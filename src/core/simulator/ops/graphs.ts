@@ -109,12 +109,10 @@ export const launch: Rule<"launch"> = {
     }
     requireBorrowedMemory(graph);
     requireGraphReach(state, graph);
-    requireContext(
-      graph,
-      stream.context,
-      `the stream ${quote(stream.name)}`,
-      `Launch it on a stream of ${quote(graph.context.name)}.`,
-    );
+    if (graph.context !== stream.context) {
+      const fix = `Launch it on a stream of ${quote(graph.context.name)}.`;
+      requireContext(graph, stream.context, `the stream ${quote(stream.name)}`, fix);
+    }
     forbidOnCapturingStream(state, stream, "a launch");
     requireUsableStream(state, stream);
     for (const { latest } of graph.body.awaitedEvents) forbidCapturedEvent(state, latest, false);

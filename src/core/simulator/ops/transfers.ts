@@ -2,7 +2,7 @@
 import type { Op } from "../../plan/op-table.js";
 import { count, InputError, quote } from "../../support/index.js";
 import { CommandOf } from "../command.js";
-import { filledBytes } from "../contents/sources.js";
+import { filledBytes, unknownBytes } from "../contents/sources.js";
 import { Fault } from "../findings.js";
 import { advice } from "../fixes.js";
 import { isOnHost, sharedBytes, type Span } from "../memory/blocks.js";
@@ -48,7 +48,11 @@ export const fill: Rule<"fill"> = {
     const rows = hasGaps(op, op.pitch) ? rowsIn(to, op, op.pitch) : [to];
     const command = new CommandOf("fill", step, to).on(stream);
     if (to.bytes === 0) command.legacyWaits = AS_NOTHING;
-    return command.touching(NO_SPANS, rows, filledBytes(rows[0].bytes, op.value, width, step.line));
+    // Unknown bytes join their neighbours, so a million small fills leave one leaf.
+    const { bytes } = rows[0];
+    const filled =
+      state.options.values === "none" ? unknownBytes(bytes) : filledBytes(bytes, op.value, width, step.line);
+    return command.touching(NO_SPANS, rows, filled);
   },
 };
 

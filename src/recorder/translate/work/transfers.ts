@@ -11,6 +11,10 @@ import { callOf, type Work, type WorkOp } from "./work.js";
 
 /** Larger than any one download. */
 const SINK_BYTES = 2 ** 46;
+/** The calls whose names say that an end is on the device. */
+const FROM_DEVICE = /Dto|Peer/;
+const TO_DEVICE = /toD|Peer/;
+const ALWAYS = /^/;
 
 /** One end of a copy, or a fill's target. */
 interface End {
@@ -43,13 +47,10 @@ export class Transfers {
     const { bytes, rows, layers } = fields;
     const name = held ? "cuMemcpy" : plainName(call);
     const touches = new Touches(this.memory, { addresses: [fields.from, fields.to], held });
-    const endOf = (side: "from" | "to", kind: AccessKind, isOnDevice: boolean): End => {
-      const [address, pitch, layerPitch] = [fields[side], fields[`${side}Pitch`], fields[`${side}LayerPitch`]];
-      const end = { address, pitch, layerPitch, owner: this.ownerOf(touches, address, isOnDevice) };
-      addEnd(touches, kind, end, bytes, rows, layers);
-      return end;
-    };
-    const [from, to] = [endOf("from", "reads", /Dto|Peer/.test(call)), endOf("to", "writes", /toD|Peer/.test(call))];
+    const from = this.endAt(touches, fields.from, fields.fromPitch, fields.fromLayerPitch, call, FROM_DEVICE);
+    addEnd(touches, "reads", from, bytes, rows, layers);
+    const to = this.endAt(touches, fields.to, fields.toPitch, fields.toLayerPitch, call, TO_DEVICE);
+    addEnd(touches, "writes", to, bytes, rows, layers);
     if (bytes * rows * layers === 0) return { name, ops: [], waits: "never" };
 
     const isDirect = this.sites.isDirect(fields.place);
@@ -64,14 +65,20 @@ export class Transfers {
     if (!isPlain(from) || (to.owner && !isPlain(to)) || touches.missteps || from.address === to.address) {
       return { ...callOf(name, touches), waits, peers };
     }
-    const ops = Array.from({ length: layers }, (_, layer): WorkOp => {
-      const offsetOf = ({ address, layerPitch, owner }: End): number => address - owner!.start + layer * layerPitch;
-      const target = to.owner ? { to: to.owner.name, toOffset: offsetOf(to) } : { to: this.sinkOf(lane) };
-      const shape = rows > 1 ? { rows, fromPitch: from.pitch, toPitch: to.owner ? to.pitch : bytes } : {};
-      // The host may write there next, unseen, so bytes that were never written must not stay undefined.
-      const unknown = to.owner?.isHostVisible || undefined;
-      return { op: "copy", from: from.owner!.name, fromOffset: offsetOf(from), ...target, bytes, ...shape, unknown };
-    });
+    const ops: WorkOp[] = [];
+    for (let layer = 0; layer < layers; layer++) {
+      ops.push({
+        op: "copy",
+        from: from.owner!.name,
+        fromOffset: offsetOf(from, layer),
+        to: to.owner?.name ?? this.sinkOf(lane),
+        toOffset: to.owner && offsetOf(to, layer),
+        bytes,
+        ...(rows > 1 ? { rows, fromPitch: from.pitch, toPitch: to.owner ? to.pitch : bytes } : undefined),
+        // The host may write there next, unseen, so bytes that were never written must not stay undefined.
+        unknown: to.owner?.isHostVisible || undefined,
+      });
+    }
     return { name, touches, waits, peers, ops };
   }
 
@@ -79,7 +86,7 @@ export class Transfers {
     const { to: address, bytes, rows, pitch, value, width } = fields;
     const name = held ? "cuMemset" : plainName(call);
     const touches = new Touches(this.memory, { addresses: [address], held });
-    const to = { address, pitch, layerPitch: 0, owner: this.ownerOf(touches, address, true) };
+    const to = this.endAt(touches, address, pitch, 0, call, ALWAYS);
     addEnd(touches, "writes", to, bytes, rows, 1);
     if (bytes * rows === 0) return { name, ops: [], waits: "never" };
 
@@ -88,7 +95,7 @@ export class Transfers {
     const isPlain = fits(to, bytes, rows, 1) && touches.owners.has(to.owner!) && !touches.missteps;
 
     if (!isPlain || width > 1) return { ...callOf(name, touches), waits };
-    const shape = rows > 1 ? { rows, pitch } : {};
+    const shape = rows > 1 ? { rows, pitch } : undefined;
     return {
       name,
       touches,
@@ -112,11 +119,19 @@ export class Transfers {
   }
 
   /** The driver refuses freed memory, except a pool's. So any other freed address is the host's own again. */
-  private ownerOf(touches: Touches, address: number, isOnDevice: boolean): Owner | undefined {
-    if (address === 0) return undefined;
-    const owner = touches.ownerOf(address);
-    if (owner && (!owner.isFreed || owner.isHeld || owner.parent || owner.kind === "async")) return owner;
-    return isOnDevice ? this.memory.variablesAt(address) : this.memory.knownVariablesAt(address);
+  private endAt(
+    touches: Touches,
+    address: number,
+    pitch: number,
+    layerPitch: number,
+    call: string,
+    onDevice: RegExp,
+  ): End {
+    let owner = address === 0 ? undefined : touches.ownerOf(address);
+    const isKnown = owner && (!owner.isFreed || owner.isHeld || owner.parent || owner.kind === "async");
+    if (address !== 0 && !isKnown)
+      owner = onDevice.test(call) ? this.memory.variablesAt(address) : this.memory.knownVariablesAt(address);
+    return { address, pitch, layerPitch, owner };
   }
 
   /** A download must be a copy, which may carry undefined bytes. Each lane has its own target, so none race there. */
@@ -131,6 +146,9 @@ export class Transfers {
   }
 }
 
+const offsetOf = ({ address, layerPitch, owner }: End, layer: number): number =>
+  address - owner!.start + layer * layerPitch;
+
 /** As "API synchronization behavior" in CUDA's manual has it. */
 function waitOf(from: Owner | undefined, to: Owner | undefined): Transfer["waits"] {
   if (!to || to.isHostVisible || from?.isHostVisible) return "after";
@@ -144,6 +162,7 @@ function fits({ address, pitch, layerPitch, owner }: End, bytes: number, rows: n
 
 function addEnd(touches: Touches, kind: AccessKind, end: End, bytes: number, rows: number, layers: number): void {
   if (!end.owner) return;
+  if (rows === 1 && layers === 1) return touches.add(kind, end.address, end.address + bytes);
   const first = { kind, start: end.address, end: end.address + bytes };
   for (const each of repeated(repeated([first], rows, end.pitch), layers, end.layerPitch)) {
     touches.add(each.kind, each.start, each.end);

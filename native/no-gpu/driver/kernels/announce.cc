@@ -1,0 +1,125 @@
+// What a launch would touch: the addresses among its arguments, with what its kernel does to each.
+#include <cstring>
+
+#include "../entry/recording.h"
+#include "beyond.h"
+#include "launch.h"
+#include "modules.h"
+
+namespace nogpu {
+namespace {
+
+using recorder::Access;
+using recorder::AccessKind;
+
+constexpr unsigned kDirectUses = kReads | kWrites | kAtomics, kUsesBeyond = kReadsBeyond | kWritesBeyond;
+// A larger variable is an array or a struct, of which a kernel may change only a part.
+constexpr uint64_t kMostScalarBytes = 8;
+
+// They keep their room from one launch to the next.
+auto& accesses = lasting<std::vector<Access>>();
+auto& outputs = lasting<std::vector<Allocation*>>();
+
+AccessKind kindOf(unsigned use, bool isGuess) {
+  const bool changes = use & (kWrites | kAtomics);
+  if (isGuess) return changes ? recorder::kMayWrite : recorder::kMayRead;
+  if (!changes) return recorder::kRead;
+  return use & (kWrites | kReads) ? recorder::kWrite : recorder::kAtomic;
+}
+
+// It is read as signed. An unsigned one that looks negative leads out of the allocation, and is passed over.
+int64_t shiftOf(const Kernel::Pointer& pointer, const char* arguments) {
+  if (pointer.shiftBytes == 0 || pointer.shiftBytes > sizeof(uint64_t)) return 0;
+  uint64_t bits = 0;
+  memcpy(&bits, arguments + pointer.shiftOffset, pointer.shiftBytes);
+  const int spareBits = 64 - 8 * pointer.shiftBytes;
+  int64_t bytes;
+  return __builtin_mul_overflow(int64_t(bits << spareBits) >> spareBits, pointer.scale, &bytes) ? 0 : bytes;
+}
+
+class Footprint {
+ public:
+  explicit Footprint(const Context& context) : context_(context), search_(context) {
+    accesses.clear();
+    outputs.clear();
+  }
+
+  void addPointer(const Kernel::Pointer& pointer, const char* arguments) {
+    Address address;
+    memcpy(&address, arguments + pointer.offset, sizeof address);
+    if (!couldBeAddress(address)) return;
+    Allocation* allocation = allocationAt(address);
+    const Address shifted = address + shiftOf(pointer, arguments);
+    if (allocation && shifted >= allocation->start && shifted < allocation->end()) address = shifted;
+
+    const unsigned use = pointer.use;
+    if (allocation && isThere(context_, *allocation, address, use & (kWrites | kAtomics))) {
+      add(*allocation, address, usableEnd(*allocation, address), use, false);
+    } else if (use & (kDirectUses | kUsesBeyond) && !isJustPastEnd(address)) {
+      accesses.push_back({recorder::kUnreachable, address, 1});
+    }
+  }
+
+  void addVariable(Address address, unsigned use) {
+    Allocation* allocation = allocationAt(address);
+    if (!allocation) return;
+    add(*allocation, address, allocation->end(), use,
+        allocation->bytes > kMostScalarBytes && use & (kWrites | kAtomics));
+  }
+
+  // Gives whether it saw all the pointers that the kernel would load.
+  bool finish() {
+    sawAll_ &= search_.lookDeeper();
+    for (const auto& [allocation, lowest, end, isWritten] : search_.targets())
+      push(*allocation, isWritten ? recorder::kMayWrite : recorder::kMayRead, lowest, end);
+    // Only now, so that the launch's own writes cast no doubt on the tables that it reads.
+    for (Allocation* output : outputs) output->isKernelsOutput = true;
+    return sawAll_;
+  }
+
+ private:
+  bool isJustPastEnd(Address address) const {
+    const Allocation* before = allocationAt(address - 1);
+    return before && isThere(context_, *before, address - 1, false) && usableEnd(*before, address - 1) == address;
+  }
+
+  void push(Allocation& allocation, AccessKind kind, Address start, Address end) {
+    accesses.push_back({kind, start, end - start});
+    if (kind != recorder::kRead && kind != recorder::kMayRead) outputs.push_back(&allocation);
+  }
+
+  void add(Allocation& allocation, Address start, Address end, unsigned use, bool isGuess) {
+    isGuess |= use & kSignals && allocation.isHostVisible();
+    const AccessKind kind = kindOf(use, isGuess);
+    if (use & kDirectUses) push(allocation, kind, start, end);
+    const bool isCovered = use & kDirectUses && kind == recorder::kMayWrite;
+    if (use & kUnknownUse && !isCovered) push(allocation, recorder::kMayWrite, start, end);
+    if (use & kUsesBeyond) sawAll_ &= search_.lookIn(allocation, start, end, use & kWritesBeyond);
+  }
+
+  const Context& context_;
+  PointerSearch search_;
+  bool sawAll_ = true;
+};
+
+void sayOnce(bool& wasSaid, const char* action, const Kernel& kernel) {
+  if (!wasSaid) listener->onNotice(action, kernel.name.c_str());
+  wasSaid = true;
+}
+
+}  // namespace
+
+void announce(const KernelLaunch& launch, const Context& context, Handle node) {
+  const Kernel& kernel = *launch.kernel;
+  Footprint footprint(context);
+  for (const Kernel::Pointer& pointer : kernel.pointers) footprint.addPointer(pointer, launch.arguments.data());
+  // A graph can outlive the module, and its variables.
+  if (const Function* function = kernel.variables.empty() ? nullptr : findFunction(launch.function))
+    for (const auto& [index, use] : kernel.variables)
+      footprint.addVariable(function->module->variables[index].address, use);
+  if (!footprint.finish()) sayOnce(kernel.saidUnseenPointers, "unseen-pointers", kernel);
+  if (!kernel.hasPtx) sayOnce(kernel.saidNoPtx, "no-ptx", kernel);
+  listener->onKernel(node, launch.function, accesses);
+}
+
+}  // namespace nogpu

@@ -1,0 +1,21 @@
+// The runtime works in the thread's current context. If there is none, it makes a device's primary context current.
+#pragma once
+
+#include "status.h"
+
+namespace cudart {
+
+Status initialize();
+Status useContext();
+// Starts the current context anew, if it is a primary one that the program reset through the driver.
+bool reviveContext();
+
+// These need `initialize` first.
+Status checkDevice(int device);
+Status currentDevice(int& device);
+Status primaryContext(int device, Handle& context);
+
+// Null if there is none.
+Handle currentContext();
+
+}  // namespace cudart

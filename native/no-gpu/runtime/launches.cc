@@ -1,0 +1,79 @@
+#include "launches.h"
+
+#include <stdlib.h>
+
+#include "entry.h"
+#include "modules.h"
+
+namespace cudart {
+namespace {
+
+// What stands between <<< and >>>. They stack up, since working out a kernel's arguments may launch another.
+struct PendingLaunch {
+  Dim3 grid, block;
+  size_t sharedBytes;
+  Handle stream;
+  PendingLaunch* outer;
+};
+
+__thread PendingLaunch* pendingLaunch;
+
+Status launch(const void* stub, Dim3 grid, Dim3 block, void** arguments, unsigned sharedBytes, Handle stream) {
+  Handle kernel;
+  TRY(kernelOf(stub, kernel));
+  return DRIVER(cuLaunchKernel, kernel, grid.x, grid.y, grid.z, block.x, block.y, block.z, sharedBytes, stream,
+                arguments, nullptr);
+}
+
+}  // namespace
+
+EXPORTED Status __cudaPushCallConfiguration(Dim3 grid, Dim3 block, size_t sharedBytes, Handle stream) {
+  auto* pending = static_cast<PendingLaunch*>(malloc(sizeof(PendingLaunch)));
+  if (!pending) return remember(kMemoryAllocation);
+  *pending = {grid, block, sharedBytes, stream, pendingLaunch};
+  pendingLaunch = pending;
+  return kSuccess;
+}
+
+EXPORTED Status __cudaPopCallConfiguration(Dim3* grid, Dim3* block, size_t* sharedBytes, Handle* stream) {
+  PendingLaunch* pending = pendingLaunch;
+  if (!pending) return remember(kMissingConfiguration);
+  *grid = pending->grid, *block = pending->block, *sharedBytes = pending->sharedBytes, *stream = pending->stream;
+  pendingLaunch = pending->outer;
+  free(pending);
+  return kSuccess;
+}
+
+// nvcc's code asks once, and only hands the answer to __cudaLaunchKernel. So the stub serves, and this cannot fail.
+EXPORTED Status __cudaGetKernel(const void** kernel, const void* stub) {
+  *kernel = stub;
+  return kSuccess;
+}
+
+STREAM_CALL(__cudaLaunchKernel, const void* stub, Dim3 grid, Dim3 block, void** arguments, size_t sharedBytes,
+            Handle stream) {
+  return launch(stub, grid, block, arguments, sharedBytes, stream);
+}
+
+STREAM_CALL(cudaLaunchKernel, const void* stub, Dim3 grid, Dim3 block, void** arguments, size_t sharedBytes,
+            Handle stream) {
+  return launch(stub, grid, block, arguments, sharedBytes, stream);
+}
+
+STREAM_CALL(cudaLaunchCooperativeKernel, const void* stub, Dim3 grid, Dim3 block, void** arguments, size_t sharedBytes,
+            Handle stream) {
+  Handle kernel;
+  TRY(kernelOf(stub, kernel));
+  return DRIVER(cuLaunchCooperativeKernel, kernel, grid.x, grid.y, grid.z, block.x, block.y, block.z,
+                static_cast<unsigned>(sharedBytes), stream, arguments);
+}
+
+STREAM_CALL(cudaLaunchKernelExC, const LaunchConfig* given, const void* stub, void** arguments) {
+  if (!given) return kInvalidValue;
+  Handle kernel;
+  TRY(kernelOf(stub, kernel));
+  const DriverLaunchConfig config = forDriver(*given);
+  return DRIVER(cuLaunchKernelEx, &config, kernel, arguments, nullptr);
+}
+
+}  // namespace cudart

@@ -34,7 +34,9 @@ export function findSanitizerLibrary(): string | undefined {
   return folders.map((folder) => join(folder, SANITIZER_LIBRARY)).find(isFile);
 }
 
-export function findNvcc(): string | undefined {
-  const inToolkits = toolkitRoots().map((root) => join(root, "bin/nvcc"));
-  return findProgram("nvcc") ?? inToolkits.find(mayRun);
+export function findInToolkit(program: string): string | undefined {
+  const inToolkits = toolkitRoots().map((root) => join(root, "bin", program));
+  return findProgram(program) ?? inToolkits.find(mayRun);
 }
+
+export const findNvcc = (): string | undefined => findInToolkit("nvcc");

@@ -32,14 +32,18 @@ function shortened(name: string): string {
   return short.endsWith(">") ? `${short.slice(0, MOST_CHARACTERS - 2)}…>` : `${short.slice(0, MOST_CHARACTERS - 1)}…`;
 }
 
-/** For each name as the driver gives it, one that is short and readable. It does not depend on the other names. */
-export function readableKernelNames(names: readonly string[]): string[] {
+/** For each name, its C++ signature, unless it is not mangled or no tool can read it. */
+export function demangled(names: readonly string[]): (string | undefined)[] {
   const mangled = [...new Set(names)].filter((name) => MANGLED.test(name));
   const result = mangled.length > 0 ? runFirstTool(DEMANGLERS, mangled) : { output: "" };
   const lines = "output" in result ? result.output.split("\n") : [];
-  const demangled = new Map(mangled.map((name, index) => [name, lines[index]]));
-  return names.map((name) => {
-    const signature = demangled.get(name);
-    return signature && signature !== name ? shortened(withoutSignature(signature)) : name;
-  });
+  const signatures = new Map(mangled.map((name, index) => [name, lines[index]]));
+  return names.map((name) => (signatures.get(name) !== name && signatures.get(name)) || undefined);
+}
+
+/** For each name as the driver gives it, one that is short and readable. It does not depend on the other names. */
+export function readableKernelNames(names: readonly string[]): string[] {
+  return demangled(names).map((signature, index) =>
+    signature ? shortened(withoutSignature(signature)) : names[index],
+  );
 }

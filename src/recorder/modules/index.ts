@@ -1,0 +1,1 @@
+export { serveModules } from "./server.js";

@@ -5,6 +5,7 @@ import {
   logStems,
   processIdOf,
   record,
+  type RecordOptions,
   requireProgram,
   startFailures,
   waitForWriters,
@@ -29,13 +30,28 @@ interface Flags extends OutputFlags, MachineFlags {
 
 const say = (text: string): void => printError(`memtwin: ${text}`);
 
+/** The stand-in asks this process to read each module, so the program's children are served too while they last. */
+async function runToEnd(
+  command: readonly string[],
+  folder: string,
+  options: RecordOptions,
+): Promise<Pick<Recording, "end" | "outliving">> {
+  const modules = options.machine && (await (await import("../../recorder/modules/index.js")).serveModules(folder));
+  try {
+    const end = await record(command, folder, options);
+    return { end, outliving: (await waitForWriters(folder, WAIT_FOR_CHILDREN_MS)).map(processIdOf) };
+  } finally {
+    await modules?.close();
+  }
+}
+
 async function recordAndCheck(command: readonly string[], descriptors: number[], flags: Flags): Promise<Recording> {
   const machine = machineOf(flags);
   const folder = makeLogFolder();
   const remove = removerOf(folder);
   try {
-    const end = await record(command, folder, { measureAll: flags.measureAll, notify: say, descriptors, machine });
-    const outliving = (await waitForWriters(folder, WAIT_FOR_CHILDREN_MS)).map(processIdOf);
+    const options = { measureAll: flags.measureAll, notify: say, descriptors, machine };
+    const { end, outliving } = await runToEnd(command, folder, options);
     const failures = startFailures(folder);
     // Such a process may have left the start of a log, with nothing in it.
     const stems = logStems(folder).filter((stem) => !failures.some(({ processId }) => processId === processIdOf(stem)));

@@ -16,14 +16,11 @@ struct Primary {
 pthread_mutex_t primariesLock = PTHREAD_MUTEX_INITIALIZER;
 Primary primaries[kMostDevices];
 int deviceCount;
-// One more than the count of resets.
-unsigned era = 1;
 
 // The device of a thread that has no context.
 __thread int chosenDevice;
-// The context that this thread last found fit for use, and when.
-__thread Handle knownContext;
-__thread unsigned knownEra;
+// The number of the context that this thread last found fit for use. A reset gives a context a new number.
+__thread uint64_t knownContext = UINT64_MAX;
 
 // -1 if it is not a primary context that the runtime has used.
 int deviceOfPrimary(Handle context) {
@@ -40,6 +37,12 @@ bool isActive(int device) {
   return active;
 }
 
+// The caller holds the lock.
+void letGo(int device) {
+  if (primaries[device].isRetained) DRIVER(cuDevicePrimaryCtxRelease_v2, device);
+  primaries[device].isRetained = false;
+}
+
 Status enter(int device) {
   Handle context;
   TRY(primaryContext(device, context));
@@ -50,22 +53,15 @@ Status enter(int device) {
 
 // A primary context that the program made current must outlive the program's own hold on it.
 Status adopt(Handle context) {
-  int device;
+  int device = deviceOfPrimary(context);
   Handle primary;
+  if (device >= 0) return primaryContext(device, primary);
   TRY(currentDevice(device));
-  if (deviceOfPrimary(context) >= 0) return primaryContext(device, primary);
   if (!isActive(device)) return kSuccess;
   TRY(DRIVER(cuDevicePrimaryCtxRetain, &primary, device));
   const Status status = primary == context ? primaryContext(device, primary) : kSuccess;
   DRIVER(cuDevicePrimaryCtxRelease_v2, device);
   return status;
-}
-
-void letGo(int device) {
-  const Held held(primariesLock);
-  if (primaries[device].isRetained) DRIVER(cuDevicePrimaryCtxRelease_v2, device);
-  primaries[device].isRetained = false;
-  __atomic_add_fetch(&era, 1, __ATOMIC_RELEASE);
 }
 
 Status setFlags(int device, unsigned flags) {
@@ -77,9 +73,10 @@ Status setFlags(int device, unsigned flags) {
 Status resetDevice() {
   const Handle context = currentContext();
   if (!context) return kSuccess;
-  adopt(context);
+  if (deviceOfPrimary(context) < 0) adopt(context);
   const int device = deviceOfPrimary(context);
   if (device < 0) return kSuccess;
+  const Held held(primariesLock);
   TRY(DRIVER(cuDevicePrimaryCtxReset_v2, device));
   letGo(device);
   return kSuccess;
@@ -118,6 +115,8 @@ Status primaryContext(int device, Handle& context) {
   TRY(checkDevice(device));
   const Held held(primariesLock);
   Primary& primary = primaries[device];
+  // The program may have reset it through the driver.
+  if (primary.isRetained && !isActive(device)) letGo(device);
   if (!primary.isRetained) TRY(DRIVER(cuDevicePrimaryCtxRetain, &primary.context, device));
   primary.isRetained = true;
   context = primary.context;
@@ -126,22 +125,11 @@ Status primaryContext(int device, Handle& context) {
 
 Status useContext() {
   TRY(initialize());
-  Handle context;
-  TRY(DRIVER(cuCtxGetCurrent, &context));
-  if (!context) return enter(chosenDevice);
-  const unsigned now = __atomic_load_n(&era, __ATOMIC_ACQUIRE);
-  if (context == knownContext && knownEra == now) return kSuccess;
-  TRY(adopt(context));
-  knownContext = context;
-  knownEra = now;
-  return kSuccess;
-}
-
-bool reviveContext() {
-  const int device = deviceOfPrimary(currentContext());
-  if (device < 0 || isActive(device)) return false;
-  letGo(device);
-  return enter(device) == kSuccess;
+  uint64_t number;
+  if (DRIVER(cuCtxGetId, nullptr, &number) == kSuccess && number == knownContext) return kSuccess;
+  const Handle context = currentContext();
+  TRY(context ? adopt(context) : enter(chosenDevice));
+  return DRIVER(cuCtxGetId, nullptr, &knownContext);
 }
 
 DEVICE_CALL(cudaSetDevice, int device) { return enter(device); }
@@ -161,8 +149,7 @@ LONE_CALL(cudaGetDeviceCount, int* count) {
 DEVICE_CALL(cudaInitDevice, int device, unsigned deviceFlags, unsigned flags) {
   Handle context;
   TRY(checkDevice(device));
-  if (flags & ~kFlagsAreValid) return kInvalidValue;
-  if (flags) TRY(setFlags(device, deviceFlags));
+  if (flags & kFlagsAreValid) TRY(setFlags(device, deviceFlags));
   return primaryContext(device, context);
 }
 
@@ -177,7 +164,8 @@ DEVICE_CALL(cudaSetValidDevices, const int* devices, int count) {
 DEVICE_CALL(cudaSetDeviceFlags, unsigned flags) {
   int device;
   TRY(currentDevice(device));
-  return setFlags(device, flags);
+  TRY(setFlags(device, flags));
+  return useContext();
 }
 
 DEVICE_CALL(cudaGetDeviceFlags, unsigned* flags) {

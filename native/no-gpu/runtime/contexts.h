@@ -7,8 +7,6 @@ namespace cudart {
 
 Status initialize();
 Status useContext();
-// Starts the current context anew, if it is a primary one that the program reset through the driver.
-bool reviveContext();
 
 // These need `initialize` first.
 Status checkDevice(int device);

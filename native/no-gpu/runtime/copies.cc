@@ -62,9 +62,10 @@ Status copyVariable(Describe describe, To to, const void* from, size_t bytes, si
 }
 
 Status copyLayers(const Copy3d* given, const Handle* stream) {
+  if (given && isEmpty(given->extent)) return kSuccess;
   DriverCopy3d copy;
   TRY(forDriver(given, copy));
-  return isEmpty(copy.extent) ? kSuccess : EITHER(cuMemcpy3D_v2, cuMemcpy3DAsync_v2, &copy);
+  return EITHER(cuMemcpy3D_v2, cuMemcpy3DAsync_v2, &copy);
 }
 
 Status copyToPeer(void* to, int toDevice, const void* from, int fromDevice, size_t bytes, const Handle* stream) {
@@ -97,7 +98,11 @@ Status fillLayers(const Pitched& memory, unsigned char value, const Extent& exte
   if (isEmpty(extent)) return kSuccess;
   const auto [bytes, rows, layers] = extent;
   if (bytes > memory.pitch && (rows > 1 || layers > 1)) return kInvalidValue;
-  if (rows > memory.rows && layers > 1) return kInvalidValue;
+  if (rows > memory.rows) return kInvalidValue;
+  if (size_t all; __builtin_mul_overflow(memory.rows, layers, &all) || __builtin_mul_overflow(all, memory.pitch, &all))
+    return kInvalidValue;
+  if (rows == memory.rows && bytes == memory.pitch)
+    return fillBytes(memory.address, value, bytes * rows * layers, stream);
   if (rows == memory.rows || layers == 1)
     return fillRows(memory.address, memory.pitch, value, bytes, rows * layers, stream);
   for (size_t layer = 0; layer < layers; layer++)

@@ -34,10 +34,7 @@ Status remember(Status status) {
 Status run(Needs needs, bool isPerThread, Status (*body)(const void*), const void* closure) {
   if (needs != Needs::kNothing) TRY(remember(needs == Needs::kContext ? useContext() : initialize()));
   isPerThreadCall = isPerThread;
-  Status status = body(closure);
-  // Noticing a reset only when a call fails saves a question to the driver in every call.
-  if (status == kContextIsDestroyed && needs == Needs::kContext && reviveContext()) status = body(closure);
-  return remember(status);
+  return remember(body(closure));
 }
 
 EXPORTED Status cudaPeekAtLastError() { return lastError; }

@@ -19,6 +19,15 @@ struct FunctionAttributes {
   int others[13], reserved[16];
 };
 
+Status registeredKernel(Handle* kernel, const void* stub) {
+  if (!kernel) return kInvalidValue;
+  Handle found;
+  TRY(kernelOf(stub, found));
+  if (found == stub) return kInvalidDeviceFunction;
+  *kernel = found;
+  return kSuccess;
+}
+
 }  // namespace
 
 RUNTIME_CALL(cudaFuncGetAttributes, FunctionAttributes* attributes, const void* stub) {
@@ -86,17 +95,12 @@ RUNTIME_CALL(cudaOccupancyMaxPotentialClusterSize, int* size, const void* stub, 
 }
 
 RUNTIME_CALL(cudaGetFuncBySymbol, Handle* function, const void* stub) {
-  return function ? functionOf(stub, *function) : kInvalidValue;
+  Handle kernel;
+  TRY(registeredKernel(&kernel, stub));
+  return DRIVER(cuKernelGetFunction, function, kernel);
 }
 
-RUNTIME_CALL(cudaGetKernel, Handle* kernel, const void* stub) {
-  if (!kernel) return kInvalidValue;
-  Handle found;
-  TRY(kernelOf(stub, found));
-  if (found == stub) return kInvalidDeviceFunction;
-  *kernel = found;
-  return kSuccess;
-}
+RUNTIME_CALL(cudaGetKernel, Handle* kernel, const void* stub) { return registeredKernel(kernel, stub); }
 
 RUNTIME_CALL(cudaGetSymbolAddress, char** address, const void* symbol) {
   return address ? partOfVariable(symbol, 0, 0, *address) : kInvalidValue;

@@ -8,6 +8,9 @@
 namespace cudart {
 namespace {
 
+constexpr unsigned kMostThreads = 1024;
+constexpr Dim3 kLargestGrid{INT32_MAX, 65535, 65535}, kLargestBlock{kMostThreads, kMostThreads, 64};
+
 // What stands between <<< and >>>. They stack up, since working out a kernel's arguments may launch another.
 struct PendingLaunch {
   Dim3 grid, block;
@@ -18,11 +21,23 @@ struct PendingLaunch {
 
 __thread PendingLaunch* pendingLaunch;
 
+// CUDA 12 has an error of its own for a grid or a block that no device takes.
+Status explained(Status status, Dim3 grid, Dim3 block) {
+  if (CUDA_MAJOR > 12 || status != kInvalidValue) return status;
+  const auto fits = [](Dim3 sizes, Dim3 most) {
+    return sizes.x && sizes.y && sizes.z && sizes.x <= most.x && sizes.y <= most.y && sizes.z <= most.z;
+  };
+  const bool isPossible =
+      fits(grid, kLargestGrid) && fits(block, kLargestBlock) && block.x * block.y * block.z <= kMostThreads;
+  return isPossible ? status : kInvalidConfiguration;
+}
+
 Status launch(const void* stub, Dim3 grid, Dim3 block, void** arguments, unsigned sharedBytes, Handle stream) {
   Handle kernel;
   TRY(kernelOf(stub, kernel));
-  return DRIVER(cuLaunchKernel, kernel, grid.x, grid.y, grid.z, block.x, block.y, block.z, sharedBytes, stream,
-                arguments, nullptr);
+  const Status status = DRIVER(cuLaunchKernel, kernel, grid.x, grid.y, grid.z, block.x, block.y, block.z, sharedBytes,
+                               stream, arguments, nullptr);
+  return explained(status, grid, block);
 }
 
 }  // namespace
@@ -64,8 +79,9 @@ STREAM_CALL(cudaLaunchCooperativeKernel, const void* stub, Dim3 grid, Dim3 block
             Handle stream) {
   Handle kernel;
   TRY(kernelOf(stub, kernel));
-  return DRIVER(cuLaunchCooperativeKernel, kernel, grid.x, grid.y, grid.z, block.x, block.y, block.z,
-                static_cast<unsigned>(sharedBytes), stream, arguments);
+  const Status status = DRIVER(cuLaunchCooperativeKernel, kernel, grid.x, grid.y, grid.z, block.x, block.y, block.z,
+                               static_cast<unsigned>(sharedBytes), stream, arguments);
+  return explained(status, grid, block);
 }
 
 STREAM_CALL(cudaLaunchKernelExC, const LaunchConfig* given, const void* stub, void** arguments) {
@@ -73,7 +89,7 @@ STREAM_CALL(cudaLaunchKernelExC, const LaunchConfig* given, const void* stub, vo
   Handle kernel;
   TRY(kernelOf(stub, kernel));
   const DriverLaunchConfig config = forDriver(*given);
-  return DRIVER(cuLaunchKernelEx, &config, kernel, arguments, nullptr);
+  return explained(DRIVER(cuLaunchKernelEx, &config, kernel, arguments, nullptr), config.grid, config.block);
 }
 
 }  // namespace cudart

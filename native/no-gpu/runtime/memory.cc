@@ -58,8 +58,8 @@ RUNTIME_CALL(cudaMallocHost, void** address, size_t bytes) { return allocatePinn
 RUNTIME_CALL(cudaHostAlloc, void** address, size_t bytes, unsigned flags) {
   return allocatePinned(address, bytes, flags);
 }
-RUNTIME_CALL(cudaFree, void* address) { return address ? DRIVER(cuMemFree_v2, address) : kSuccess; }
-RUNTIME_CALL(cudaFreeHost, void* address) { return address ? DRIVER(cuMemFreeHost, address) : kSuccess; }
+FORWARD(RUNTIME_CALL, cudaFree, cuMemFree_v2, 1)
+FORWARD(RUNTIME_CALL, cudaFreeHost, cuMemFreeHost, 1)
 
 RUNTIME_CALL(cudaPointerGetAttributes, PointerAttributes* attributes, const void* address) {
   if (!attributes) return kInvalidValue;

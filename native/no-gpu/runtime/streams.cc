@@ -3,6 +3,11 @@
 
 namespace cudart {
 
+#define ELAPSED_TIME(name, driverName)                                                  \
+  RUNTIME_CALL(name, float* milliseconds, Handle start, Handle end) {                   \
+    return milliseconds ? DRIVER(driverName, milliseconds, start, end) : kInvalidValue; \
+  }
+
 RUNTIME_CALL(cudaStreamCreate, Handle* stream) { return DRIVER(cuStreamCreate, stream, 0); }
 FORWARD(RUNTIME_CALL, cudaStreamCreateWithFlags, cuStreamCreate, 2)
 FORWARD(RUNTIME_CALL, cudaStreamCreateWithPriority, cuStreamCreateWithPriority, 3)
@@ -35,15 +40,15 @@ FORWARD(STREAM_CALL, cudaStreamIsCapturing, cuStreamIsCapturing, 2)
 FORWARD(RUNTIME_CALL, cudaThreadExchangeStreamCaptureMode, cuThreadExchangeStreamCaptureMode, 1)
 
 #if CUDA_MAJOR == 12
-FORWARD(RUNTIME_CALL, cudaEventElapsedTime, cuEventElapsedTime, 3)
-FORWARD(RUNTIME_CALL, cudaEventElapsedTime_v2, cuEventElapsedTime_v2, 3)
+ELAPSED_TIME(cudaEventElapsedTime, cuEventElapsedTime)
+ELAPSED_TIME(cudaEventElapsedTime_v2, cuEventElapsedTime_v2)
 FORWARD(STREAM_CALL, cudaStreamGetCaptureInfo, cuStreamGetCaptureInfo, 3)
 FORWARD(STREAM_CALL, cudaStreamGetCaptureInfo_v2, cuStreamGetCaptureInfo_v2, 6)
 FORWARD(STREAM_CALL, cudaStreamGetCaptureInfo_v3, cuStreamGetCaptureInfo_v3, 7)
 FORWARD(STREAM_CALL, cudaStreamUpdateCaptureDependencies, cuStreamUpdateCaptureDependencies, 4)
 FORWARD(STREAM_CALL, cudaStreamUpdateCaptureDependencies_v2, cuStreamUpdateCaptureDependencies_v2, 5)
 #else
-FORWARD(RUNTIME_CALL, cudaEventElapsedTime, cuEventElapsedTime_v2, 3)
+ELAPSED_TIME(cudaEventElapsedTime, cuEventElapsedTime_v2)
 FORWARD(STREAM_CALL, cudaLaunchHostFunc_v2, cuLaunchHostFunc_v2, 4)
 FORWARD(STREAM_CALL, cudaStreamGetCaptureInfo, cuStreamGetCaptureInfo_v3, 7)
 FORWARD(STREAM_CALL, cudaStreamUpdateCaptureDependencies, cuStreamUpdateCaptureDependencies_v2, 5)

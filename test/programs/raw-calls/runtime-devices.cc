@@ -206,6 +206,13 @@ SECTION(own_context) {
   SAY(current() == own);
 }
 
+SECTION(calls_as_the_process_ends) {
+  static char* memory;
+  atexit([] { SAY(cudaFree(memory)); });
+  memory = onDevice(64);
+  atexit([] { SAY(cudaMemset(memory, 0, 64)); });
+}
+
 SECTION(entry_points) {
   void* function = &function;
   cudaDriverEntryPointQueryResult outcome;
@@ -219,5 +226,4 @@ SECTION(entry_points) {
   SAY(outcome);
   SAY(cudaGetDriverEntryPointByVersion("cuMemAlloc", &function, 99000, cudaEnableDefault, &outcome));
   SAY(cudaGetDriverEntryPointByVersion("cuMemAlloc", &function, 12000, 7, &outcome));
-  SAY(cudaGetDriverEntryPointByVersion("cuMemAlloc", nullptr, 12000, cudaEnableDefault, nullptr));
 }

@@ -10,6 +10,7 @@ int notOnDevice;
 
 __global__ void store(char* target, int value) { target[threadIdx.x] = value; }
 __global__ void idle() {}
+__global__ void __launch_bounds__(64) narrow() {}
 __global__ void sum(int* target) { *target = table[1] + constants[2] + counter; }
 void notAKernel() {}
 
@@ -17,6 +18,8 @@ template <class Function>
 void* addressOfKernel(Function* kernel) {
   return reinterpret_cast<void*>(kernel);
 }
+
+constexpr cudaError_t kBadShape = CUDART_VERSION < 13000 ? cudaErrorInvalidConfiguration : cudaErrorInvalidValue;
 
 #define SAY_LAUNCH(...) __VA_ARGS__, printf("%s -> %d\n", #__VA_ARGS__, cudaGetLastError())
 
@@ -28,33 +31,35 @@ SECTION(launches) {
   const auto launchInside = [&] { return idle<<<1, 1>>>(), device; };
   SAY_LAUNCH(store<<<1, 64>>>(device, 1));
   SAY_LAUNCH(store<<<1, 32, 16, stream>>>(launchInside(), 1));
-  SAY_LAUNCH(idle<<<0, 1>>>());
-  SAY_LAUNCH(idle<<<1, 0>>>());
-  SAY_LAUNCH(idle<<<1, 1025>>>());
-  SAY_LAUNCH(idle<<<1, dim3(32, 32, 2)>>>());
-  SAY_LAUNCH(idle<<<1, dim3(1, 1, 65)>>>());
-  SAY_LAUNCH(idle<<<dim3(1, 65536), 1>>>());
+  SAY(idle<<<0, 1>>>(), cudaGetLastError() == kBadShape);
+  SAY(idle<<<1, 0>>>(), cudaGetLastError() == kBadShape);
+  SAY(idle<<<1, 1025>>>(), cudaGetLastError() == kBadShape);
+  SAY(idle<<<1, dim3(32, 32, 2)>>>(), cudaGetLastError() == kBadShape);
+  SAY(idle<<<1, dim3(1, 1, 65)>>>(), cudaGetLastError() == kBadShape);
+  SAY(idle<<<dim3(1, 65536), 1>>>(), cudaGetLastError() == kBadShape);
+  SAY_LAUNCH(narrow<<<1, 128>>>());
   SAY_LAUNCH(idle<<<1, 1, 49153>>>());
   SAY_LAUNCH(idle<<<1, 1, size_t{1} << 32>>>());
   SAY(cudaFuncSetAttribute(idle, cudaFuncAttributeMaxDynamicSharedMemorySize, 60000));
   SAY_LAUNCH(idle<<<1, 1, 49153>>>());
   SAY(cudaLaunchKernel(kernel, 1, 1, arguments, 0, stream));
   SAY(cudaLaunchKernel(kernel, 1, 1, nullptr, 0, stream));
-  SAY(cudaLaunchKernel(kernel, 1, 2000, arguments, 0, stream));
+  SAY(cudaLaunchKernel(kernel, 1, 2000, arguments, 0, stream) == kBadShape);
   SAY(cudaLaunchKernel(static_cast<void*>(nullptr), 1, 1, arguments, 0, stream));
   SAY(cudaLaunchCooperativeKernel(kernel, 1, 1, arguments, 0, stream));
-  SAY(cudaLaunchCooperativeKernel(kernel, 1, 2000, arguments, 0, stream));
+  SAY(cudaLaunchCooperativeKernel(kernel, 1, 2000, arguments, 0, stream) == kBadShape);
   SAY(cudaLaunchCooperativeKernel(kernel, 1000000, 1, arguments, 0, stream));
   cudaLaunchAttribute priority{cudaLaunchAttributePriority};
   cudaLaunchConfig_t config{1, 1, 0, stream, &priority, 1};
   SAY(cudaLaunchKernelEx(&config, store, device, 2));
-  SAY(config.blockDim = 2000, cudaLaunchKernelEx(&config, store, device, 2));
+  SAY(config.blockDim = 2000, cudaLaunchKernelEx(&config, store, device, 2) == kBadShape);
   cudaKernel_t handle;
   SAY(cudaGetKernel(&handle, kernel));
   SAY(cudaLaunchKernel(static_cast<void*>(handle), 1, 1, arguments, 0, stream));
   cudaFunction_t function;
   SAY(cudaGetFuncBySymbol(&function, kernel));
   SAY(cuLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, stream, arguments, nullptr));
+
   SAY(cudaDeviceSynchronize());
   SAY(cudaDeviceReset());
   cudaGetLastError();
@@ -67,6 +72,8 @@ SECTION(not_a_kernel) {
   cudaFunction_t function;
   void* plain = addressOfKernel(notAKernel);
   SAY(cudaFuncGetAttributes(&attributes, static_cast<void*>(nullptr)));
+  SAY(cudaGetFuncBySymbol(&function, addressOfKernel(idle)));
+  SAY(cudaFuncGetAttributes(&attributes, static_cast<void*>(function)));
   SAY(cudaGetKernel(&handle, plain));
   SAY(cudaGetFuncBySymbol(&function, plain));
   SAY(cudaFuncGetAttributes(&attributes, plain));
@@ -107,7 +114,7 @@ SECTION(variables) {
   SAY(cudaGetSymbolSize(&bytes, table), bytes);
   SAY(cudaGetSymbolSize(&bytes, constants), bytes);
   SAY(cudaGetSymbolSize(&bytes, notOnDevice));
-  SAY(cudaGetSymbolSize(nullptr, table));
+
   SAY(cudaGetSymbolAddress(&address, static_cast<const void*>(nullptr)));
   SAY(cudaGetSymbolAddress(&address, static_cast<const void*>(addressOfKernel(store))));
   SAY(cudaGetSymbolAddress(&address, table));

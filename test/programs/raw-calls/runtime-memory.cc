@@ -222,6 +222,8 @@ SECTION(fills) {
   SAY(cudaMemset3D({device + 2200, 16, 16, 4}, 7, {17, 4, 3}));
   SAY(cudaMemset3D({device + 2500, 16, 16, 4}, 7, {5, 5, 3}));
   SAY(cudaMemset3D({device + 3000, 16, 16, 4}, 7, {5, 5, 1}));
+  SAY(cudaMemset3D({device + 3200, 16, 0, 0}, 7, {5, 1, 1}));
+  SAY(cudaMemset3D({device + 3300, 4, 4, 1}, 7, {5, 1, 1}));
   SAY(cudaMemset3D({nullptr, 16, 16, 4}, 7, {5, 0, 3}));
   sayOnDevice("device", device, 4096);
 }

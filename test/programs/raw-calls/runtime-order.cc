@@ -3,6 +3,9 @@
 
 static void count(void* counter) { ++*static_cast<std::atomic<int>*>(counter); }
 
+static void countOnStream(cudaStream_t, cudaError_t, void* counter) { count(counter); }
+static void ignore(void*) {}
+
 SECTION(streams_and_events) {
   cudaStream_t stream;
   cudaEvent_t first, second, untimed;
@@ -30,10 +33,8 @@ SECTION(streams_and_events) {
   SAY(cudaEventElapsedTime(&milliseconds, first, second));
   SAY(cudaStreamWaitEvent(cudaStreamPerThread, second));
   SAY(cudaLaunchHostFunc(cudaStreamPerThread, count, &calls));
-  SAY(cudaStreamAddCallback(
-      stream, [](cudaStream_t, cudaError_t, void* calls) { count(calls); }, &calls, 0));
-  SAY(cudaStreamAddCallback(
-      stream, [](cudaStream_t, cudaError_t, void*) {}, nullptr, 1));
+  SAY(cudaStreamAddCallback(stream, countOnStream, &calls, 0));
+  SAY(cudaStreamAddCallback(stream, countOnStream, &calls, 1));
   SAY(calls);
   gate.open();
   SAY(cudaEventSynchronize(second));
@@ -72,7 +73,7 @@ SECTION(captures) {
   SAY(cudaMemcpyAsync(host + 1, device, 16, kDown, stream));
   SAY(cudaMemcpyAsync(host + 40, host, 8, kOnHost, stream));
   SAY(cudaMemcpyAsync(host, device, 0, kDown, stream));
-  SAY(cudaFree(nullptr));
+
   SAY(askOfCapture());
   SAY(number);
   SAY(cudaStreamEndCapture(stream, &graph));
@@ -83,9 +84,26 @@ SECTION(captures) {
   SAY(cudaGraphLaunch(executable, stream));
   SAY(cudaStreamSynchronize(stream));
   sayBytes("host", host, 64);
-  SAY(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
-  SAY(cudaMalloc(&device, 64));
-  SAY(cudaStreamEndCapture(stream, &graph));
+}
+
+#define SAY_IN_CAPTURE(...)                                                            \
+  MUST(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal)), SAY(__VA_ARGS__), \
+      SAY(cudaStreamEndCapture(stream, &graph))
+
+SECTION(what_spoils_a_capture) {
+  const auto stream = runtimeStream();
+  cudaGraph_t graph;
+
+  char* memory;
+  SAY_IN_CAPTURE(cudaMalloc(&memory, 64));
+  SAY_IN_CAPTURE(cudaMalloc(&memory, 0));
+  SAY_IN_CAPTURE(cudaMallocHost(&memory, 0));
+  SAY_IN_CAPTURE(cudaMallocManaged(&memory, 0));
+  SAY_IN_CAPTURE(cudaFree(nullptr));
+  SAY_IN_CAPTURE(cudaFreeHost(nullptr));
+  SAY_IN_CAPTURE(cudaSetDevice(0));
+
+  SAY_IN_CAPTURE(cudaDeviceSynchronize());
 }
 
 SECTION(copy_nodes) {
@@ -187,8 +205,7 @@ SECTION(edges_and_updates) {
   SAY(cudaGraphRemoveDependencies(graph, &first, &second, NO_EDGE_DATA 1));
   SAY(cudaGraphExecUpdate(executable, graph, &outcome));
   SAY(outcome.result);
-  SAY(cudaUserObjectCreate(
-      &object, nullptr, [](void*) {}, 1, cudaUserObjectNoDestructorSync));
+  SAY(cudaUserObjectCreate(&object, nullptr, ignore, 1, cudaUserObjectNoDestructorSync));
   SAY(cudaGraphRetainUserObject(graph, object, 1, cudaGraphUserObjectMove));
   SAY(cudaGraphExecDestroy(executable));
   SAY(cudaGraphDestroy(graph));

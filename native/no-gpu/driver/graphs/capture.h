@@ -18,6 +18,8 @@ using CapturedWork = std::variant<KernelLaunch, abi::Copy3d, abi::FillNode, abi:
 void capture(Stream& stream, CapturedWork work);
 // Before work that no graph can hold, such as a prefetch.
 void refuseIfCapturing(Stream& stream);
+// For a call on the stream that has failed. It does nothing if the stream does not capture.
+void ruinCapture(Stream& stream);
 
 // Each comes before the stream's own handling of the call, and gives true if it has dealt with it.
 bool captureRecord(Stream& stream, const std::shared_ptr<Event>& event, bool isExternal);
@@ -30,6 +32,8 @@ void captureFree(Stream& stream, Address address);
 void checkWaitFor(Stream& stream, bool isQuery);
 void checkWaitFor(Event& event, bool isQuery);
 void checkWaitFor(Context& context);
+// Before the host asks when it happened.
+void checkTimed(const Event& event);
 
 // The program has destroyed it, or its context.
 void noteDestroyed(Stream& stream);

@@ -8,7 +8,12 @@ namespace {
 
 void append(Stream& stream, Content content) {
   StreamCapture& point = *stream.capture;
-  point.set({{addNode(*point.capture->graph, point.dependencies(), share(std::move(content))).handle, 0}});
+  Capture& capture = *point.capture;
+  const Handle node = addNode(*capture.graph, point.dependencies(), share(std::move(content))).handle;
+  for (const Handle each : point.nodes) capture.looseEnds.erase(each);
+  capture.looseEnds.insert(node);
+  point.nodes = {node};
+  point.edges = {0};
 }
 
 void appendEventNode(Stream& stream, int type, const std::shared_ptr<Event>& event) {
@@ -45,6 +50,10 @@ bool captureRecord(Stream& stream, const std::shared_ptr<Event>& event, bool isE
 
 bool captureWait(Stream& stream, const std::shared_ptr<Event>& event, bool isExternal) {
   const bool isStreamCapturing = isCapturing(stream);
+  if (event->capture && event->capture->isStale()) {
+    ruinCapture(stream);
+    throw kInvalidValue;
+  }
   if (isExternal) {
     require(isStreamCapturing, kIllegalState);
     appendEventNode(stream, abi::kWaitNode, event);
@@ -55,8 +64,6 @@ bool captureWait(Stream& stream, const std::shared_ptr<Event>& event, bool isExt
     return isStreamCapturing;
   }
   const auto& capture = event->capture->capture;
-  require(!capture->hasEnded);
-  require(!capture->isRuined, kCaptureInvalidated);
   if (stream.isLegacy()) ruin(*capture, kCaptureImplicit);
   if (!isStreamCapturing) join(stream, capture);
   if (stream.capture->capture != capture) {
@@ -68,7 +75,7 @@ bool captureWait(Stream& stream, const std::shared_ptr<Event>& event, bool isExt
 }
 
 Address captureAllocation(Stream& stream, Device& device, uint64_t bytes) {
-  Content content = allocationIn(*stream.capture->capture->graph, device, bytes);
+  Content content = allocationIn(*stream.capture->capture->graph, stream.capture->dependencies(), device, bytes);
   const Address address = content.memory->address;
   append(stream, std::move(content));
   return address;

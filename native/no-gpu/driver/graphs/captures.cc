@@ -20,11 +20,6 @@ bool hasStreamIn(const Capture& capture, const Context& context, bool mustBeBloc
   return false;
 }
 
-void refuseIfImplicit(const Stream& stream) {
-  if (open.empty() || !stream.isLegacy()) return;
-  refuseIfAny([&](const Capture& capture) { return hasStreamIn(capture, *stream.context, true); }, kCaptureImplicit);
-}
-
 }  // namespace
 
 std::vector<Dependency> CapturePoint::dependencies() const {
@@ -54,8 +49,8 @@ uint64_t thisThread() {
   return number ? number : number = ++last;
 }
 
-CaptureMode& modeOfThisThread() {
-  thread_local CaptureMode mode = kGlobalCapture;
+int& modeOfThisThread() {
+  thread_local int mode = kGlobalCapture;
   return mode;
 }
 
@@ -89,6 +84,11 @@ bool wouldJoinImplicitly(const Stream& stream) {
   return false;
 }
 
+void refuseIfImplicit(const Stream& stream) {
+  if (open.empty() || !stream.isLegacy()) return;
+  refuseIfAny([&](const Capture& capture) { return hasStreamIn(capture, *stream.context, true); }, kCaptureImplicit);
+}
+
 void ruin(Capture& capture, Status status) {
   capture.isRuined = true;
   throw status;
@@ -111,7 +111,8 @@ bool isCapturing(Stream& stream) {
 }
 
 void refuseIfCapturing(Stream& stream) {
-  if (isCapturing(stream)) ruin(*stream.capture->capture, kCaptureUnsupported);
+  refuseIfImplicit(stream);
+  if (stream.capture) ruin(*stream.capture->capture, kCaptureUnsupported);
 }
 
 void checkWaitFor(Stream& stream, bool) {
@@ -121,8 +122,16 @@ void checkWaitFor(Stream& stream, bool) {
 
 void checkWaitFor(Event& event, bool) {
   if (!event.capture) return refuseIfUnsafe();
-  require(!event.capture->capture->hasEnded);
+  require(!event.capture->isStale());
   ruin(*event.capture->capture, kCapturedEvent);
+}
+
+void checkTimed(const Event& event) {
+  if (event.capture) throw event.capture->isStale() ? kInvalidValue : kCapturedEvent;
+}
+
+void ruinCapture(Stream& stream) {
+  if (stream.capture) stream.capture->capture->isRuined = true;
 }
 
 void checkWaitFor(Context& context) {

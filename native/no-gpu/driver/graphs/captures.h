@@ -17,6 +17,8 @@ struct Capture {
   bool ownsGraph;
   Stream* origin;
   std::set<Stream*> streams = {};
+  // Nodes that it has made, and that no other follows yet. At its end, only those of the origin may be left.
+  std::set<Handle> looseEnds = {};
   bool isRuined = false, hasEnded = false;
 };
 
@@ -32,11 +34,13 @@ struct CapturePoint {
   void set(const std::vector<Dependency>& all);
 };
 struct StreamCapture : CapturePoint {};
-struct EventCapture : CapturePoint {};
+struct EventCapture : CapturePoint {
+  bool isStale() const { return capture->hasEnded || capture->isRuined; }
+};
 
 // A number that no other thread has had.
 uint64_t thisThread();
-CaptureMode& modeOfThisThread();
+int& modeOfThisThread();
 
 void openCapture(Stream& origin, CaptureMode mode, Graph* graph, const std::vector<Dependency>& dependencies);
 void join(Stream& stream, const std::shared_ptr<Capture>& capture);
@@ -45,6 +49,8 @@ void closeCapture(std::shared_ptr<Capture> capture, bool hasSucceeded);
 
 // Whether it is the legacy stream, and a stream that takes turns with it captures.
 bool wouldJoinImplicitly(const Stream& stream);
+// If so, this ruins those captures.
+void refuseIfImplicit(const Stream& stream);
 [[noreturn]] void ruin(Capture& capture, Status status);
 
 }  // namespace nogpu

@@ -19,11 +19,16 @@ struct Content {
     abi::Copy3d copy = {};
     abi::FillNode fill;
     abi::HostNode host;
-    unsigned valueFlags;
   };
+  // What a copy's addresses were when the node was made, which is when the driver chooses how to copy.
+  bool readsPageable = false, blocksHost = false, readsMapping = false, writesMapping = false;
   KernelLaunch kernel = {};
-  // The getters lend the program these pointers to the kernel's arguments.
-  mutable std::vector<void*> parameters = {};
+  // The CUkernel, if the program gave one; and whether it gave the arguments in one buffer.
+  Handle libraryKernel = 0;
+  bool isPacked = false;
+  // The getters lend the program these, which lead to the kernel's arguments.
+  mutable std::vector<void*> pointers = {};
+  mutable size_t packedBytes = 0;
   std::vector<abi::ValueStep> steps = {};
   std::shared_ptr<Event> event = {};
   std::shared_ptr<GraphMemory> memory = {};
@@ -33,5 +38,28 @@ struct Content {
 
 using SharedContent = std::shared_ptr<const Content>;
 SharedContent share(Content content);
+
+// CUDA_BATCH_MEM_OP_NODE_PARAMS.
+struct ValuesNode {
+  Handle context;
+  unsigned count;
+  const abi::ValueStep* steps;
+  unsigned flags;
+};
+
+// Each refuses what the driver refuses in a node. A `context` of 0 is the current one.
+Content contentOf(const abi::KernelNode& kernel);
+Content contentOf(const abi::Copy3d& copy, Handle context = 0);
+Content contentOf(const abi::FillNode& fill, Handle context = 0);
+Content contentOf(const abi::HostNode& host);
+Content contentOf(const ValuesNode& values);
+Content eventContent(int type, Handle event);
+
+// What they point to lasts as long as the content.
+abi::KernelNode kernelOf(const Content& content);
+ValuesNode valuesOf(const Content& content);
+
+// Whether an executable graph can take `next` in place of `old`, which has the same type.
+bool canReplace(const Content& old, const Content& next);
 
 }  // namespace nogpu

@@ -1,7 +1,5 @@
 #include "graph.h"
 
-#include <algorithm>
-
 namespace nogpu {
 
 namespace {
@@ -10,8 +8,6 @@ auto& graphs = lasting<Handles<Graph>>();
 auto& nodes = lasting<Handles<Node>>();
 
 }  // namespace
-
-SharedContent share(Content content) { return std::make_shared<const Content>(std::move(content)); }
 
 unsigned newGraphId() {
   static unsigned last = 0;
@@ -25,6 +21,29 @@ Graph& newGraph() {
 }
 
 Graph& graphAt(Handle handle) { return *graphs.at(handle, kInvalidValue); }
+
+Graph& cloneOf(const Graph& original) {
+  require(!original.hasMemoryNodes, kNotSupported);
+  Graph& clone = newGraph();
+  clone.userObjects = original.userObjects;
+  for (const auto& [handle, node] : original.nodes) {
+    Node& copy = addNode(clone, {}, node->content);
+    copy.attributes = node->attributes;
+    if (node->child) adopt(copy, cloneOf(*node->child));
+    clone.clones[handle] = copy.handle;
+  }
+  for (const auto& [handle, node] : original.nodes)
+    for (const auto& [from, data] : inOrder(node->before))
+      link(nodeAt(clone.clones[from]), nodeAt(clone.clones[handle]), data);
+  return clone;
+}
+
+void adopt(Node& node, Graph& child) {
+  if (node.child) destroy(*node.child);
+  node.child = &child;
+  child.owner = &node;
+  node.graph->hasMemoryNodes |= child.hasMemoryNodes;
+}
 
 void destroy(Graph& graph) {
   for (const auto& [handle, node] : graph.nodes) {
@@ -61,9 +80,7 @@ Node& addNode(Graph& graph, const std::vector<Dependency>& dependencies, SharedC
   node.id = graph.nextNodeId++;
   node.content = std::move(content);
   graph.nodes.emplace_hint(graph.nodes.end(), node.handle, &node);
-  // A capture's stream may still name a node that the program has destroyed.
-  for (const auto& [handle, data] : dependencies)
-    if (Node* from = findNode(handle)) link(*from, node, data);
+  for (const auto& [handle, data] : dependencies) link(nodeAt(handle), node, data);
   return node;
 }
 
@@ -73,6 +90,15 @@ void destroy(Node& node) {
   if (node.child) destroy(*node.child);
   node.graph->nodes.erase(node.handle);
   nodes.remove(node.handle);
+}
+
+void checkEdge(const Node& from, int toType, EdgeData data) {
+  // From the lowest byte up: the source's port, the target's port, and the type.
+  constexpr EdgeData kOnTrigger = 1, kOnLaunch = 2, kProgrammatic = 1 << 16;
+  if (data == 0) return;
+  require(from.type() == abi::kKernelNode);
+  if (data == kOnLaunch) return;
+  require(toType == abi::kKernelNode && (data == (kProgrammatic | kOnTrigger) || data == (kProgrammatic | kOnLaunch)));
 }
 
 void link(Node& from, Node& to, EdgeData data) {

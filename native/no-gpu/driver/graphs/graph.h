@@ -7,7 +7,9 @@ namespace nogpu {
 
 // CUgraphEdgeData, which is 0 for a plain edge.
 using EdgeData = uint64_t;
-using KernelAttributes = std::map<int, std::array<char, 64>>;
+using KernelAttributes = std::map<int, std::array<int, 16>>;
+
+constexpr int kCooperative = 2;
 
 struct Graph;
 struct UserObject;
@@ -49,10 +51,12 @@ struct Graph {
   bool isBeingCaptured = false;
   // It, or a child, has nodes that allocate or free.
   bool hasMemoryNodes = false;
-  // The addresses that its own nodes free.
-  std::set<Address> freed;
-  std::weak_ptr<struct Instance> instance;
-  std::map<UserObject*, uint64_t> userObjects;
+  // The addresses that it frees and does not allocate again, each with the id of the node.
+  std::map<Address, unsigned> freed;
+  // One with memory nodes can have only one.
+  Handle instance = 0;
+  // With its count of references to each.
+  std::map<std::shared_ptr<UserObject>, uint64_t> userObjects;
 };
 
 // Graphs and executable graphs count together.
@@ -61,6 +65,8 @@ unsigned newGraphId();
 Graph& newGraph();
 Graph& graphAt(Handle handle);
 Graph& cloneOf(const Graph& original);
+// The graph becomes the node's child, in place of any other.
+void adopt(Node& node, Graph& child);
 void destroy(Graph& graph);
 
 Node* findNode(Handle handle);
@@ -72,6 +78,7 @@ std::vector<Dependency> dependenciesIn(const Graph& graph, const Handle* nodes, 
 Node& addNode(Graph& graph, const std::vector<Dependency>& dependencies, SharedContent content);
 void destroy(Node& node);
 
+void checkEdge(const Node& from, int toType, EdgeData data);
 void link(Node& from, Node& to, EdgeData data);
 void unlink(Node& from, Node& to);
 // A node's `before` or `after`, in the order of their making.

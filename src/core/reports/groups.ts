@@ -1,4 +1,4 @@
-import type { Finding } from "../simulator/index.js";
+import type { Finding, Outline } from "../simulator/index.js";
 import { describeValue, InputError } from "../support/index.js";
 
 /** Findings that are taken for one bug, in the order in which they came. It is never empty. */
@@ -16,7 +16,7 @@ export function groupBy<Item>(items: readonly Item[], keyOf: (item: Item) => str
 }
 
 /** Gives a function under which the findings of one group, and no others, have the same key. */
-export function newGroupKeys(): (finding: Finding<string>) => string {
+export function newGroupKeys(): (finding: Outline) => string {
   // Keys hold numbers in place of the user's text, which may be long and may hold any separator.
   const numbers = new Map<string, number>();
   const numberOf = (text: string): number => numbers.get(text) ?? numbers.set(text, numbers.size).size - 1;

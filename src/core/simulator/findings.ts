@@ -1,4 +1,5 @@
 import { describeOp } from "../plan/describe.js";
+import type { Op } from "../plan/op-table.js";
 import { printable } from "../support/index.js";
 import { type Fix, PLAN_VOICE, spell, type Voice } from "./fixes.js";
 import { type Finding, type FindingKind, type Place, WARNING_KINDS, type WarningKind } from "./report.js";
@@ -42,23 +43,42 @@ export function graverFault(first: AnyFault | undefined, second: AnyFault | unde
   return !first || (second && isWarning(first) && !isWarning(second)) ? second : first;
 }
 
+/** What tells one bug from another. It takes far less time than the words of a finding. */
+export interface Outline {
+  readonly kind: string;
+  readonly places: readonly Pick<Place, "opName" | "site">[];
+}
+
+const opNameOf = (op: Op): string => (op.op === "call" && op.name ? `call ${op.name}` : op.op);
+
 function placeOf({ op, line, text: given }: Step, voice: Voice): Place {
   const text = given ?? voice.recorded?.describe(op) ?? describeOp(op);
-  const place = { line, text, opName: op.op === "call" && op.name ? `call ${op.name}` : op.op };
-  return op.site === undefined ? place : { ...place, site: op.site };
+  const [opName, site] = [opNameOf(op), op.site];
+  return site === undefined ? { line, text, opName } : { line, text, opName, site };
+}
+
+/** One for each line, and a graph's launch before its node. */
+function stepsOf({ related, origins }: Fault<string>, step: Step, voice: Voice): Step[] {
+  const steps: Step[] = [];
+  const add = (each: Step): unknown => steps.some(({ line }) => line === each.line) || steps.push(each);
+  for (const each of [step, ...related, ...(voice.recorded ? origins : [])]) {
+    if (each.launch) add(each.launch);
+    add(each);
+  }
+  return steps;
+}
+
+export function outlineOf(fault: Fault<string>, step: Step, voice = PLAN_VOICE): Outline {
+  const places = stepsOf(fault, step, voice).map(({ op }) => ({ opName: opNameOf(op), site: op.site }));
+  return { kind: fault.kind, places };
 }
 
 export function findingOf<Kind extends string>(fault: Fault<Kind>, step: Step, voice = PLAN_VOICE): Finding<Kind> {
-  const { kind, fix, related, origins } = fault;
+  const { kind, fix } = fault;
   const message = said(fault.message, voice);
-  const steps = [step, ...related, ...(voice.recorded ? origins : [])].flatMap((each) =>
-    each.launch ? [each.launch, each] : [each],
-  );
-  const places = steps
-    .filter((each, index) => steps.findIndex(({ line }) => line === each.line) === index)
-    .map((each) => placeOf(each, voice));
+  const places = stepsOf(fault, step, voice).map((each) => placeOf(each, voice));
   const [line, ...relatedLines] = places.map((place) => place.line);
-  const sites = places.flatMap(({ site }) => site ?? []);
+  const sites = places.map(({ site }) => site).filter((site) => site !== undefined);
   return { kind, line, relatedLines, message, fix: spell(fix, voice), places, sites };
 }
 

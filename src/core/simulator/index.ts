@@ -50,3 +50,4 @@ export { Simulator } from "./simulator.js";
 export { DEFAULT_CAPACITY, type Listener, type State } from "./state.js";
 export type { Step } from "./step.js";
 export { type Accesses, NO_SPANS } from "./work.js";
+export type { Outline } from "./findings.js";

@@ -3,7 +3,7 @@ import type { Stamp } from "../registry/registry.js";
 import { BufferNames } from "./buffer-names.js";
 import type { Command, Executor } from "./command.js";
 import type { EventHandle } from "./events.js";
-import { type AnyFault, type Fault, findingOf, isWarning } from "./findings.js";
+import { type AnyFault, type Fault, findingOf, isWarning, type Outline, outlineOf } from "./findings.js";
 import type { Voice } from "./fixes.js";
 import type { Capture, CaptureMode, GraphNode } from "./graphs/capture.js";
 import type { Graph } from "./graphs/graph.js";
@@ -36,6 +36,8 @@ export interface SimulatorOptions extends PlanHeader {
   readonly values?: "none" | "promised";
   /** Asked before each `alloc`, `arena` and `reserve` that would succeed. It may give the words to refuse it in. */
   readonly refuseAllocation?: (op: Op) => string | undefined;
+  /** Asked before a finding or warning of an op that runs is worded. With true, it is left out. */
+  readonly omits?: (outline: Outline) => boolean;
   readonly createHash?: CreateHash;
   readonly voice?: Voice;
   readonly buffers?: BufferNames;
@@ -151,13 +153,17 @@ export class State {
   }
 
   warn(fault: Fault<WarningKind>, step: Step): void {
-    this.warnings.push(findingOf(fault, step, this.options.voice));
+    if (!this.omits(fault, step)) this.warnings.push(findingOf(fault, step, this.options.voice));
   }
 
   /** Puts it among the findings or the warnings, by its kind. */
   list(fault: AnyFault, step: Step): void {
     if (isWarning(fault)) this.warn(fault as Fault<WarningKind>, step);
-    else this.findings.push(findingOf(fault as Fault, step, this.options.voice));
+    else if (!this.omits(fault, step)) this.findings.push(findingOf(fault as Fault, step, this.options.voice));
+  }
+
+  private omits(fault: AnyFault, step: Step): boolean {
+    return this.options.omits?.(outlineOf(fault, step, this.options.voice)) ?? false;
   }
 
   /** The same for an op that runs. */

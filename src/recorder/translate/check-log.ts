@@ -48,10 +48,11 @@ function dialectOf(stem: string, kernelNames: KernelNames): Dialect {
 export function checkLog(stem: string, { leaks, onHeader, onOp, onProgress }: CheckLogOptions = {}): LogReport {
   const sites = readSites(stem);
   const kernelNames = new KernelNames(`${stem}.places`);
-  const simulator = new Simulator({ ...HEADER, values: "none", voice: programVoice(dialectOf(stem, kernelNames)) });
+  const voice = programVoice(dialectOf(stem, kernelNames));
+  const simulator = new Simulator({ ...HEADER, values: "none", voice, omits: (each) => plan.problems.omits(each) });
   const calls = new LogReader(`${stem}.calls`);
   const footprints = new Footprints(`${stem}.touches`);
-  const plan = new Plan(simulator, onOp);
+  const plan: Plan = new Plan(simulator, onOp);
   const parts = new Parts(plan, sites, kernelNames, footprints);
   try {
     onHeader?.(HEADER);

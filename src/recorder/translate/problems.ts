@@ -1,6 +1,6 @@
 // The findings and warnings of one process, in bounded memory however often a loop repeats them.
 import { newGroupKeys } from "../../core/reports/groups.js";
-import type { Finding, Warning, WarningKind } from "../../core/simulator/index.js";
+import type { Finding, Outline, Warning, WarningKind } from "../../core/simulator/index.js";
 
 /** Of one group. */
 const MOST_REPEATS = 1000;
@@ -23,8 +23,19 @@ export class Problems {
       this.keep(warning, this.warnings);
     }
     for (const finding of findings.splice(0)) {
-      if (this.knowsContents || finding.kind !== "uninitialized-read") this.keep(finding, this.findings);
+      if (this.counts(finding)) this.keep(finding, this.findings);
     }
+  }
+
+  /** Whether there are enough of its group, so that it need not be worded. */
+  omits(outline: Outline): boolean {
+    if ((this.repeats.get(this.groupKeyOf(outline)) ?? 0) < MOST_REPEATS) return false;
+    if (this.counts(outline)) this.omittedRepeats++;
+    return true;
+  }
+
+  private counts({ kind }: Outline): boolean {
+    return this.knowsContents || kind !== "uninitialized-read";
   }
 
   private keep<Item extends Finding<string>>(item: Item, list: Item[]): void {

@@ -29,14 +29,16 @@ function usableBuffer(state: State, name: string, on: Stream, doubts: Doubts): S
 }
 
 function guessedSpans(state: State, ranges: readonly BufferRange[], on: Stream, doubts: Doubts): Span[] {
-  return ranges.flatMap((range) => {
+  const spans: Span[] = [];
+  for (const range of ranges) {
     const buffer = usableBuffer(state, bufferOf(range), on, doubts);
-    if (!buffer) return [];
+    if (!buffer) continue;
     const { offset = 0, bytes = buffer.bytes - offset } = typeof range === "string" ? {} : range;
     const inside = Math.min(bytes, buffer.bytes - offset);
     if (inside < bytes || inside < 0) doubt(doubts, "possible-overrun", pastTheEnd(buffer, offset, bytes));
-    return inside > 0 ? new GuessedSpan(buffer.part(offset, inside)) : [];
-  });
+    if (inside > 0) spans.push(new GuessedSpan(buffer.part(offset, inside)));
+  }
+  return spans;
 }
 
 /** Adds the op's guesses to its command's accesses, behind the certain ones. */

@@ -63,7 +63,7 @@ export class Transfers {
     const peers = fields.isBlocking ? this.peersOf(from, to) : undefined;
     const isPlain = (end: End): boolean => fits(end, bytes, rows, layers) && touches.owners.has(end.owner!);
     if (!isPlain(from) || (to.owner && !isPlain(to)) || touches.missteps || from.address === to.address) {
-      return { ...callOf(name, touches), waits, peers };
+      return { name, touches, waits, peers, ops: callOf(name, touches).ops };
     }
     const ops: WorkOp[] = [];
     for (let layer = 0; layer < layers; layer++) {
@@ -94,7 +94,7 @@ export class Transfers {
     const offset = address - (to.owner?.start ?? 0);
     const isPlain = fits(to, bytes, rows, 1) && touches.owners.has(to.owner!) && !touches.missteps;
 
-    if (!isPlain || width > 1) return { ...callOf(name, touches), waits };
+    if (!isPlain || width > 1) return { name, touches, waits, ops: callOf(name, touches).ops };
     const shape = rows > 1 ? { rows, pitch } : undefined;
     return {
       name,

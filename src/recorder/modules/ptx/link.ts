@@ -1,5 +1,6 @@
 // Joins units into one module, as the linker does.
 import type { Variable } from "../module.js";
+import type { Budget } from "./follow/budget.js";
 import { roundUp } from "./text/declarations.js";
 import type { Datum, Definition, Routine, Unit } from "./text/unit.js";
 
@@ -11,13 +12,13 @@ export interface Reach {
 
 const STRENGTH = { "": 0, ".extern": 0, ".weak": 1, ".common": 1, ".visible": 2 };
 
-export const isVariable = (definition: Definition): definition is Datum =>
+const isVariable = (definition: Definition): definition is Datum =>
   definition.kind === "datum" && (definition.space === ".global" || definition.space === ".const");
 
 export class Program {
   readonly kernels: Routine[] = [];
   readonly variables = new Map<Definition, Variable>();
-  /** The functions whose address is taken, which a call through a pointer may run. */
+  /** The functions whose address is taken, which a call through a pointer or a launch from the device may run. */
   readonly callable = new Set<Definition>();
   private readonly exported = new Map<string, Definition>();
   private readonly neighbours = new Map<Definition, Definition[]>();
@@ -32,7 +33,7 @@ export class Program {
     for (const one of all) {
       if (this.find(one.unit, one.name) !== one) continue;
       const mentioned = this.findAll(one, one.kind === "routine" ? one.code.mentioned : (one.initial?.names ?? []));
-      for (const other of mentioned) if (other.kind === "routine" && !other.isKernel) this.callable.add(other);
+      for (const other of mentioned) if (other.kind === "routine") this.callable.add(other);
       this.neighbours.set(
         one,
         one.kind === "routine" ? [...mentioned, ...this.findAll(one, one.code.called)] : mentioned,
@@ -53,8 +54,12 @@ export class Program {
     return own?.linkage === "" ? own : (this.exported.get(name) ?? own);
   }
 
-  /** `spend` is told the work, and may throw. */
-  reach(starts: Iterable<Definition>, spend: (work: number) => void): Reach {
+  /** The variables whose addresses are in a variable's first value. */
+  pointedToBy(variable: Datum): Definition[] {
+    return this.neighbours.get(variable)?.filter(isVariable) ?? [];
+  }
+
+  reach(starts: Iterable<Definition>, budget: Budget): Reach {
     const definitions = new Set(starts);
     let sharedBytes = 0;
     const place = ({ bytes, align }: { bytes: number; align: number }): void => {
@@ -62,7 +67,7 @@ export class Program {
     };
     for (const one of definitions) {
       const next = this.neighbours.get(one) ?? [];
-      spend(1 + next.length + (one.kind === "routine" ? one.code.fixed.size : 0));
+      budget.spend(1 + next.length + (one.kind === "routine" ? one.code.fixed.size : 0));
       for (const other of next) definitions.add(other);
       if (one.kind === "datum" && one.space === ".shared") place(one);
       if (one.kind === "routine")

@@ -62,6 +62,8 @@ export interface Step {
   /** Bits of `USE`. */
   use: number;
   space: StateSpace;
+  /** Of a call, the name that it gives. */
+  callee: string;
 }
 
 export const NONE = -1;
@@ -96,5 +98,5 @@ export interface Code {
 }
 
 export function step(op: Op, to: number, from: number[], bytes = 8, offset = 0): Step {
-  return { op, to, from, bytes, offset, use: 0, space: "generic" };
+  return { op, to, from, bytes, offset, use: 0, space: "generic", callee: "" };
 }

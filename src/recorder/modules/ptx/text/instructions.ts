@@ -115,6 +115,7 @@ function lowerCall(builder: Builder, operands: readonly Operand[]): void {
   if (!pointer) builder.code.called.add(name);
   const passed = (operands[at + 1]?.items ?? []).map((item) => builder.find(item.name)?.register ?? builder.read(item));
   const call = builder.emit("call", [pointer?.register ?? builder.constant(name), ...passed]);
+  call.callee = name;
   for (const result of at === 1 ? operands[0].items : []) {
     if (call.to === NONE) call.to = builder.register();
     const binding = builder.find(result.name);

@@ -1,0 +1,61 @@
+// The numbers that a kernel does not make itself, and that may therefore be addresses.
+import type { Field } from "../../module.js";
+import type { Datum, Routine } from "../text/unit.js";
+
+/** One of several slots of the parameters, chosen by an index: from `offset` on, in steps of `stride`. */
+export interface Slots extends Field {
+  readonly stride: number;
+  /** The bounds of the parameter that they lie in. */
+  readonly start: number;
+  readonly end: number;
+}
+
+type Source =
+  | ({ readonly kind: "field" } & Field)
+  | ({ readonly kind: "slots" } & Slots)
+  | { readonly kind: "variable"; readonly datum: Datum }
+  | { readonly kind: "routine"; readonly routine: Routine }
+  /** Whatever is loaded through `root`, or through that in turn. */
+  | { readonly kind: "loaded"; readonly root: Origin }
+  /** What `malloc` returns, and what a function returns that cannot be followed. */
+  | { readonly kind: "heap" | "foreign" };
+
+export type Origin = Source & { readonly id: number };
+
+/** Whether it has all the bytes of an address. */
+export const isWide = (origin: Origin): boolean => !("bytes" in origin) || origin.bytes === 8;
+
+/** Makes each origin of one kernel once, so that they can be compared. */
+export class Origins {
+  private readonly all = new Map<unknown, Origin>();
+  readonly heap = this.once("heap", { kind: "heap" });
+  readonly foreign = this.once("foreign", { kind: "foreign" });
+
+  field(offset: number, bytes: number): Origin {
+    return this.once(offset * 16 + bytes, { kind: "field", offset, bytes });
+  }
+
+  slots(slots: Slots): Origin {
+    return this.once([slots.offset, slots.bytes, slots.stride, slots.start, slots.end].join(), {
+      kind: "slots",
+      ...slots,
+    });
+  }
+
+  of(definition: Datum | Routine): Origin {
+    return this.once(
+      definition,
+      definition.kind === "datum" ? { kind: "variable", datum: definition } : { kind: "routine", routine: definition },
+    );
+  }
+
+  loadedThrough(root: Origin): Origin {
+    return root.kind === "loaded" ? root : (this.all.get(root) ?? this.once(root, { kind: "loaded", root }));
+  }
+
+  private once(key: unknown, source: Source): Origin {
+    let origin = this.all.get(key);
+    if (!origin) this.all.set(key, (origin = { id: this.all.size, ...source }));
+    return origin;
+  }
+}

@@ -1,0 +1,83 @@
+// Cuts values into bytes and puts them together again, as copies of structs and shuffles of addresses do.
+import { isWide, type Origins } from "./origins.js";
+import { add, scale, scramble } from "./sums.js";
+import {
+  exactly,
+  isConstant,
+  ROLE,
+  soleTerm,
+  type Term,
+  termOf,
+  type Value,
+  valueFrom,
+  valueOf,
+  withRoles,
+  withTerms,
+} from "./values.js";
+
+/** `bytes` bytes of a value, from `offset` on. */
+export function slice(origins: Origins, value: Value, offset: number, bytes: number): Value {
+  if (offset === 0 && bytes >= 8) return value;
+  if (isConstant(value)) {
+    const part = Math.floor(value.constant / 256 ** offset);
+    return Math.abs(part) < 256 ** bytes ? exactly(part) : scramble(value, value);
+  }
+  const term = soleTerm(value);
+  if (term?.origin.kind === "field") {
+    const skipped = offset - Math.log2(term.factor) / 8;
+    const kept = Math.min(bytes, term.origin.bytes - skipped);
+    if (Number.isInteger(skipped) && term.factor <= 1 && kept > 0) {
+      return valueFrom(origins.field(term.origin.offset + skipped, kept));
+    }
+  }
+  return withRoles(scale(value, 256 ** -offset), () => ROLE.number);
+}
+
+/** Two values that have no bit in common, as one. */
+export function combine(origins: Origins, a: Value, b: Value): Value {
+  const whole = add(a, b);
+  if (a.terms.length === 0 || b.terms.length === 0) return whole;
+  const inA = new Set(a.terms.map((term) => term.origin));
+  const inBoth = new Set(b.terms.map((term) => term.origin).filter((origin) => inA.has(origin) && isWide(origin)));
+  const terms = whole.terms.map((term) =>
+    inBoth.has(term.origin) ? termOf(term.origin, NaN, Math.max(term.role, ROLE.base), false) : term,
+  );
+  return withTerms(whole, mergeFields(origins, terms));
+}
+
+/** Parts of the same size side by side, the lowest first. */
+export function pack(origins: Origins, parts: readonly Value[], bytes: number): Value {
+  const whole = parts.reduce((low, part, at) => combine(origins, low, scale(part, 256 ** (at * bytes))));
+  if (parts.length * bytes < 8) return withRoles(whole, () => ROLE.number);
+  // Halves that were shuffled bytewise may still be an address.
+  const packed = withRoles(whole, ({ factor, role }) => (Number.isNaN(factor) ? Math.max(role, ROLE.doubtful) : role));
+  if (whole.places.length === 0) return packed;
+  // The high half of a place only repeats the low one.
+  const places = parts[0].places.length > 0 ? parts[0].places : whole.places;
+  return valueOf(packed.terms, places, parts[0].constant, parts[0].stride, parts[0].isLoose, parts[0].falls);
+}
+
+/** Makes one field of neighbours that lie in the value as they do in the parameters. */
+function mergeFields(origins: Origins, terms: readonly Term[]): readonly Term[] {
+  const offsetOf = ({ origin }: Term): number => (origin.kind === "field" ? origin.offset : -1);
+  const merged: Term[] = [];
+  for (const term of terms.toSorted((a, b) => offsetOf(a) - offsetOf(b))) {
+    const last = merged.at(-1);
+    const [low, high] = [last?.origin, term.origin];
+    if (
+      last &&
+      low?.kind === "field" &&
+      high.kind === "field" &&
+      low.offset + low.bytes === high.offset &&
+      low.bytes + high.bytes <= 8 &&
+      last.factor * 256 ** low.bytes === term.factor
+    ) {
+      const origin = origins.field(low.offset, low.bytes + high.bytes);
+      const role = isWide(origin) && last.factor === 1 ? ROLE.base : ROLE.number;
+      merged[merged.length - 1] = termOf(origin, last.factor, role, last.isAlways && term.isAlways);
+    } else merged.push(term);
+  }
+  // A field that was there already, whole, is kept once.
+  merged.sort((a, b) => a.origin.id - b.origin.id || b.role - a.role);
+  return merged.filter((term, at) => term.origin !== merged[at - 1]?.origin);
+}

@@ -1,0 +1,121 @@
+// Sums and multiples of values. This is where an address is told from the index that is added to it.
+import { isWide } from "./origins.js";
+import { gcd, joinPlaces, moved, NO_PLACES, type Place } from "./places.js";
+import {
+  exactly,
+  isBase,
+  isConstant,
+  isNegative,
+  mayFall,
+  NO_TERMS,
+  ROLE,
+  type Term,
+  termOf,
+  type Value,
+  valueOf,
+  withRoles,
+  zipTerms,
+} from "./values.js";
+
+const asNumber = (): number => ROLE.number;
+const isSure = (term: Term): boolean => term.role === ROLE.sure;
+
+/** Whether it is an address for certain, so that what is added to it cannot be one. */
+function isAddress({ terms, places }: Value): boolean {
+  return (places.length > 0 || terms.some(isSure)) && terms.every((term) => isSure(term) || term.role < ROLE.doubtful);
+}
+
+/** With `isInOrder`, nothing has reordered the operands since the compiler put the address before its index. */
+export function add(a: Value, b: Value, isInOrder = false): Value {
+  const unlessSure = (term: Term): number => (isSure(term) ? term.role : ROLE.number);
+  if (b.terms.length > 0 && isAddress(a)) return sum(a, withRoles(b, unlessSure));
+  if (a.terms.length > 0 && isAddress(b)) return sum(withRoles(a, unlessSure), b);
+  if (!isInOrder || !a.terms.some(isBase)) return sum(a, b);
+  // A lone parameter stays in doubt, for `offset + uintptr_t(p)`. That costs nothing if it is no address.
+  const isCount = b.terms.some((term) => isNegative(term) && isWide(term.origin));
+  return sum(
+    a,
+    withRoles(b, (term) => (isCount || term.origin.kind === "loaded" ? unlessSure(term) : term.role)),
+  );
+}
+
+export function subtract(a: Value, b: Value): Value {
+  if (b.places.length > 0 && !b.terms.some(isBase)) return scramble(withRoles(a, asNumber), b, true, false);
+  // The distance between two addresses is a count.
+  const isDistance = isAddress(b) && !b.terms.some(isNegative);
+  return sum(isDistance ? withRoles(a, asNumber) : a, scale(b, -1));
+}
+
+function sum(a: Value, b: Value): Value {
+  const constant = a.constant + b.constant;
+  const falls = a.falls || b.falls;
+  let terms = a.terms.length === 0 ? b.terms : a.terms;
+  if (a.terms.length > 0 && b.terms.length > 0) {
+    // In `p + (q - p)`, q takes over from p. In `p[q - p - 1]`, it is more likely the end of what p points to.
+    const isExact = !falls && constant >= 0;
+    let heir: number = ROLE.number;
+    terms = zipTerms(a.terms, b.terms, (x, y) => {
+      const [factor, role, isAlways] = [x.factor + y.factor, Math.max(x.role, y.role), x.isAlways && y.isAlways];
+      if (factor === 0 && role >= ROLE.base) heir = Math.max(heir, isExact && isAlways ? ROLE.base : ROLE.doubtful);
+      const isGone = factor === 0 && isAlways && (isExact || role < ROLE.base);
+      return isGone ? undefined : termOf(x.origin, isAlways && factor !== 0 ? factor : NaN, role, isAlways);
+    });
+    if (heir !== ROLE.number) {
+      terms = terms.map((term) =>
+        term.factor === 1 && isWide(term.origin)
+          ? termOf(term.origin, 1, Math.max(term.role, heir), term.isAlways)
+          : term,
+      );
+    }
+  }
+  const places = joinPlaces(movedBy(a.places, b), movedBy(b.places, a), false);
+  return checked(valueOf(terms, places, constant, gcd(a.stride, b.stride), a.isLoose || b.isLoose, falls));
+}
+
+function movedBy(places: readonly Place[], by: Value): readonly Place[] {
+  if (places.length === 0) return places;
+  if (by.places.length > 0 || !Number.isSafeInteger(by.constant)) return blurred(places);
+  return places.map((place) => moved(place, by.constant, by.stride, mayFall(by)));
+}
+
+const blurred = (places: readonly Place[]): readonly Place[] =>
+  places.length === 0 ? places : places.map((place) => moved(place, 0, 1, true));
+
+/** A factor below 1 is a division, which rounds. */
+export function scale(value: Value, by: number): Value {
+  if (by === 1) return value;
+  if (by === 0) return exactly(0);
+  if (isConstant(value)) return checked(exactly(Math.trunc(value.constant * by) + 0));
+  const terms = value.terms.map(({ origin, factor, isAlways }) => {
+    // Shifting down and up again aligns an address.
+    const isRestored = factor * by === 1 && factor > 0 && factor < 1 && isWide(origin);
+    return termOf(origin, factor * by, isRestored ? ROLE.base : ROLE.number, isAlways);
+  });
+  const falls = value.falls || (by < 0 && (value.isLoose || terms.some((term) => Number.isNaN(term.factor))));
+  const stride = Number.isInteger(by) ? Math.abs(value.stride * by) : 1;
+  const constant = Math.trunc(value.constant * by) + 0;
+  return checked(valueOf(terms, blurred(value.places), constant, stride, value.isLoose, falls));
+}
+
+/** Forgets the numbers once they are too large to be exact. */
+function checked(value: Value): Value {
+  if (Number.isSafeInteger(value.constant) && Number.isSafeInteger(value.stride)) return value;
+  return valueOf(value.terms, value.places, 0, 1, true, value.falls);
+}
+
+/** A number that depends on both in a way that is not followed. `roleOf` says what becomes of an address in them. */
+export function scramble(
+  a: Value,
+  b: Value,
+  falls = false,
+  keepsPlaces = true,
+  roleOf: (term: Term) => number = asNumber,
+): Value {
+  const vague = (term: Term): Term => termOf(term.origin, NaN, roleOf(term), false);
+  const terms =
+    a.terms.length + b.terms.length === 0
+      ? NO_TERMS
+      : zipTerms(a.terms, b.terms, (x, y) => vague(roleOf(x) > roleOf(y) ? x : y), vague);
+  const places = keepsPlaces ? joinPlaces(blurred(a.places), blurred(b.places), false) : NO_PLACES;
+  return valueOf(terms, places, 0, 1, true, falls || mayFall(a) || mayFall(b));
+}

@@ -1,0 +1,113 @@
+// Collects what a kernel does through each origin.
+import { type Pointer, USE } from "../../module.js";
+import type { StateSpace } from "../text/code.js";
+import type { Budget } from "./budget.js";
+import type { Origin } from "./origins.js";
+import { isBase, mayFall, ROLE, type Term, type Value } from "./values.js";
+
+export type Shift = NonNullable<Pointer["shift"]>;
+
+export const BEYOND = USE.readsBeyond | USE.writesBeyond;
+const NO_ORIGINS: readonly Origin[] = [];
+
+export class Uses {
+  /** No origin here is a loaded one: what is done through that is noted of its root. */
+  readonly byOrigin = new Map<Origin, number>();
+  /** What all accesses so far agree on. */
+  readonly shifts = new Map<Origin, Shift | undefined>();
+  /** By root, the addresses that were stored in global memory through it. */
+  private readonly stored = new Map<Origin, Set<Origin>>();
+
+  constructor(
+    /** The offsets of the parameters that are declared to be pointers. */
+    private readonly declared: ReadonlySet<number>,
+    private readonly budget: Budget,
+  ) {}
+
+  clear(): void {
+    this.byOrigin.clear();
+    this.shifts.clear();
+    this.stored.clear();
+  }
+
+  roleOfField(offset: number, bytes: number): number {
+    return bytes < 8 ? ROLE.number : this.declared.has(offset) ? ROLE.sure : ROLE.base;
+  }
+
+  /** Notes an access, and gives the origins through which it may reach global memory. */
+  note(address: Value, { space, use }: { readonly space: StateSpace; readonly use: number }): readonly Origin[] {
+    const { terms, places } = address;
+    if (terms.length === 0 || space === "shared" || space === "private") return NO_ORIGINS;
+    // With no address to be seen in it, one of its numbers must be one.
+    const isLost = !terms.some(isBase) && (space === "global" || places.length === 0);
+    const shift = shiftOf(address);
+    const reached: Origin[] = [];
+    for (const term of terms) {
+      if (term.role < ROLE.doubtful && !isLost) continue;
+      const { origin } = term;
+      const own = shift.find((one) => one.origin !== origin);
+      const isAlone = own && shift.length === (shift.includes(term) ? 2 : 1);
+      this.add(origin, isBase(term) || origin.kind === "loaded" ? use : USE.unknown, isAlone ? own : undefined);
+      reached.push(origin);
+    }
+    return reached;
+  }
+
+  /** Notes a use of whatever in the value may be an address. */
+  noteAll({ terms }: Value, use: number): void {
+    for (const { origin, role } of terms) if (role !== ROLE.number) this.add(origin, use);
+  }
+
+  noteStored(through: Origin, { terms }: Value): void {
+    const root = through.kind === "loaded" ? through.root : through;
+    this.budget.spend(terms.length);
+    for (const { origin, role } of terms) {
+      if (role === ROLE.number) continue;
+      if (!this.stored.get(root)?.add(origin)) this.stored.set(root, new Set([origin]));
+    }
+  }
+
+  add(origin: Origin, use: number, shiftedBy?: Term): void {
+    if (origin.kind === "loaded") {
+      const reads = use & (USE.reads | USE.atomics | USE.unknown | USE.readsBeyond) ? USE.readsBeyond : 0;
+      const writes = use & (USE.writes | USE.atomics | USE.unknown | USE.writesBeyond) ? USE.writesBeyond : 0;
+      this.byOrigin.set(origin.root, (this.byOrigin.get(origin.root) ?? 0) | reads | writes);
+      return;
+    }
+    this.byOrigin.set(origin, (this.byOrigin.get(origin) ?? 0) | use);
+    const field = shiftedBy?.origin;
+    const shift =
+      shiftedBy && field?.kind === "field"
+        ? { offset: field.offset, bytes: field.bytes, scale: shiftedBy.factor }
+        : undefined;
+    const old = this.shifts.has(origin) ? this.shifts.get(origin) : shift;
+    const agrees = old?.offset === shift?.offset && old?.bytes === shift?.bytes && old?.scale === shift?.scale;
+    this.shifts.set(origin, agrees ? shift : undefined);
+  }
+
+  /** An address that is stored in global memory is only a value, unless the kernel follows addresses from there. */
+  settle(): void {
+    for (let hasGrown = true; hasGrown;) {
+      hasGrown = false;
+      for (const [root, origins] of this.stored) {
+        this.budget.spend(1);
+        const use = this.byOrigin.get(root) ?? 0;
+        if (root.kind !== "foreign" && (use & (BEYOND | USE.unknown)) === 0) continue;
+        const isOnlyRead = root.kind !== "foreign" && (use & (USE.writesBeyond | USE.unknown)) === 0;
+        for (const origin of origins)
+          this.add(origin, isOnlyRead && origin.kind === "loaded" ? USE.reads : USE.unknown);
+        this.stored.delete(root);
+        hasGrown = true;
+      }
+    }
+  }
+}
+
+/** The parameters that move an access up by a constant factor. Where it is unclear which is the address, both are here. */
+function shiftOf(address: Value): readonly Term[] {
+  if (address.terms.length < 2 || mayFall(address)) return [];
+  return address.terms.filter(
+    ({ origin, factor, role, isAlways }) =>
+      origin.kind === "field" && isAlways && Number.isSafeInteger(factor) && factor > 0 && role < ROLE.sure,
+  );
+}

@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <unordered_map>
+#include <utility>
 
 #include "../../recorder/nvidia/structs.h"
 #include "status.h"

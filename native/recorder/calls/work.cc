@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include "../kernels/parameters.h"
+#include "../kernels/settings.h"
 #include "callbacks.h"
 
 namespace recorder {
@@ -13,12 +14,6 @@ using namespace driver;
 namespace {
 
 std::atomic<int> openCaptures{0};
-
-template <class End>
-uint64_t startOf(const End& end, uint64_t rowsBefore) {
-  if (end.type == kArrayMemory) return 0;
-  return (end.type == kHostMemory ? end.host : end.device) + rowsBefore * end.pitch + end.x;
-}
 
 // `newest` is the node that the stream's last call made.
 bool captureOn(Handle stream, Handle& newest) {
@@ -58,22 +53,12 @@ void logHostNode(Call& call, const HostNode& given) {
 
 }  // namespace
 
-Copy copyOf(const Copy2d& given) {
-  const auto& [from, to, bytes, rows] = given;
-  return {startOf(to, to.y), startOf(from, from.y), bytes, rows, to.pitch, from.pitch};
-}
+Copy copyOf(const Copy2d& given) { return copyOf(inLayers(given)); }
 
 Copy copyOf(const Copy3d& given) {
-  const auto& [from, to, bytes, rows, layers] = given;
-  return {startOf(to, to.z * to.rows + to.y),
-          startOf(from, from.z * from.rows + from.y),
-          bytes,
-          rows,
-          to.pitch,
-          from.pitch,
-          layers,
-          to.rows * to.pitch,
-          from.rows * from.pitch};
+  const Steps to = stepsOf(given, given.to), from = stepsOf(given, given.from);
+  return {to.start,   from.start,   given.bytes,   given.rows,     to.pitch,
+          from.pitch, given.layers, to.layerPitch, from.layerPitch};
 }
 
 void logCopy(Call& call, const Copy& copy, bool isBlocking) {
@@ -103,6 +88,7 @@ void logKernel(Call& call, Handle function, void** parameters, void** extra) {
   const uint64_t signature = call.node ? 0 : hashed(call.signature, counts) % ((1ull << 53) - 111);
   call.log("kernel name footprint isResting signature", {kernel, call.launch.id(), call.launch.isResting(), signature},
            addresses);
+  if (!settings::kernelsRun) return;
   call.effects.hasKernel = !call.launch.isResting();
   for (const uint64_t each : addresses) call.effects.pointers.push_back(each / kPositions);
 }

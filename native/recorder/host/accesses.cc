@@ -42,4 +42,14 @@ void noteAccess(Range range, bool isWrite, const ucontext_t* context, const char
     hostAccess.write({thisThread(), place(), part.start, part.bytes(), isWrite}, {}, function);
 }
 
+void noteCrash(uint64_t address, const ucontext_t& context) {
+  // Walking a ruined stack may fault in turn.
+  static std::atomic<bool> wasNoted{false};
+  if (Log::isWritingOnThisThread() || !isRecordedProcess() || wasNoted.exchange(true)) return;
+  const DriverScope scope;
+  static Shape crash(calls, "host-crash thread place address");
+  // The translator's numbers have 53 bits, and no memory lies that high.
+  if (!(address >> 52)) crash.write({thisThread(), interruptedPlace(&context), address});
+}
+
 }  // namespace recorder::watch

@@ -10,4 +10,7 @@ namespace recorder::watch {
 // the instruction in `context`, or else from a call of `function`. Call it without the lock.
 void noteAccess(Range range, bool isWrite, const ucontext_t* context, const char* function = "");
 
+// The process is about to end, since it touched this address.
+void noteCrash(uint64_t address, const ucontext_t& context);
+
 }  // namespace recorder::watch

@@ -5,6 +5,7 @@
 #include <cerrno>
 #include <cstring>
 
+#include "../kernels/settings.h"
 #include "../log/log.h"
 #include "driver-scope.h"
 #include "lock.h"
@@ -92,7 +93,7 @@ void resolve(Work work, const std::vector<Access>& accesses) {
 }
 
 void uploading(const void* source, uint64_t bytes) {
-  if (bytes < sizeof(uint64_t) || bytes > kMostBytesSearched) return;
+  if (!settings::kernelsRun || bytes < sizeof(uint64_t) || bytes > kMostBytesSearched) return;
   const Range range = Range::of(reinterpret_cast<uint64_t>(source), bytes);
   bool isKnownMemory;
   {

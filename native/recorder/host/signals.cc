@@ -8,6 +8,7 @@
 #include <iterator>
 
 #include "../spin-lock.h"
+#include "accesses.h"
 #include "faults.h"
 #include "hooks.h"
 #include "lock.h"
@@ -60,8 +61,22 @@ void install(int signal) {
 
 void setMask(int how, const sigset_t& mask) { syscall(SYS_rt_sigprocmask, how, &mask, nullptr, sizeof(uint64_t)); }
 
-void endByDefault(int signal, const siginfo_t& info, const ucontext_t& context) {
-  callWithRoom(context, [](void*) { runExitHook(); }, nullptr);
+struct Delivery {
+  int signal;
+  const siginfo_t& info;
+  ucontext_t& context;
+  bool isOwn;
+};
+
+void beforeEnd(void* pointer) {
+  const auto& [signal, info, context, isOwn] = *static_cast<Delivery*>(pointer);
+  if (signal == SIGSEGV && info.si_code > 0) noteCrash(reinterpret_cast<uint64_t>(info.si_addr), context);
+  runExitHook();
+}
+
+void endByDefault(int signal, const siginfo_t& info, ucontext_t& context) {
+  Delivery delivery{signal, info, context, false};
+  callWithRoom(context, beforeEnd, &delivery);
   const Action byDefault{};
   setRealAction(signal, &byDefault, nullptr);
   // A fault comes again when its instruction does, so the core dump shows the right place.
@@ -96,13 +111,6 @@ __attribute__((noinline)) void passOn(int layer, int signal, siginfo_t* info, uc
   action.sa_sigaction(signal, info, context);
   deferredSignal = outer;
 }
-
-struct Delivery {
-  int signal;
-  const siginfo_t& info;
-  ucontext_t& context;
-  bool isOwn;
-};
 
 void examine(void* pointer) {
   Delivery& delivery = *static_cast<Delivery*>(pointer);

@@ -43,6 +43,10 @@ void start() {
   pthread_atfork(nullptr, nullptr, leaveChildAlone);
 }
 
+void catchCrashes() {
+  if (const Locked locked; locked) signals::stayFirst();
+}
+
 void addMemory(uint64_t address, uint64_t bytes, Memory kind) {
   const Range range = Range::of(address, bytes);
   if (range.isEmpty()) return;

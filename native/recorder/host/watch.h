@@ -23,6 +23,9 @@ enum class Memory { kPinned, kRegistered, kManaged };
 // Call it once, before the others.
 void start();
 
+// From here on, a fault that ends the process is logged, as it is anyway once there is host-visible memory.
+void catchCrashes();
+
 void addMemory(uint64_t address, uint64_t bytes, Memory kind);
 // Before the driver frees it. Any other address is passed over.
 void removeMemory(uint64_t address);

@@ -14,6 +14,11 @@ uint32_t guessOf(uint32_t kind) { return kind == kRead || kind == kMayRead ? kMa
 
 }  // namespace
 
+void logFootprint(uint64_t launch, bool isComplete, uint32_t micros, const std::vector<uint64_t>& groups) {
+  static Shape footprint(touches, "footprint id isComplete micros");
+  footprint.write({launch, isComplete, micros}, groups);
+}
+
 void Footprint::add(const Message& message) {
   const uint32_t node = message.label % kNodes, kind = message.addressAndKind >> kKindInMessage;
   const uint64_t start = message.addressAndKind % (1ull << kKindInMessage), end = start + message.bytes;
@@ -54,7 +59,6 @@ void Footprint::bound() {
 std::vector<Access> Footprint::finish(uint64_t launch, bool isComplete, uint32_t micros) {
   bound();
   std::vector<Access> accesses;
-  // Groups of: node, kind, address, bytes of a run, runs, pitch.
   std::vector<uint64_t> groups;
   for (const auto& [node, kind, start, end] : ranges_) {
     accesses.push_back({kind, start, end - start});
@@ -66,8 +70,7 @@ std::vector<Access> Footprint::finish(uint64_t launch, bool isComplete, uint32_t
     else
       groups.insert(groups.end(), {node, kind, start, end - start, 1, 0});
   }
-  static Shape footprint(touches, "footprint id isComplete micros");
-  footprint.write({launch, isComplete, micros}, groups);
+  logFootprint(launch, isComplete, micros, groups);
   return accesses;
 }
 

@@ -1,12 +1,17 @@
 // The bytes that one launch touched, as the sweeper's messages bring them in.
 #pragma once
 
+#include <cstddef>
 #include <vector>
 
 #include "../access.h"
 #include "../gpu/shadow.h"
 
 namespace recorder {
+
+// The numbers of a group are: node, kind, address, bytes of a run, runs, pitch.
+constexpr size_t kGroupNumbers = 6;
+void logFootprint(uint64_t launch, bool isComplete, uint32_t micros, const std::vector<uint64_t>& groups);
 
 class Footprint {
  public:

@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "collector.h"
+#include "footprint.h"
 #include "modules.h"
 #include "settings.h"
 
@@ -33,6 +34,7 @@ constexpr uint64_t kAwaitedLaunches = 200;
 std::mutex contextsLock;
 auto& contexts = *new std::map<Handle, Instruments*>;
 std::atomic<bool> hasCrashed{false};
+std::atomic<uint64_t> lastId{0};
 thread_local bool isPreparing = false;
 
 Instruments& instrumentsOf(Handle context) {
@@ -77,7 +79,7 @@ std::string make(Instruments& made) {
 void startContext(Handle context) { instrumentsOf(context).hasStarted = true; }
 
 void prepare(Handle context) {
-  if (!context) return;
+  if (!context || !settings::kernelsRun) return;
   Instruments& instruments = instrumentsOf(context);
   if (instruments.isReady) return;
   static std::mutex preparingLock;
@@ -127,7 +129,6 @@ void Launch::label(const LaunchData& kernel, Handle node) {
   Instruments& instruments = instrumentsOf(kernel.context);
   if (!instruments_ && instruments.isReady) {
     if (const auto ticket = collector::takeTicket(*instruments.mailbox)) {
-      static std::atomic<uint64_t> lastId{0};
       instruments_ = &instruments, ticket_ = *ticket, id_ = ++lastId;
     }
   }
@@ -139,7 +140,26 @@ void Launch::label(const LaunchData& kernel, Handle node) {
   if (isMeasured && !status) nodes_.push_back({node, kernel.function, kernel.grid % kNodes});
 }
 
+void Launch::assume(Handle node, Handle function, const std::vector<Access>& accesses) {
+  if (!id_) id_ = ++lastId;
+  const uint64_t number = node ? nodes_.size() + 1 : 0;
+  nodes_.push_back({node, function, number});
+  if (!node) assumed_.reserve(kGroupNumbers * accesses.size());
+  for (const auto& [kind, address, bytes] : accesses)
+    assumed_.insert(assumed_.end(), {number, kind, address, bytes, 1, 0});
+}
+
+void Launch::logAssumed(watch::Work work) const {
+  logFootprint(id_, true, 0, assumed_);
+  for (size_t at = 0; at < assumed_.size(); at += kGroupNumbers) {
+    const uint64_t kind = assumed_[at + 1];
+    if (kind != kUnreachable)
+      watch::touches(work, kind != kRead && kind != kMayRead, assumed_[at + 2], assumed_[at + 3]);
+  }
+}
+
 void Launch::sweep(Handle stream, std::optional<watch::Work> work) {
+  if (!settings::kernelsRun && id_ && work) return logAssumed(*work);
   if (!instruments_) return;
   if (!work) return collector::returnTicket(ticket_);
   collector::expect(ticket_, id_, module_, *work);

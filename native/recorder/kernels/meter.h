@@ -35,6 +35,8 @@ class Launch {
 
   // For each kernel that the driver is about to start.
   void label(const sanitizer::LaunchData& kernel, Handle node);
+  // The same for one that will not run, with what the stand-in says that it would touch.
+  void assume(Handle node, Handle function, const std::vector<Access>& accesses);
   // The number under which the footprint will be logged, or 0 if there will be none.
   uint64_t id() const { return nodes_.empty() ? 0 : id_; }
   bool isResting() const { return isResting_; }
@@ -44,12 +46,16 @@ class Launch {
   void sweep(Handle stream, std::optional<watch::Work> work);
 
  private:
+  void logAssumed(watch::Work work) const;
+
   struct Instruments* instruments_ = nullptr;
   uint32_t ticket_ = 0;
   uint64_t id_ = 0;
   Handle module_ = 0;
   bool isResting_ = false;
   std::vector<Node> nodes_;
+  // As the log has a footprint.
+  std::vector<uint64_t> assumed_;
 };
 
 }  // namespace recorder::meter

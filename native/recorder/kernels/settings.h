@@ -15,5 +15,7 @@ inline const char* copyOfVariable(const char* name) {
 inline const char* const patches = copyOfVariable("MEMTWIN_PATCHES");
 inline const char* const sweeper = copyOfVariable("MEMTWIN_SWEEPER");
 inline const bool measuresAll = getenv("MEMTWIN_MEASURE_ALL");
+// False on the stand-in for the driver.
+inline bool kernelsRun = true;
 
 }  // namespace recorder::settings

@@ -53,6 +53,26 @@ struct Copy3d {
   } from, to;
   size_t bytes, rows, layers;
 };
+
+inline Copy3d inLayers(const Copy2d& copy) {
+  const auto endOf = [](const Copy2d::End& end) {
+    return Copy3d::End{end.x, end.y, 0, 0, end.type, end.host, end.device, end.array, 0, end.pitch, 0};
+  };
+  return {endOf(copy.from), endOf(copy.to), copy.bytes, copy.rows, 1};
+}
+
+// Where one end of a copy starts, and how far apart its rows and its layers lie.
+struct Steps {
+  uint64_t start, pitch, layerPitch;
+};
+// A pitch or a count of rows that is 0 means that there are no gaps. An array has no address.
+inline Steps stepsOf(const Copy3d& copy, const Copy3d::End& end) {
+  const uint64_t pitch = end.pitch ? end.pitch : end.x + copy.bytes;
+  const uint64_t layerPitch = pitch * (end.rows ? end.rows : end.y + copy.rows);
+  const uint64_t base = end.type == kHostMemory ? end.host : end.device;
+  return {end.type == kArrayMemory ? 0 : base + end.z * layerPitch + end.y * pitch + end.x, pitch, layerPitch};
+}
+
 struct CopyAttributes {
   int sourceOrder, others[5];
 };

@@ -39,6 +39,8 @@ Context& contextOrCurrent(Handle handle);
 // Or 0. It needs no lock.
 Handle currentContextHandle();
 
+void checkContextFlags(unsigned flags);
+
 // `hook` runs whenever a context ends, after its work has. Call it from a static initializer; it gives true.
 bool whenContextEnds(void (*hook)(Context&));
 

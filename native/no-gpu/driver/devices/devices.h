@@ -1,4 +1,4 @@
-// The GPUs. Each describes itself as an H100 does.
+// The GPUs. Each describes itself as a card of compute capability 9.0 does.
 #pragma once
 
 #include "../handles.h"

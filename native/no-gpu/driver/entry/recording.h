@@ -10,4 +10,7 @@ extern const recorder::Listener* listener;
 // Loads the recorder that MEMTWIN_RECORDER names, if it is set.
 void startRecording();
 
+// The report warns of it. `what` is the part of the call that is not supported, or null for all of it.
+void noteUnsupported(const char* call, const char* what);
+
 }  // namespace nogpu

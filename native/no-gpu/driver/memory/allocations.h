@@ -5,6 +5,7 @@
 
 namespace nogpu {
 
+struct Hints;
 struct Pool;
 
 struct Allocation {
@@ -25,6 +26,7 @@ struct Allocation {
   // A kernel that did not run would have written it, so its bytes are not those of a real run.
   bool isKernelsOutput = false;
   bool syncsCopies = false;
+  std::shared_ptr<Hints> hints = {};
 
   Address end() const { return start + bytes; }
   bool isHostVisible() const { return kind >= kManaged; }
@@ -36,9 +38,14 @@ Allocation* allocationAt(Address address);
 Allocation* firstAllocationIn(Address start, uint64_t bytes);
 
 // Finds addresses for it, unless it is registered, and adds it. Device memory and variables take their GPU's room.
-Allocation& allocate(Allocation wanted);
+// `wanted.start` is 0, or for reserved addresses a wish.
+Allocation& allocate(Allocation wanted, uint64_t align = 0);
 // Removes it, and gives back its addresses and its room.
 void release(Allocation& allocation);
+// The same in two steps, for a free that must wait its turn: until the second, no other can get its addresses.
+Allocation withdraw(Allocation& allocation);
+void recycle(const Allocation& withdrawn);
+void releaseAllOf(const Context& context);
 
 // For graph memory. Taking room throws kOutOfMemory if there is none.
 void setLive(Allocation& allocation, bool isLive);

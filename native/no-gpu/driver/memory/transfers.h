@@ -19,6 +19,8 @@ Address startOf(const abi::Copy3d::End& end);
 bool readsPageable(const abi::Copy3d& copy);
 bool blocksHost(const abi::Copy3d& copy);
 
+void runNow(const abi::Copy3d& copy);
+void runNow(const abi::FillNode& fill);
 // If `isStaged`, the source is read now, and not when the job runs.
 Job jobOf(const abi::Copy3d& copy, bool isStaged);
 Job jobOf(const abi::FillNode& fill);

@@ -25,6 +25,10 @@ struct Stream {
   bool isLegacy() const { return handle == abi::kLegacyStream; }
 };
 
+constexpr int kGreatestPriority = -5;
+
+std::shared_ptr<Stream> newStream(Context& context, Handle handle);
+
 // 0, 1 and 2 are the default streams of the current context.
 std::shared_ptr<Stream> streamAt(Handle handle);
 
@@ -32,8 +36,13 @@ std::shared_ptr<Stream> streamAt(Handle handle);
 Pending endOf(const Stream& stream);
 // Makes this its newest work, which must follow `endOf` it.
 void setEnd(Stream& stream, Pending work);
-// Both at once. It must not be capturing.
+// The same for a wait or a record, which gives the GPU nothing to do.
+void holdUntil(Stream& stream, Pending work);
+// `endOf` and `setEnd` at once. It must not be capturing.
 void enqueue(Stream& stream, Job job);
+
+// What a wait for the stream covers. Of the legacy stream's rule, that is only its own wait for the blocking streams.
+Pending awaitedIn(const Stream& stream);
 
 // All the work that the context has been given.
 Pending endOf(const Context& context);

@@ -31,5 +31,6 @@ void waitFor(Pending work);
 
 // Whether this thread is running one of the program's host functions.
 bool isInHostFunction();
+inline void refuseInHostFunction() { require(!isInHostFunction(), kNotPermitted); }
 
 }  // namespace nogpu

@@ -1,19 +1,15 @@
-// The library that the driver loads into a program, since CUDA_INJECTION64_PATH names it. It logs, and judges nothing.
-#include <unistd.h>
-
+// The recorder's entry for the real driver, which loads it since CUDA_INJECTION64_PATH names it.
 #include <atomic>
 #include <cerrno>
-#include <cstdio>
 #include <cstdlib>
 #include <mutex>
 
 #include "calls/call.h"
-#include "calls/host-memory.h"
-#include "calls/queues.h"
 #include "kernels/modules.h"
 #include "kernels/parameters.h"
-#include "libraries/libraries.h"
+#include "log/start-failure.h"
 #include "places/places.h"
+#include "process.h"
 
 namespace recorder {
 namespace {
@@ -33,22 +29,9 @@ void onLaunch(const LaunchData& kernel, Handle node) {
   hidden.write({thisThread(), currentPlace()}, {}, kernel.name ? kernel.name : "");
 }
 
-// This is the driver's own memory, such as the heap of device code, and the variables that are declared __managed__.
-void onDriverMemory(const MemoryData& memory, bool isMade) {
+void onMemory(const MemoryData& memory, bool isMade) {
   if (isInOwnCall() || isInMemoryCall()) return;
-  static Shape made(calls, "driver-memory thread context address bytes isManaged");
-  const bool isManaged = memory.flags & kIsManaged;
-  if (isMade) made.write({thisThread(), memory.context, memory.address, memory.bytes, isManaged});
-  watch::removeMemory(memory.address);
-  if (isManaged && isMade) watch::addMemory(memory.address, memory.bytes, watch::Memory::kManaged);
-}
-
-void onContextEnding(Handle context) {
-  meter::endContext(context);
-  noteWaitForContext(context);
-  forgetHostMemoryOf(context);
-  static Shape ended(calls, "end-context thread place id");
-  ended.write({thisThread(), currentPlace(), context});
+  onDriverMemory(memory.context, memory.address, memory.bytes, memory.flags & kIsManaged, isMade);
 }
 
 // The library also sends events that were not asked for.
@@ -59,7 +42,7 @@ void onResource(uint32_t event, const void* data) {
   if (event == kModuleLoaded && !meter::isPreparingOnThisThread()) modules::add(*module);
   if (event == kModuleUnloading) modules::remove(module->module), forgetKernels();
   if (event == kDeviceMemoryMade || event == kDeviceMemoryFreed)
-    onDriverMemory(*static_cast<const MemoryData*>(data), event == kDeviceMemoryMade);
+    onMemory(*static_cast<const MemoryData*>(data), event == kDeviceMemoryMade);
 }
 
 void onEvent(Domain domain, uint32_t event, const void* data) {
@@ -87,16 +70,13 @@ void listen(void*, Domain domain, uint32_t event, const void* data) {
 }
 
 // Gives what went wrong, or nothing.
-std::string start(const char* folder) {
+std::string start() {
   const char* library = getenv("MEMTWIN_SANITIZER_LIBRARY");
   if (auto trouble = driver::load(); !trouble.empty()) return trouble;
   if (auto trouble = sanitizer::load(library ? library : "libsanitizer-public.so"); !trouble.empty()) return trouble;
   if (const int status = sanitizerSubscribe(&subscriber, listen, nullptr))
     return "NVIDIA's sanitizer library refused it, as it does beside a profiler or debugger: " + describe(status);
-  if (const int error = openLogs(folder)) return "it cannot write to " + std::string(folder) + ": " + strerror(error);
-  startPlaces();
-  watch::start();
-  listenToLibraries();
+  if (auto trouble = startLogging(); !trouble.empty()) return trouble;
   atexit(meter::finish);
   watch::beforeSuddenExit(meter::finish);
   hasStarted = true;
@@ -114,18 +94,11 @@ std::string start(const char* folder) {
 }  // namespace
 }  // namespace recorder
 
-// A program runs on whether or not the recorder starts. `check` learns of a failure from the file.
 extern "C" __attribute__((visibility("default"))) int InitializeInjection() {
   static std::once_flag once;
   std::call_once(once, [] {
-    const char* folder = getenv("MEMTWIN_LOG_FOLDER");
-    const std::string trouble = folder ? recorder::start(folder) : "MEMTWIN_LOG_FOLDER is not set";
-    if (trouble.empty()) return;
-    fprintf(stderr, "memtwin: the recorder did not start in process %d: %s\n", getpid(), trouble.c_str());
-    if (FILE* file = folder ? fopen((folder + ('/' + std::to_string(getpid())) + ".failed").c_str(), "w") : nullptr) {
-      fputs(trouble.c_str(), file);
-      fclose(file);
-    }
+    if (const std::string trouble = recorder::start(); !trouble.empty())
+      recorder::reportFailureToStart(trouble.c_str());
   });
   return 1;
 }

@@ -1,0 +1,79 @@
+// What a context is asked and told.
+#include "../entry/entry.h"
+#include "../order/streams.h"
+
+namespace nogpu {
+namespace {
+
+// By their numbers in cuda.h. The device's own waits, the fourth, are gone from this generation of cards.
+constexpr size_t kDefaultLimits[] = {1024, 8650752, 8 << 20, 0, 2048, 64, 0};
+constexpr int kSyncDepthLimit = 3;
+
+void checkLimit(int limit) {
+  require(limit >= 0 && limit < static_cast<int>(std::size(kDefaultLimits)));
+  require(limit != kSyncDepthLimit, kUnsupportedLimit);
+}
+
+}  // namespace
+
+DRIVER_CALL(cuCtxGetDevice, int* ordinal) { given(ordinal) = currentContext().device->ordinal; }
+DRIVER_CALL(cuCtxGetDevice_v2, int* ordinal, Handle handle) {
+  given(ordinal) = contextOrCurrent(handle).device->ordinal;
+}
+DRIVER_CALL(cuCtxGetId, Handle handle, uint64_t* id) { given(id) = contextOrCurrent(handle).id; }
+DRIVER_CALL(cuCtxGetFlags, unsigned* flags) { given(flags) = currentContext().flags; }
+
+DRIVER_CALL(cuCtxSetFlags, unsigned flags) {
+  checkContextFlags(flags);
+  currentContext().flags = flags;
+}
+
+DRIVER_CALL(cuCtxGetApiVersion, Handle handle, unsigned* version) {
+  contextOrCurrent(handle);
+  given(version) = 3020;
+}
+
+DRIVER_CALL(cuCtxGetStreamPriorityRange, int* least, int* greatest) {
+  currentContext();
+  storeIfAsked(least, 0);
+  storeIfAsked(greatest, kGreatestPriority);
+}
+
+DRIVER_CALL(cuCtxGetLimit, size_t* value, int limit) {
+  checkLimit(limit);
+  given(value) = currentContext().limits.try_emplace(limit, kDefaultLimits[limit]).first->second;
+}
+
+DRIVER_CALL(cuCtxSetLimit, int limit, size_t value) {
+  checkLimit(limit);
+  currentContext().limits[limit] = value;
+}
+
+DRIVER_CALL(cuCtxGetCacheConfig, int* config) { given(config) = currentContext().cacheConfig; }
+DRIVER_CALL(cuCtxGetSharedMemConfig, int* config) { given(config) = currentContext().sharedConfig; }
+
+DRIVER_CALL(cuCtxSetCacheConfig, int config) {
+  require(config >= 0 && config <= 3);
+  currentContext().cacheConfig = config;
+}
+
+// The banks of these cards have one width.
+DRIVER_CALL(cuCtxSetSharedMemConfig, int config) {
+  currentContext();
+  require(config >= 0 && config <= 2);
+}
+
+DRIVER_CALL(cuCtxResetPersistingL2Cache, void) { currentContext(); }
+
+DRIVER_CALL(cuCtxEnablePeerAccess, Handle handle, unsigned flags) {
+  Context &context = currentContext(), &peer = contextAt(handle);
+  require(flags == 0);
+  require(peer.device != context.device, kPeerAccessUnsupported);
+  require(context.peers.insert(&peer).second, kPeerAccessAlreadyEnabled);
+}
+
+DRIVER_CALL(cuCtxDisablePeerAccess, Handle handle) {
+  require(currentContext().peers.erase(&contextAt(handle)), kPeerAccessNotEnabled);
+}
+
+}  // namespace nogpu

@@ -1,0 +1,58 @@
+// The two ways to find a function without the loader.
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <string_view>
+
+#include "entry.h"
+#include "exports.h"
+#include "recording.h"
+
+namespace nogpu {
+namespace {
+
+enum Search : int { kFound, kNoSuchName, kVersionTooLow };
+constexpr uint64_t kPerThreadFlag = 2;
+
+std::string_view withoutVersion(std::string_view name) { return name.substr(0, name.find("_v")); }
+
+Search find(const char* name, void*& function, int version, uint64_t flags) {
+  require(name && version <= kDriverVersion && flags <= kPerThreadFlag);
+  function = nullptr;
+  Search search = kNoSuchName;
+  const auto isBefore = [](const SymbolInfo& info, std::string_view wanted) { return info.name < wanted; };
+  // Longer names that begin with this one lie between it and its later versions.
+  for (auto* each = std::lower_bound(std::begin(kSymbols), std::end(kSymbols), std::string_view(name), isBefore);
+       each != std::end(kSymbols) && strncmp(each->name, name, strlen(name)) == 0; each++) {
+    if (withoutVersion(each->name) != name) continue;
+    if (each->sinceVersion <= version)
+      function = exportedFunction(Symbol(each - kSymbols), flags == kPerThreadFlag && *each->perThreadEnding);
+    search = function ? kFound : kVersionTooLow;
+  }
+  return search;
+}
+
+// The tables are not documented, and the stand-in has none. The report names the file that asked for one.
+int refuseExportTable(const void** table, const void*) {
+  if (table) *table = nullptr;
+  Dl_info asker{};
+  dladdr(__builtin_return_address(0), &asker);
+  startRecording();
+  listener->onNotice("needs-gpu", asker.dli_fname ? asker.dli_fname : "");
+  return kNotSupported;
+}
+
+[[maybe_unused]] const bool isExportTableRefused =
+    (setTargets(Symbol::cuGetExportTable, reinterpret_cast<void*>(refuseExportTable), nullptr), true);
+
+}  // namespace
+
+DRIVER_CALL(cuGetProcAddress, const char* name, void** function, int version, uint64_t flags) {
+  require(find(name, given(function), version, flags) == kFound, kNotFound);
+}
+
+DRIVER_CALL(cuGetProcAddress_v2, const char* name, void** function, int version, uint64_t flags, int* search) {
+  storeIfAsked(search, find(name, given(function), version, flags));
+}
+
+}  // namespace nogpu

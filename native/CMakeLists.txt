@@ -25,31 +25,53 @@ target_compile_definitions(memtwin PRIVATE
 find_package(Threads REQUIRED)
 target_link_libraries(memtwin PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 # The handle table and the driver outlive the worker thread that happened to load the addon first.
-target_link_options(memtwin PRIVATE "LINKER:-z,nodelete")
+target_link_options(memtwin PRIVATE -s "LINKER:-z,nodelete")
 
-if(MEMTWIN_SANITIZE)
-  target_compile_options(memtwin PRIVATE -O1 -g -fno-omit-frame-pointer -fsanitize=${MEMTWIN_SANITIZE} -fno-sanitize-recover=all)
-  target_link_options(memtwin PRIVATE -fsanitize=${MEMTWIN_SANITIZE})
-else()
-  target_link_options(memtwin PRIVATE -s)
-  target_compile_options(memtwin PRIVATE -include ${CMAKE_CURRENT_SOURCE_DIR}/base/old_systems.h)
+# The headers are compared once, in the ordinary build.
+if(NOT MEMTWIN_SANITIZE)
+  find_path(CUDA_HEADERS cudaTypedefs.h HINTS ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda PATH_SUFFIXES include)
 endif()
-
-find_path(CUDA_HEADERS cudaTypedefs.h HINTS ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda PATH_SUFFIXES include)
 if(CUDA_HEADERS)
   add_library(header_check OBJECT driver/header_check.cc)
   target_include_directories(header_check SYSTEM PRIVATE ${CUDA_HEADERS})
 endif()
 
-# These two run inside other people's programs, where no sanitizer's runtime can be counted on.
-if(NOT MEMTWIN_SANITIZE)
-  add_subdirectory(recorder)
-  add_subdirectory(preload)
-  target_compile_definitions(memtwin-preload PRIVATE MEMTWIN_STANDS_IN_FOR_LIBC)
-  foreach(library memtwin-recorder memtwin-preload)
-    target_compile_options(${library} PRIVATE "SHELL:-include \"${CMAKE_CURRENT_SOURCE_DIR}/base/old_systems.h\"")
+# These run inside other people's programs.
+add_subdirectory(recorder)
+add_subdirectory(preload)
+add_subdirectory(no-gpu/driver)
+add_subdirectory(no-gpu/runtime)
+target_compile_definitions(memtwin-preload PRIVATE MEMTWIN_STANDS_IN_FOR_LIBC)
+
+if(MEMTWIN_SANITIZE)
+  foreach(library memtwin memtwin-recorder memtwin-cuda memtwin-cudart-13)
+    target_compile_options(${library} PRIVATE
+      -O1 -g1 -fno-omit-frame-pointer -fsanitize=${MEMTWIN_SANITIZE} -fno-sanitize-recover=all)
+    # A sanitizer's report needs the symbols, and its checks need its library.
+    get_target_property(options ${library} LINK_OPTIONS)
+    list(REMOVE_ITEM options -s -nodefaultlibs)
+    set_target_properties(${library} PROPERTIES LINK_OPTIONS "${options};-fsanitize=${MEMTWIN_SANITIZE}")
+  endforeach()
+  # One stands in for libc's functions, as a sanitizer does. The other has the same source as its twin.
+  set_target_properties(memtwin-preload memtwin-cudart-12 PROPERTIES EXCLUDE_FROM_ALL ON)
+  if(MEMTWIN_SANITIZE STREQUAL thread)
+    # Node cannot load ThreadSanitizer.
+    set_target_properties(memtwin PROPERTIES EXCLUDE_FROM_ALL ON)
+  endif()
+else()
+  set(OLD_SYSTEMS ${CMAKE_CURRENT_SOURCE_DIR}/base/old_systems.h)
+  foreach(library memtwin memtwin-preload memtwin-cudart-12 memtwin-cudart-13)
+    target_compile_options(${library} PRIVATE "SHELL:-include \"${OLD_SYSTEMS}\"")
+  endforeach()
+  foreach(library memtwin-recorder memtwin-preload memtwin-cuda memtwin-cudart-12 memtwin-cudart-13)
     # A new glibc has their functions in libc, and would leave them unnamed. On an old one, a program may lack them.
     target_link_libraries(${library} PRIVATE
       "-Wl,--push-state,--no-as-needed,-l:libdl.so.2,-l:libpthread.so.0,--pop-state")
   endforeach()
 endif()
+
+# These have many small files, which would spend half their time parsing the same headers.
+foreach(library memtwin-recorder memtwin-cuda)
+  target_precompile_headers(${library} PRIVATE ${OLD_SYSTEMS}
+    <algorithm> <array> <atomic> <functional> <map> <memory> <mutex> <optional> <string> <unordered_map> <vector>)
+endforeach()

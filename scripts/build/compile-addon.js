@@ -6,6 +6,12 @@ import { fileURLToPath } from "node:url";
 
 export const packageRoot = fileURLToPath(new URL("../../", import.meta.url));
 
+/** What the build of native/ makes. */
+export const NATIVE_FILES = [
+  "memtwin.node",
+  ...["recorder", "preload", "cuda", "cudart-12", "cudart-13"].map((name) => `libmemtwin-${name}.so`),
+];
+
 function findCmakeJs() {
   const require = createRequire(import.meta.url);
   try {

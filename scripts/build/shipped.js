@@ -1,13 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { NATIVE_FILES } from "./compile-addon.js";
 
-const PREBUILT = [
-  "memtwin.node",
-  "libmemtwin-recorder.so",
-  "libmemtwin-preload.so",
-  "patches.fatbin",
-  "sweeper.fatbin",
-];
+const PREBUILT = [...NATIVE_FILES, "patches.fatbin", "sweeper.fatbin"];
 const SHIPPED = [...PREBUILT.map((name) => `prebuilds/linux-x64/${name}`), "include/memtwin.h"];
 
 /**

@@ -1,5 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { describe, expect, test } from "vitest";
+import { NATIVE_FILES } from "../../scripts/build/compile-addon.js";
 
 // What Node 20's own Linux build needs: glibc 2.28, and the libraries of GCC 8.
 const NEWEST = { GLIBC: "2.28", GLIBCXX: "3.4.25", CXXABI: "1.3.11", GCC: "7.0.0" };
@@ -18,7 +19,7 @@ const importsOf = (file) => [...inspect(file, "--dyn-syms").matchAll(/UND (\S+)@
 const librariesOf = (file) =>
   Array.from(inspect(file, "--dynamic").matchAll(/\(NEEDED\).*\[(.*)\]/g), ([, name]) => name);
 
-describe.each(["memtwin.node", "libmemtwin-recorder.so", "libmemtwin-preload.so"])("the prebuilt %s", (file) => {
+describe.each(NATIVE_FILES)("the prebuilt %s", (file) => {
   test("needs no newer system than Node does", () => {
     const needed = importsOf(file);
     const tooNew = needed.filter(
@@ -37,7 +38,7 @@ describe.each(["memtwin.node", "libmemtwin-recorder.so", "libmemtwin-preload.so"
   });
 });
 
-test.each(["libmemtwin-recorder.so", "libmemtwin-preload.so"])(
+test.each(NATIVE_FILES.filter((file) => file.endsWith(".so")))(
   "%s names each library that it needs on an old glibc, since the program may not",
   (file) => {
     const symbols = importsOf(file).map(([, name]) => name);
@@ -46,6 +47,9 @@ test.each(["libmemtwin-recorder.so", "libmemtwin-preload.so"])(
   },
 );
 
-test("the preloaded library brings no C++ runtime into a program, which may have its own", () => {
-  expect(librariesOf("libmemtwin-preload.so").filter((name) => !C_LIBRARIES.test(name))).toEqual([]);
-});
+test.each(["libmemtwin-preload.so", "libmemtwin-cudart-12.so", "libmemtwin-cudart-13.so"])(
+  "%s is preloaded, and brings no C++ runtime into a program, which may have its own",
+  (file) => {
+    expect(librariesOf(file).filter((name) => !C_LIBRARIES.test(name))).toEqual([]);
+  },
+);

@@ -57,7 +57,8 @@ std::shared_ptr<const Image> imageIn(const std::string& reply) {
 }
 
 size_t indexIn(const std::unordered_map<std::string_view, size_t>& indices, const char* name) {
-  const auto found = indices.find(&given(name));
+  require(name && *name);
+  const auto found = indices.find(name);
   require(found != indices.end(), kNotFound);
   return found->second;
 }

@@ -27,7 +27,7 @@ void copyBuffer(std::vector<char>& arguments, void** extra) {
     if (key == abi::kBufferKey) buffer = extra[1];
     if (key == abi::kBufferSizeKey) bytes = static_cast<const size_t*>(extra[1]);
   }
-  if (arguments.empty()) return;
+  if (arguments.empty() && !(bytes && *bytes)) return;
   require(buffer && bytes && *bytes > 0);
   require(*bytes <= arguments.size(), kLaunchOutOfResources);
   memcpy(arguments.data(), buffer, *bytes);
@@ -40,8 +40,8 @@ KernelLaunch launchOf(const Context& context, const Function& function, const ui
   const Kernel& kernel = *function.kernel;
   KernelLaunch launch = {function.handle, {}, function.kernel, std::vector<char>(kernel.argumentBytes)};
   memcpy(launch.sizes, sizes, sizeof sizes);
-  require(!parameters || !extra);
-  if (extra) {
+  if (extra && extra[0]) {
+    require(!parameters);
     copyBuffer(launch.arguments, extra);
     return launch;
   }

@@ -25,7 +25,7 @@ void describeVariable(Address* address, size_t* bytes, const Variable& variable,
 }
 
 void findVariable(Address* address, size_t* bytes, const Module& module, const char* name) {
-  require(address || bytes);
+  require((address || bytes) && !module.image->kernelIndices.count(&given(name)));
   const size_t index = module.image->variableNamed(name);
   describeVariable(address, bytes, module.image->variables[index], module.variables[index]);
 }

@@ -47,7 +47,7 @@ int residentBlocks(const Function& function, const FullLaunchConfig& config) {
 }  // namespace
 
 int residentBlocks(const Function& function, uint64_t threads, uint64_t dynamicSharedBytes) {
-  if (threads > uint64_t(attributeOf(function, kMostThreads))) return 0;
+  if (threads > kMostBlockThreads) return 0;
   if (dynamicSharedBytes > uint64_t(attributeOf(function, kMostDynamicSharedBytes))) return 0;
   const uint64_t sharedBytes = function.kernel->sharedBytes + dynamicSharedBytes + kReservedSharedBytes;
   return std::min({kProcessorBlocks, kProcessorWarps / unitsIn(threads, kWarpThreads),
@@ -95,8 +95,7 @@ DRIVER_CALL(cuOccupancyMaxPotentialClusterSize, int* blocks, Handle handle, cons
 DRIVER_CALL(cuOccupancyMaxActiveClusters, int* clusters, Handle handle, const FullLaunchConfig* config) {
   require(clusters && config);
   const Function& function = asked(handle);
-  const unsigned blocks = clusterBlocks(function, *config);
-  require(blocks > 0, kInvalidClusterSize);
+  const unsigned blocks = std::max(1u, clusterBlocks(function, *config));
   *clusters = residentBlocks(function, *config) * kProcessors / blocks;
 }
 

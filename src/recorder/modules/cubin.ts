@@ -15,7 +15,8 @@ const ATTRIBUTE = { mostThreads: 0x05, exactThreads: 0x10, parameter: 0x17, larg
 /** From sm_90 on, a kernel's shared section begins with bytes that the system keeps. */
 const RESERVED_SHARED_BYTES = 1024;
 const ZEROED_SECTION = ".nv.global";
-const FILLED_SECTIONS = [".nv.global.init", ".nv.constant3"];
+const CONSTANT_SECTION = ".nv.constant3";
+const FILLED_SECTIONS = [".nv.global.init", CONSTANT_SECTION];
 
 export type Layout = Pick<Kernel, "name" | "parameters" | "sharedBytes" | "mostThreads">;
 
@@ -62,7 +63,8 @@ function variablesIn(symbols: readonly ElfSymbol[]): Variable[] {
     if (!section || !OBJECTS.includes(type) || !(isFilled || section.name === ZEROED_SECTION)) return [];
     const initial = isFilled ? rangeOf(section.contents(), offset, bytes, "a variable in the cubin") : new Uint8Array();
     if ((initialBytes += initial.length) > MOST_IMAGE_BYTES) throw new ImageError("the cubin's variables overlap");
-    return { name, bytes, align: section.align || 1, isManaged: (other & IS_MANAGED) !== 0, initial };
+    const [isManaged, isConstant] = [(other & IS_MANAGED) !== 0, section.name === CONSTANT_SECTION];
+    return { name, bytes, align: section.align || 1, isManaged, isConstant, initial };
   });
 }
 

@@ -3,7 +3,7 @@
 //   fatbin:  0 magic   4 version   6 header's bytes   8 bytes of all entries
 //   entry:   0 kind    4 header's bytes   8 payload's bytes   16 packed bytes   28 architecture   40 flags
 //           56 unpacked bytes
-import { Decompress } from "fzstd";
+import { decompress as unpackZstd } from "fzstd";
 import lz4 from "lz4js";
 import { messageOf } from "../../core/support/index.js";
 import { MOST_IMAGE_BYTES, rangeOf, sizeAt, textAt } from "./bytes.js";
@@ -76,21 +76,8 @@ function entriesOf(image: Buffer): Entry[] {
   return entries;
 }
 
-/** Both give how many bytes `packed` holds. */
-function unpackLz4(packed: Buffer, into: Buffer): number {
-  return lz4.decompressBlock(packed, into, 0, packed.length, 0);
-}
-
-// Block by block, so that it stops once there is more than the entry has promised.
-function unpackZstd(packed: Buffer, into: Buffer): number {
-  let filled = 0;
-  const stream = new Decompress((block) => {
-    if (filled + block.length > into.length) throw new Error("it is longer than its header says");
-    into.set(block, filled);
-    filled += block.length;
-  });
-  stream.push(packed, true);
-  return filled;
+function unpackLz4(packed: Buffer, into: Buffer): void {
+  if (lz4.decompressBlock(packed, into, 0, packed.length, 0) !== into.length) throw new Error("its length is wrong");
 }
 
 function contentsOf({ header, payload }: Entry): Buffer {
@@ -102,8 +89,7 @@ function contentsOf({ header, payload }: Entry): Buffer {
     if (bytes > (flags & FLAG.lz4 ? Math.min(packed.length * BEST_LZ4_RATIO, MOST_IMAGE_BYTES) : MOST_IMAGE_BYTES))
       throw new Error(`it claims to hold ${bytes} bytes`);
     const contents = Buffer.alloc(bytes);
-    const filled = (flags & FLAG.lz4 ? unpackLz4 : unpackZstd)(packed, contents);
-    if (filled !== bytes) throw new Error("it is not as long as its header says");
+    (flags & FLAG.lz4 ? unpackLz4 : unpackZstd)(packed, contents);
     return contents;
   } catch (error) {
     throw new ImageError(`an entry of the fatbin cannot be unpacked: ${messageOf(error)}`);

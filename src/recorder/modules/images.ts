@@ -1,6 +1,6 @@
-import { messageOf } from "../../core/support/index.js";
+import { messageOf, orElse } from "../../core/support/index.js";
 import { textAt } from "./bytes.js";
-import { readCubin } from "./cubin.js";
+import { type Cubin, readCubin } from "./cubin.js";
 import { readWithCuobjdump } from "./cuobjdump.js";
 import { isCubin } from "./elf.js";
 import { ImageError, LOAD_STATUS } from "./errors.js";
@@ -39,6 +39,12 @@ function moduleInPtx(codes: readonly Code[]): Module {
   return { kernels: [], variables: [] };
 }
 
+/** Nor is a cubin that cannot be read, if its PTX could be. */
+function cubinIn({ ptx, cubin }: Code, isPtxRead: boolean): Cubin | undefined {
+  if (!cubin) return undefined;
+  return ptx !== undefined && isPtxRead ? orElse(() => readCubin(cubin), undefined) : readCubin(cubin);
+}
+
 /** The first of each name. */
 function distinct<Item extends { readonly name: string }>(items: readonly Item[]): Item[] {
   const seen = new Set<string>();
@@ -53,7 +59,7 @@ export async function readImages(images: readonly Buffer[]): Promise<Module> {
     throw new ImageError("it holds neither PTX nor machine code", LOAD_STATUS.noBinary);
 
   const fromPtx = moduleInPtx(codes);
-  const cubins = codes.flatMap(({ cubin }) => (cubin ? readCubin(cubin) : []));
+  const cubins = codes.flatMap((code) => cubinIn(code, fromPtx.kernels.length > 0) ?? []);
   const layouts = distinct(cubins.flatMap(({ kernels }) => kernels));
   const compiled = new Set(layouts.map(({ name }) => name));
   const mayLackBodies = codes.some(({ isPtxOlder }) => isPtxOlder);

@@ -47,6 +47,7 @@ export interface Variable {
   readonly bytes: number;
   readonly align: number;
   readonly isManaged: boolean;
+  readonly isConstant?: boolean;
   /** Its first bytes. The others are zero. */
   readonly initial: Uint8Array;
 }

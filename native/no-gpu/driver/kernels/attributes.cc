@@ -19,6 +19,7 @@ int defaultOf(const Kernel& kernel, int attribute) {
     case kMostThreads:
       return kernel.mostThreads ? std::min<uint64_t>(kernel.mostThreads, kMostBlockThreads) : kMostBlockThreads;
     case kStaticSharedBytes: return kernel.sharedBytes;
+    case kConstantBytes: return kernel.constantBytes;
     case kRegisters: return kUsualRegisters;
     case kPtxVersion:
     case kBinaryVersion: return kArchitecture;
@@ -56,12 +57,6 @@ void describeParameter(const Kernel& kernel, size_t index, size_t* offset, size_
 
 void checkCacheConfig(int config) { require(config >= 0 && config <= 3); }
 
-// The recorder asks about whichever handle was launched.
-const Kernel& kernelBehind(Handle handle) {
-  const LibraryKernel* kernel = findKernel(handle);
-  return kernel ? kernel->kernel() : *functionAt(handle).kernel;
-}
-
 }  // namespace
 
 // What was set for the function comes before what was set for its CUkernel.
@@ -93,11 +88,11 @@ DRIVER_CALL(cuFuncSetSharedMemConfig, Handle function, int config) {
 }
 
 DRIVER_CALL(cuFuncGetModule, Handle* module, Handle function) { given(module) = functionAt(function).module->handle; }
-DRIVER_CALL(cuFuncGetName, const char** name, Handle function) { given(name) = kernelBehind(function).name.c_str(); }
-DRIVER_CALL(cuFuncGetParamCount, Handle function, size_t* count) { given(count) = kernelBehind(function).sizes.size(); }
+DRIVER_CALL(cuFuncGetName, const char** name, Handle function) { given(name) = functionAt(function).kernel->name.c_str(); }
+DRIVER_CALL(cuFuncGetParamCount, Handle function, size_t* count) { given(count) = functionAt(function).kernel->sizes.size(); }
 
 DRIVER_CALL(cuFuncGetParamInfo, Handle function, size_t index, size_t* offset, size_t* bytes) {
-  describeParameter(kernelBehind(function), index, offset, bytes);
+  describeParameter(*functionAt(function).kernel, index, offset, bytes);
 }
 
 DRIVER_CALL(cuFuncLoad, Handle function) { functionAt(function); }

@@ -55,7 +55,7 @@ test.each([
   expect(kernelIn(module, "gather").mostThreads).toBe(128);
   const variables = module.variables.map(({ name, bytes, isManaged, isConstant, initial }) => {
     const kind = isManaged ? "managed" : isConstant ? "constant" : "device";
-    return `${name}: ${bytes} ${kind} [${initial.filter(Boolean)}]`;
+    return `${name}: ${bytes} ${kind} [${[...initial].filter(Boolean)}]`;
   });
   expect(variables.sort()).toEqual([
     "both: 4 managed [5]",
@@ -115,7 +115,9 @@ describe("an image that is not understood", () => {
   const later = stored("lz4.fatbin").fill(9, 4, 5);
 
   test("goes to cuobjdump", async () => {
-    useCuobjdump(`echo '${HEAD}.entry old() { ret; }' > x.1.sm_75.ptx; echo '${HEAD}.entry own() { ret; }' > x.2.sm_90.ptx`);
+    useCuobjdump(
+      `echo '${HEAD}.entry old() { ret; }' > x.1.sm_75.ptx; echo '${HEAD}.entry own() { ret; }' > x.2.sm_90.ptx`,
+    );
     expect((await readImages([later])).kernels).toMatchObject([{ name: "own" }]);
   });
 

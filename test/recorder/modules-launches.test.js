@@ -8,7 +8,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { PREBUILT_FOLDER } from "../../dist/recorder/launch/prebuilt.js";
+import { DRIVER_STAND_IN } from "../../dist/recorder/launch/prebuilt.js";
 import { moduleReply } from "../../dist/recorder/modules/messages.js";
 import { USE } from "../../dist/recorder/modules/module.js";
 
@@ -59,7 +59,7 @@ afterAll(() => (server.close(), rmSync(folder, { recursive: true })));
 
 async function saidDuring(statements) {
   const env = { ...process.env, MEMTWIN_RECORDER: join(folder, "listener.so"), MEMTWIN_LOG_FOLDER: folder };
-  const words = [fixture("launches.py"), join(PREBUILT_FOLDER, "libmemtwin-cuda.so"), statements];
+  const words = [fixture("launches.py"), DRIVER_STAND_IN, statements];
   const { stdout } = await promisify(execFile)("python3", words, { env, timeout: 20_000 });
   const starts = Array.from(stdout.matchAll(/^name (\w+) (\d+)$/gm), ([, label, start]) => [label, Number(start)]);
   const named = (_, address) => {

@@ -78,7 +78,10 @@ class Footprint {
   }
 
  private:
+  // Allocations adjoin, so the end of one may also be the start of another, freed or out of reach.
   bool isJustPastEnd(Address address) const {
+    const Allocation* own = allocationAt(address);
+    if (own ? own->start == address : wasFreedAt(address)) return false;
     const Allocation* before = allocationAt(address - 1);
     return before && isThere(context_, *before, address - 1, false) && usableEnd(*before, address - 1) == address;
   }

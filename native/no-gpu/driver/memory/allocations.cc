@@ -10,6 +10,7 @@ namespace nogpu {
 namespace {
 
 auto& allocationsByEnd = lasting<std::map<Address, Allocation>>();
+auto& freedStarts = lasting<std::set<Address>>();
 
 // Managed memory takes none, since a GPU lets it overflow to the host.
 bool takesRoom(const Allocation& allocation) {
@@ -54,7 +55,10 @@ Allocation& allocate(Allocation wanted, uint64_t align) {
   return allocationsByEnd.emplace(end, std::move(wanted)).first->second;
 }
 
+bool wasFreedAt(Address start) { return freedStarts.count(start); }
+
 Allocation withdraw(Allocation& allocation) {
+  freedStarts.insert(allocation.start);
   giveRoomBack(allocation);
   return std::move(allocationsByEnd.extract(allocation.end()).mapped());
 }

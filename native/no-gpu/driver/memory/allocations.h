@@ -36,6 +36,8 @@ struct Allocation {
 Allocation* allocationAt(Address address);
 // The lowest that holds any of these bytes, or null.
 Allocation* firstAllocationIn(Address start, uint64_t bytes);
+// Whether one that has ended began here.
+bool wasFreedAt(Address start);
 
 // Finds addresses for it, unless it is registered, and adds it. Device memory and variables take their GPU's room.
 // `wanted.start` is 0, or for reserved addresses a wish.

@@ -44,7 +44,14 @@ export class Program {
       const name = one.linkage === "" && names.has(one.name) ? `${one.name}#${this.variables.size}` : one.name;
       names.add(name);
       const initial = one.initial?.bytes.subarray(0, one.bytes) ?? new Uint8Array();
-      this.variables.set(one, { name, bytes: one.bytes, align: one.align, isManaged: one.isManaged, initial });
+      this.variables.set(one, {
+        name,
+        bytes: one.bytes,
+        align: one.align,
+        isManaged: one.isManaged,
+        isConstant: one.space === ".const",
+        initial,
+      });
     }
   }
 

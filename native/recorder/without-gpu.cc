@@ -25,6 +25,12 @@ void onKernel(Handle node, Handle function, const std::vector<Access>& accesses)
   if (Call* call = currentCall()) call->launch.assume(node, function, accesses);
 }
 
+// Only then must the translator read the log twice.
+void onInnerPointer() {
+  static Shape inner(places, "inner-pointers");
+  [[maybe_unused]] static const bool isLogged = (inner.write({}), true);
+}
+
 void onNotice(const char* action, const char* text) {
   const watch::DriverScope scope;
   static Shape notice(calls, "notice thread place");
@@ -34,6 +40,7 @@ void onNotice(const char* action, const char* text) {
 constexpr Listener kListener{
     onCall,
     onKernel,
+    onInnerPointer,
     [](Handle context) {
       const watch::DriverScope scope;
       onContextEnding(context);

@@ -15,6 +15,8 @@ struct Listener {
   // From inside a call, for each kernel that it would start. `node` is 0 outside a graph. Each access runs from an
   // address that the kernel uses to the end of the memory there.
   void (*onKernel)(Handle node, Handle function, const std::vector<Access>& accesses);
+  // A kernel is given an address inside an allocation.
+  void (*onInnerPointer)();
   void (*onContextEnding)(Handle context);
   // A module's `__managed__` variables have come or gone.
   void (*onManagedVariables)(Handle context, uint64_t address, uint64_t bytes, bool isMade);

@@ -153,7 +153,7 @@ void Launch::logAssumed(watch::Work work) const {
   logFootprint(id_, true, 0, assumed_);
   for (size_t at = 0; at < assumed_.size(); at += kGroupNumbers) {
     const uint64_t kind = assumed_[at + 1];
-    if (kind != kUnreachable)
+    if (kind < kUnreachable)
       watch::touches(work, kind != kRead && kind != kMayRead, assumed_[at + 2], assumed_[at + 3]);
   }
 }

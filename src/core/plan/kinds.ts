@@ -47,6 +47,8 @@ export const WARNING_KINDS = [
   "shared-between-processes",
   "failed-call",
   "recorder-trouble",
+  "unsupported-call",
+  "unknown-pointer",
 ] as const;
 
 export type WarningKind = (typeof WARNING_KINDS)[number];

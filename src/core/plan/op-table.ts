@@ -237,6 +237,7 @@ export const OP_TABLE = {
       because: optional(text()),
       about: optional(names("buffer")),
       noun: optional(label()),
+      assumed: optional(flag()),
     },
     queued: "always",
     mayBlock: false,

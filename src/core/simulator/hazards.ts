@@ -1,9 +1,9 @@
 // The wording of races and of reads of undefined bytes.
-import type { OpName } from "../plan/op-table.js";
+import type { Op, OpName } from "../plan/op-table.js";
 import { quote } from "../support/index.js";
 import { Fault } from "./findings.js";
 import { advice, type OrderFix, type RacingSide, type Reuse, type Voice } from "./fixes.js";
-import { type Block, Piece, type Span } from "./memory/blocks.js";
+import { type Block, Piece, sharedBytes, type Span } from "./memory/blocks.js";
 import { overwriteOf, PlacedBlock } from "./memory/placed-blocks.js";
 import type { Step } from "./step.js";
 import { hasUndefinedBytes, isPossible, type Race, type Work } from "./work.js";
@@ -31,6 +31,16 @@ export function whichIsAGuess(earlier: boolean, later: boolean): string {
   return `; the ${earlier ? "earlier" : "later"} access is a guess`;
 }
 
+const isAssumed = ({ op }: Step): boolean => (op as Op<"call">).assumed === true;
+
+/** The clause that ends the message of a finding about these ops, if it rests on what one is taken to do. */
+function whichIsAssumed(...steps: Step[]): string {
+  const assumed = steps.filter(isAssumed).length;
+  if (assumed === 0) return "";
+  const who = assumed > 1 ? "the kernels did not run, and each" : "the kernel did not run, and";
+  return `; ${who} is taken to touch the whole of a buffer whose start it was given`;
+}
+
 /** A launch uses its scratch blocks long after their free, so among launches that free explains nothing. */
 function reuseOf({ conflict: { access }, span: { block } }: Race, by: RacingSide): Reuse | undefined {
   const { through } = access;
@@ -56,7 +66,7 @@ export function raceFault(race: Race, later: Step, by: RacingSide): Fault<RaceKi
     const owner = span.name === span.block.name ? "" : ` of ${quote(span.block.name)}`;
     const bytes = `bytes ${conflict.start - base}..${conflict.end - base}${owner}`;
     const cause = reuse && voice.recorded ? `: ${voice.recorded.reused(reuse)}` : "";
-    const doubt = whichIsAGuess(race.rivalIsGuess, span.isGuess);
+    const doubt = whichIsAGuess(race.rivalIsGuess, span.isGuess) || whichIsAssumed(earlier, later);
     return `${later.op.op === "free" ? freeing : touching} while ${rival} (${bytes})${cause}${doubt}`;
   };
   const origins = [...(reuse ? [reuse.earlier.created, reuse.earlier.freed] : []), span.block.created];
@@ -79,7 +89,8 @@ export function uninitializedFault(span: Span, reader: Step): Fault {
   return new Fault(
     "uninitialized-read",
     (voice) =>
-      `${readerOf(reader, voice)} reads ${quote(span.name)}, but byte ${offset} of ${quote(block.name)} is undefined`,
+      `${readerOf(reader, voice)} reads ${quote(span.name)}, but byte ${offset} of ${quote(block.name)} is undefined` +
+      whichIsAssumed(reader),
     origin === block || origin.created.op.op === "pages"
       ? advice("initialize", unwritten)
       : advice("initialize-source", copied),
@@ -109,12 +120,21 @@ function overwrittenFault(span: Span, reader: Step): Fault | undefined {
 /** Whether a read of these bytes is a finding of `inputFault`'s, for some op. */
 export const isBadInput = (span: Span): boolean => hasUndefinedBytes(span) || overwriteOf(span) !== undefined;
 
+/** An assumed op may read only a part, or write a byte before it reads it. */
+function mustReadUndefined(span: Span, writes: readonly Span[]): boolean {
+  const isOwnOutput = (written: Span): boolean => !written.isAtomic && sharedBytes(written, span) > 0;
+  return hasUndefinedBytes(span) && span.load().isAllUndefined && !writes.some(isOwnOutput);
+}
+
 /** What is wrong with the bytes that work reads, if anything. A copy only carries undefined bytes along. */
-export function inputFault({ reads, output }: Work, step: Step): Fault | undefined {
+export function inputFault({ reads, writes, output }: Work, step: Step): Fault | undefined {
   for (const span of reads) {
     const fault = overwrittenFault(span, step);
     if (fault) return fault;
   }
-  const span = reads.length > 0 && output !== "copy" && reads.find(hasUndefinedBytes);
+  const span =
+    reads.length > 0 &&
+    output !== "copy" &&
+    reads.find(isAssumed(step) ? (each) => mustReadUndefined(each, writes) : hasUndefinedBytes);
   return span ? uninitializedFault(span, step) : undefined;
 }

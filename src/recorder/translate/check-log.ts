@@ -5,6 +5,7 @@ import { InputError } from "../../core/support/index.js";
 import { LogReader } from "../log/reader.js";
 import { readSites } from "../places/sites.js";
 import { type Dialect, programVoice } from "../wording/index.js";
+import { Cuts } from "./work/cuts.js";
 import { Footprints } from "./work/footprints.js";
 import { KernelNames } from "./kernel-names.js";
 import { type Counts, Parts } from "./parts.js";
@@ -26,6 +27,8 @@ export interface CheckLogOptions {
 
 export interface LogReport extends Report, Readonly<Counts> {
   readonly omittedRepeats: number;
+  /** The files that asked the stand-in for what only a real driver has. */
+  readonly needsGpu: readonly string[];
   readonly processId: number;
   readonly command: readonly string[];
   /** Why the log ends before the process did. */
@@ -48,21 +51,23 @@ function dialectOf(stem: string, kernelNames: KernelNames): Dialect {
 export function checkLog(stem: string, { leaks, onHeader, onOp, onProgress }: CheckLogOptions = {}): LogReport {
   const sites = readSites(stem);
   const kernelNames = new KernelNames(`${stem}.places`);
+  const cuts = kernelNames.hasInnerPointers ? Cuts.read(stem) : new Cuts();
   const voice = programVoice(dialectOf(stem, kernelNames));
   const simulator = new Simulator({ ...HEADER, values: "none", voice, omits: (each) => plan.problems.omits(each) });
   const calls = new LogReader(`${stem}.calls`);
   const footprints = new Footprints(`${stem}.touches`);
   const plan: Plan = new Plan(simulator, onOp);
-  const parts = new Parts(plan, sites, kernelNames, footprints);
+  const parts = new Parts(plan, sites, kernelNames, footprints, cuts);
   try {
     onHeader?.(HEADER);
     const translate = translatorOf(parts);
     const process = calls.next();
     if (process?.action !== "process") throw new InputError(`The log ${stem}.calls is empty. Is its disk full?`);
-    let entries = 0;
+    cuts.position = 1;
     for (const entry of calls) {
+      cuts.position++;
       translate(entry);
-      if (++entries % ENTRIES_BETWEEN_REPORTS === 0) onProgress?.(calls.bytesRead / calls.totalBytes);
+      if (cuts.position % ENTRIES_BETWEEN_REPORTS === 0) onProgress?.(calls.bytesRead / calls.totalBytes);
     }
     plan.site = undefined;
     for (const message of sites.troubles) plan.say({ kind: "recorder-trouble", message, fix: "" });
@@ -77,6 +82,7 @@ export function checkLog(stem: string, { leaks, onHeader, onOp, onProgress }: Ch
       statistics: simulator.statistics,
       ...parts.counts,
       omittedRepeats,
+      needsGpu: [...parts.needsGpu],
       processId: process.fields.id,
       command: process.text.split("\0").filter(Boolean),
       cutShortBy: calls.cutShortBy ?? footprints.cutShortBy,

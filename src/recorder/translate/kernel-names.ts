@@ -12,6 +12,11 @@ const UNNAMED = { mangled: "", readable: "(unnamed)" };
 export class KernelNames {
   /** Some module was unpatched, later in the run. Only then is there a use for the kernels' habits. */
   readonly hasRested: boolean = false;
+  /** The process ran on the stand-ins. */
+  readonly isWithoutGpu: boolean = false;
+  /** There, some kernel was given an address inside an allocation. */
+  readonly hasInnerPointers: boolean = false;
+  private readonly readable = new Map<string, string>();
   private readonly names = new Map<number, KernelName>();
 
   constructor(path: string) {
@@ -21,14 +26,21 @@ export class KernelNames {
       for (const entry of log) {
         if (entry.action === "kernel" && entry.text) kernels.push(entry);
         if (entry.action === "rested") this.hasRested = true;
+        if (entry.action === "without-gpu") this.isWithoutGpu = true;
+        if (entry.action === "inner-pointers") this.hasInnerPointers = true;
       }
     } finally {
       log.close();
     }
     const readable = readableKernelNames(kernels.map(({ text }) => text));
-    kernels.forEach(({ fields, text }, index) =>
-      this.names.set(fields.id, { mangled: text, readable: readable[index] }),
-    );
+    kernels.forEach(({ fields, text }, index) => {
+      this.names.set(fields.id, { mangled: text, readable: readable[index] });
+      this.readable.set(text, readable[index]);
+    });
+  }
+
+  readableOf(mangled: string): string {
+    return this.readable.get(mangled) ?? mangled;
   }
 
   of(id: number): KernelName {

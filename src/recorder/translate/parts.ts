@@ -12,6 +12,8 @@ import { Events } from "./order/events.js";
 import { StreamValues } from "./order/stream-values.js";
 import { Streams } from "./order/streams.js";
 import type { Plan } from "./plan.js";
+import { Assumptions } from "./work/assumptions.js";
+import type { Cuts } from "./work/cuts.js";
 import type { Footprints } from "./work/footprints.js";
 import { Guesses } from "./work/guesses.js";
 import { HostAccesses } from "./work/host.js";
@@ -25,10 +27,23 @@ export interface Counts {
   launches: number;
   /** Those of them that were not measured, since they repeated earlier ones while all work went to one stream. */
   restingLaunches: number;
+  graphLaunches: number;
+  /** The calls that allocate. They are counted only where one of them is to fail. */
+  allocations: number;
+  failedOnPurpose: number;
 }
 
 export class Parts {
-  readonly counts: Counts = { calls: 0, launches: 0, restingLaunches: 0 };
+  readonly counts: Counts = {
+    calls: 0,
+    launches: 0,
+    restingLaunches: 0,
+    graphLaunches: 0,
+    allocations: 0,
+    failedOnPurpose: 0,
+  };
+  /** The files that asked the stand-in for what only a real driver has. */
+  readonly needsGpu = new Set<string>();
   readonly guesses: Guesses;
   readonly failures: FailedCalls;
   readonly memory: Memory;
@@ -48,6 +63,7 @@ export class Parts {
     readonly sites: Sites,
     readonly kernelNames: KernelNames,
     readonly footprints: Footprints,
+    cuts: Cuts,
   ) {
     this.memory = new Memory(plan);
     this.contexts = new Contexts(plan, (context) => this.virtualMemory.grantAllTo(context));
@@ -59,7 +75,8 @@ export class Parts {
     this.guesses = new Guesses(this.virtualMemory);
     this.failures = new FailedCalls(plan, sites, new Mistakes(this.memory, this.virtualMemory));
     this.transfers = new Transfers(plan, sites, this.memory, this.guesses);
-    this.kernels = new Kernels(plan, sites, this.memory, this.guesses, kernelNames);
+    const assumptions = kernelNames.isWithoutGpu ? new Assumptions(this.memory, this.virtualMemory, cuts) : undefined;
+    this.kernels = new Kernels(plan, sites, this.memory, this.guesses, kernelNames, assumptions);
     this.host = new HostAccesses(plan, this.memory, this.events, sites);
     this.nodes = new GraphNodes(this.memory, this.contexts, this.events);
   }

@@ -4,6 +4,7 @@ import { graphHandlers } from "./entries/graphs.js";
 import { memoryHandlers } from "./entries/memory.js";
 import { noticeHandlers } from "./entries/notices.js";
 import { orderHandlers } from "./entries/order.js";
+import { standInHandlers } from "./entries/without-gpu.js";
 import { workHandlers } from "./entries/work.js";
 import type { GraphInstance } from "./graphs/instance.js";
 import { CapturePrologue } from "./order/capture-prologue.js";
@@ -33,6 +34,7 @@ export function translatorOf(parts: Parts): (entry: Entry) => void {
       workHandlers(parts),
       graphHandlers(parts, instances),
       noticeHandlers(parts),
+      standInHandlers(parts),
     ].flatMap((each) => Object.entries(each)),
   );
 

@@ -1,6 +1,6 @@
 // One program of raw calls, mistakes included, that prints each result. It judges nothing: what it printed on a GPU is
-// in test/fixtures/raw-calls, and the stand-ins must print the same. So nothing here may depend on a kernel's result, on
-// timing, on an address, or on the model of the card.
+// in test/fixtures/raw-calls, and the stand-ins must print the same. So nothing here may depend on a kernel's result,
+// on timing, on an address, or on the model of the card.
 #pragma once
 
 #include <cuda.h>
@@ -8,13 +8,14 @@
 #include <atomic>
 #include <cstdio>
 #include <cstdlib>
+#include <initializer_list>
 #include <thread>
 
 bool addSection(const char* file, const char* name, void (*run)());
 
 // Each runs in a process of its own, in which nothing has called CUDA yet.
-#define SECTION(name)                                                 \
-  static void name();                                                 \
+#define SECTION(name)                                                   \
+  static void name();                                                   \
   static const bool name##_isAdded = addSection(__FILE__, #name, name); \
   static void name()
 

@@ -12,13 +12,8 @@ namespace nogpu {
 namespace {
 
 constexpr recorder::Listener kNobody{
-    [](auto, auto&) { return false; },
-    [](auto, auto, auto&) {},
-    [](auto) {},
-    [](auto, auto, auto, auto) {},
-    [](auto, auto) {},
-    [] {},
-    [] {},
+    [](auto, auto&) { return false; }, [](auto, auto, auto&) {}, [] {}, [](auto) {},
+    [](auto, auto, auto, auto) {},     [](auto, auto) {},        [] {}, [] {},
 };
 
 void load() {

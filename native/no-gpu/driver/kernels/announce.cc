@@ -54,9 +54,10 @@ class Footprint {
 
     const unsigned use = pointer.use;
     if (allocation && isThere(context_, *allocation, address, use & (kWrites | kAtomics))) {
+      if (address != allocation->start) listener->onInnerPointer();
       add(*allocation, address, usableEnd(*allocation, address), use, false);
     } else if (use & (kDirectUses | kUsesBeyond) && !isJustPastEnd(address)) {
-      accesses.push_back({recorder::kUnreachable, address, 1});
+      accesses.push_back({recorder::kUnreachable + kindOf(use, false), address, 1});
     }
   }
 

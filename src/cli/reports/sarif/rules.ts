@@ -162,6 +162,14 @@ const KIND_TEXTS: Record<FindingKind | WarningKind, RuleText> = {
     description: "A CUDA call failed, and did nothing.",
     help: "Check the call's result, if the program does not already.",
   },
+  "unsupported-call": {
+    description: "A call failed, since memtwin does not support it without a GPU.",
+    help: "Leave out what needs it here, and check that on a GPU.",
+  },
+  "unknown-pointer": {
+    description: "A kernel that did not run would use a pointer to memory that CUDA does not know.",
+    help: "Give it device, managed or pinned memory.",
+  },
   "recorder-trouble": {
     description: "The recorder missed a part of what the program did.",
     help: "Remove the cause that the message names, and check the program again.",

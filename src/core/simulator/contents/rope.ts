@@ -79,6 +79,10 @@ export class Rope {
     return Math.abs(left.height - right.height) > 2 ? Rope.join(left, right) : Rope.balanced(left, right);
   }
 
+  get isAllUndefined(): boolean {
+    return this.holds === UNDEFINED;
+  }
+
   /** "undefined" if any byte is; else "unknown" if any byte is; else "known". */
   get state(): ByteState {
     if (this.holds & UNDEFINED) return "undefined";

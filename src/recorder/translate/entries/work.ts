@@ -38,6 +38,7 @@ export function workHandlers(parts: Parts): Handlers {
     },
     "callback-ran": ({ id }) => host.noteBegun(id),
     "host-access": (_, entry) => host.access(entry),
+    "host-crash": ({ address }) => host.crash(address),
     "library-call": (_, entry) => kernels.noteOperands(entry),
     "library-return": (_, entry) => kernels.takeOperands(entry),
   };

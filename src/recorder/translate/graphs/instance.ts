@@ -69,6 +69,7 @@ export class GraphInstance {
     const callbacks = new Map(runs.map(([index, run]) => [index, footprints.ofCallback(run)]));
     const run = { entry, footprint: footprints.ofLaunch(entry.fields.footprint), callbacks, stream };
     if (entry.fields.footprint && !run.footprint) failures.noteUnfinished(this.name);
+    this.parts.counts.graphLaunches++;
     this.reportFailedUpdate();
     // The driver puts a graph's launches in order, whatever their streams.
     if (this.lastLaunch && this.lastLaunch.stream !== stream) events.wait(stream, this.lastLaunch.event);

@@ -5,11 +5,19 @@ import type { Entry } from "../../log/reader.js";
 /** As native/recorder/access.h numbers them. */
 export const ACCESS_KINDS = ["reads", "writes", "atomics", "mayRead", "mayWrite"] as const;
 export type AccessKind = (typeof ACCESS_KINDS)[number];
+/** Added to the number of a kind. */
+const UNREACHABLE = 8;
+/** A footprint has groups of: node, kind, start, bytes, runs, pitch. */
+export const GROUP_NUMBERS = 6;
+
+export const isCertainKind = (kind: number): boolean => kind < ACCESS_KINDS.indexOf("mayRead");
 
 export interface Access {
   readonly kind: AccessKind;
   readonly start: number;
   readonly end: number;
+  /** The kernel did not run, and would have crashed here. */
+  readonly isUnreachable?: boolean;
 }
 
 /** More runs than this are taken for one range, as a guess. */
@@ -34,16 +42,16 @@ export function repeated(accesses: readonly Access[], count: number, pitch: numb
 }
 
 const accessOf = (kind: number, start: number, bytes: number): Access => ({
-  kind: ACCESS_KINDS[kind],
+  kind: ACCESS_KINDS[kind % UNREACHABLE],
   start,
   end: start + bytes,
+  isUnreachable: kind >= UNREACHABLE,
 });
 
 /** By the number of the graph's node, which is 0 for a plain launch. */
 export function accessesByNode({ tail }: Entry): Map<number, Access[]> {
   const nodes = new Map<number, Access[]>();
-  for (let at = 0; at < tail.length; at += 6) {
-    // Six numbers: node, kind, start, bytes, runs, pitch.
+  for (let at = 0; at < tail.length; at += GROUP_NUMBERS) {
     const accesses = entryOf(nodes, tail[at], () => []);
     for (let run = 0; run < tail[at + 4]; run++)
       accesses.push(accessOf(tail[at + 1], tail[at + 2] + run * tail[at + 5], tail[at + 3]));

@@ -1,4 +1,5 @@
 // Host functions, and the host's own loads and stores.
+import { quote } from "../../../core/support/index.js";
 import type { Entry } from "../../log/reader.js";
 import type { Sites } from "../../places/sites.js";
 import { accessesOfCallback } from "./accesses.js";
@@ -53,6 +54,18 @@ export class HostAccesses {
     this.events.sync(event);
     this.events.end(event);
     this.pending.delete(run);
+  }
+
+  /** The process ended, since it touched this address. Most such faults have nothing to do with CUDA. */
+  crash(address: number): void {
+    const { allocations } = this.memory;
+    const owner = allocations.liveIn(address) ?? allocations.freedIn(address) ?? this.memory.knownVariablesAt(address);
+    if (!owner || owner.kind === "registered" || (owner.isHostVisible && !owner.isFreed)) return;
+    const what = `the host crashed on byte ${address - owner.start} of ${quote(owner.name)}, which`;
+    const [kind, why, fix] = owner.isHostVisible
+      ? (["use-after-free", "was freed", "Free it only after its last use."] as const)
+      : (["not-host-accessible", "is device memory", "Copy it to the host first, or use managed memory."] as const);
+    this.plan.say({ kind, name: "host access", message: `${what} ${why}`, fix, about: [owner.name] });
   }
 
   access({ fields: { address, bytes, isWrite } }: Entry): void {

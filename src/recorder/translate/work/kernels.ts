@@ -7,6 +7,7 @@ import type { Memory } from "../memory/memory.js";
 import { Touches } from "../memory/touches.js";
 import type { Plan } from "../plan.js";
 import { type Access, accessesOfLibraryCall } from "./accesses.js";
+import type { Assumptions } from "./assumptions.js";
 import { addressesOf, type Guesses } from "./guesses.js";
 import { Habits } from "./habits.js";
 import { interpret } from "./interpret.js";
@@ -35,6 +36,8 @@ export class Kernels {
     private readonly memory: Memory,
     private readonly guesses: Guesses,
     private readonly names: KernelNames,
+    /** Only where kernels do not run. */
+    private readonly assumptions: Assumptions | undefined,
   ) {}
 
   noteOperands(entry: Entry): void {
@@ -50,6 +53,8 @@ export class Kernels {
 
   workOf({ entry, footprint, measured, declared, held }: Launch): Work {
     const { readable: name, mangled: mangledName } = this.names.of(entry.fields.name);
+    if (this.assumptions && measured)
+      return this.assumptions.workOf(name, measured, { addresses: addressesOf(entry), held });
     const isDirect = this.sites.isDirect(entry.fields.place);
     const isPartial = footprint?.fields.isComplete === 0;
     const isWhole = measured !== undefined && !isPartial;

@@ -5,7 +5,7 @@ import { type RangeLists, rangeOf } from "../memory/ranges.js";
 import type { Touches } from "../memory/touches.js";
 import type { Stream } from "../order/contexts.js";
 import type { Doubts } from "../order/doubts.js";
-import type { Plan } from "../plan.js";
+import type { Plan, Verdict } from "../plan.js";
 
 export type WorkOp = Op<"call" | "callback" | "copy" | "fill" | "record" | "wait">;
 
@@ -15,6 +15,8 @@ export interface Work {
   /** They run one after another, and name no stream yet. Each goes into the plan once. */
   readonly ops: readonly WorkOp[];
   readonly touches?: Touches;
+  /** What is wrong with it, beside its missteps. */
+  readonly verdicts?: readonly Verdict[];
 }
 
 /** Where an op goes. */
@@ -47,7 +49,8 @@ export function addWork(plan: Plan, work: Work, isGuess: boolean, placeOf: (inde
 }
 
 /** Adds the findings and warnings that the work's addresses have shown. */
-export function reportMissteps(plan: Plan, { name, touches }: Work, stream: Stream, site?: string): void {
+export function reportMissteps(plan: Plan, { name, touches, verdicts }: Work, stream: Stream, site?: string): void {
+  verdicts?.forEach((verdict) => plan.say({ ...verdict, site }));
   for (const [owner, { kind, start, end, isDormant }] of touches?.missteps ?? []) {
     const about = { name, about: [owner.name], site };
     const verb = `${name} ${kind === "reads" ? "reads" : "writes"}`;

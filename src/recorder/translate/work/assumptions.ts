@@ -1,0 +1,74 @@
+// What a kernel that did not run is taken to touch. The stand-in has given each address that its PTX uses, with the bytes
+// from there to the end of the allocation.
+import { quote } from "../../../core/support/index.js";
+import type { Owner } from "../memory/address-map.js";
+import { type Pointers, Touches } from "../memory/touches.js";
+import type { Memory } from "../memory/memory.js";
+import type { VirtualMemory } from "../memory/virtual-memory.js";
+import type { Verdict } from "../plan.js";
+import { type Access, guessOf } from "./accesses.js";
+import type { Cuts } from "./cuts.js";
+import type { Work } from "./work.js";
+
+export class Assumptions {
+  constructor(
+    private readonly memory: Memory,
+    private readonly virtualMemory: VirtualMemory,
+    private readonly cuts: Cuts,
+  ) {}
+
+  workOf(name: string, accesses: readonly Access[], pointers: Pointers): Work {
+    const touches = new Touches(this.memory, pointers);
+    let verdicts: Verdict[] | undefined;
+    for (const access of accesses) {
+      const owner = touches.ownerOf(access.start);
+      const verdict = access.isUnreachable ? this.whyUnreachable(name, access, owner) : undefined;
+      if (verdict) (verdicts ??= []).push(verdict);
+      else this.add(touches, access, owner);
+    }
+    return { name, touches, verdicts, ops: [{ op: "call", name, assumed: true, ...touches.lists }] };
+  }
+
+  private add(touches: Touches, { kind, start, end, isUnreachable }: Access, owner: Owner | undefined): void {
+    // A variable of the module's, or a buffer that a pointer in memory leads to.
+    if (!owner || (kind === guessOf(kind) && !touches.addresses.includes(start))) return touches.add(kind, start, end);
+    // Which bytes it would touch is a guess, but not that they are gone.
+    if (isUnreachable || (owner.isFreed && !owner.isPrivate)) {
+      return touches.add(kind, start, owner.kind === "addresses" ? end : Math.max(end, owner.end));
+    }
+    const last = Math.min(end, owner.end);
+    // The program's allocator has handed out parts of a pool, and the kernel works on some of those.
+    const isStart = start === owner.start && !owner.blocks;
+    const certainEnd = isStart ? Math.min(last, this.cuts.firstPartEnd(owner)) : start;
+    if (start < certainEnd) touches.add(kind, start, certainEnd);
+    if (certainEnd < last) touches.add(guessOf(kind), certainEnd, last);
+  }
+
+  /** Undefined if the plan shows it: the memory was freed, or has no pages. */
+  private whyUnreachable(name: string, { kind, start }: Access, owner: Owner | undefined): Verdict | undefined {
+    const verb = kind === "reads" ? "reads" : "writes";
+    if (!owner) {
+      return {
+        kind: "unknown-pointer",
+        name,
+        message: `the kernel ${name} ${verb} through a pointer to memory that CUDA did not allocate or register`,
+        fix: "Most GPUs crash if it does use that pointer. Give it device, managed or pinned memory.",
+      };
+    }
+    const whole = owner.parent ?? owner;
+    const isReserved = whole.kind === "addresses";
+    if (owner.isFreed || owner.isDormant || (isReserved && !this.virtualMemory.isAnyMapped(start, 1))) return undefined;
+    const remedy = isReserved
+      ? "cuMemSetAccess"
+      : whole.kind === "async"
+        ? "cudaMemPoolSetAccess"
+        : "cudaDeviceEnablePeerAccess";
+    return {
+      kind: isReserved ? "not-device-accessible" : "wrong-context",
+      name,
+      message: `the kernel ${name} ${verb} ${quote(owner.name)}, to which its GPU has no such access`,
+      fix: `Give it access with ${remedy}, or launch it on the GPU that has the memory.`,
+      about: [owner.name],
+    };
+  }
+}

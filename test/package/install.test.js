@@ -6,11 +6,13 @@ import { gzipSync } from "node:zlib";
 import Ajv from "ajv";
 import { build } from "vite";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { sitesOf } from "../support/no-gpu.js";
 import { standInEnv } from "../support/stand-in/index.js";
 import { Folder, gitUrlOfWorkingTree, install, NO_COMPILER, ROOT, WITH_COMPILER } from "./machine.js";
 
 const ADDON = `prebuilds/${process.platform}-${process.arch}/memtwin.node`;
 const RECORDER = ["recorder", "preload"].map((name) => join(ADDON, `../libmemtwin-${name}.so`));
+const STAND_INS = ["cuda", "cudart-12", "cudart-13"].map((name) => join(ADDON, `../libmemtwin-${name}.so`));
 const DEVICE_CODE = ["patches", "sweeper"].map((name) => join(ADDON, `../${name}.fatbin`));
 const repository = new Folder(".");
 const pinned = (name) => `${name}@${JSON.parse(readFileSync(`node_modules/${name}/package.json`, "utf8")).version}`;
@@ -54,8 +56,8 @@ describe("the tarball", () => {
     expect(packed.filter((path) => /stand-in|libcuda|^(test|build|src)\/|\.(o|tmp|tgz)$/.test(path))).toEqual([]);
   });
 
-  test("has the recorder, its header and the source of its device code, and no other library", () => {
-    expect(packed.filter((path) => path.endsWith(".so")).sort()).toEqual(RECORDER.toSorted());
+  test("has the recorder, its header, the source of its device code and the stand-ins, and no other library", () => {
+    expect(packed.filter((path) => path.endsWith(".so")).sort()).toEqual([...RECORDER, ...STAND_INS].sort());
     const sources = ["include/memtwin.h", "native/recorder/gpu/patches.cu", "native/recorder/gpu/sweeper.cu"];
     expect(packed).toEqual(expect.arrayContaining(sources));
   });
@@ -100,6 +102,17 @@ describe("from the tarball, with no compiler and no peers", () => {
       stdout: expect.stringContaining(`node_modules/memtwin/${RECORDER[1]}`),
       stderr: expect.stringContaining("Nothing was checked"),
     });
+  });
+
+  test("check --no-gpu finds the race in the C example, at its lines", () => {
+    const source = "node_modules/memtwin/examples/no-gpu/upload.c";
+    project.output(`cc -g ${source} -o upload -ldl`, WITH_COMPILER);
+    const { status, stdout, stderr } = project.run("npx --no -- memtwin check --no-gpu -- ./upload");
+    expect([status, stderr]).toEqual([1, expect.stringMatching(/^race: the host writes/)]);
+    expect(stdout).toMatch(/^The batches hold/);
+    for (const site of sitesOf(join(project.path, source), /memset\(|cuMemcpyHtoDAsync/))
+      expect(stderr).toContain(`${site} `);
+    expect(project.output("npx --no -- memtwin check --no-gpu -- ./upload fixed")).toBe("The batches hold a and b.\n");
   });
 
   test.each([
@@ -177,7 +190,8 @@ describe("from a git URL", () => {
     expectWorking(project);
     const [, advice] = gpuProblem(project).match(/addon is missing[^]*Where memtwin is installed: (.*)/);
     project.output(advice, WITH_COMPILER);
-    for (const path of [ADDON, ...RECORDER]) expect(project.has(`node_modules/memtwin/${path}`), path).toBe(true);
+    for (const path of [ADDON, ...RECORDER, ...STAND_INS])
+      expect(project.has(`node_modules/memtwin/${path}`), path).toBe(true);
     expect(gpuProblem(project)).toMatch(/the CUDA driver does not load/);
   });
 });

@@ -1,10 +1,12 @@
 // One report on all of a program's processes.
 import type { Finding, OpResult, RunStatistics, Warning } from "../../core/simulator/index.js";
-import type { ProgramEnd, StartFailure } from "../../recorder/launch/index.js";
+import type { Machine, ProgramEnd, StartFailure } from "../../recorder/launch/index.js";
 import type { LogReport } from "../../recorder/translate/check-log.js";
 import { EXIT } from "../exit.js";
 import type { FullReport } from "../reports/verdict.js";
 import type { CheckedLog } from "./check-logs.js";
+import { reasonsToNeedGpu } from "./needs-gpu.js";
+import { type WithoutGpu, withoutGpuOf } from "./without-gpu.js";
 
 /** Whose a finding, a warning or a result is. Its line numbers count in that process's plan. */
 export interface Origin {
@@ -24,7 +26,7 @@ export interface ProcessSummary {
   readonly statistics: RunStatistics;
 }
 
-export interface ProgramReport extends FullReport {
+export interface ProgramReport extends FullReport, Partial<WithoutGpu> {
   readonly findings: readonly (Finding & Origin)[];
   readonly warnings: readonly (Warning & Origin)[];
   readonly results: readonly (OpResult & Origin)[];
@@ -39,10 +41,17 @@ export interface Recording {
   readonly command: readonly string[];
   readonly end: ProgramEnd;
   readonly folder: string;
+  /** Only if it ran on the stand-ins. */
+  readonly machine?: Machine;
   readonly logs: readonly CheckedLog[];
   readonly failures: readonly StartFailure[];
   /** The processes that were still running when their logs were read. */
   readonly outliving: readonly number[];
+}
+
+/** Each reason is said once, however many processes have it. */
+function gpuNeedsOf({ logs, machine }: Recording): string[] {
+  return machine ? [...new Set(logs.flatMap(({ report }) => reasonsToNeedGpu(report?.needsGpu ?? [])))] : [];
 }
 
 function errorsOf({ logs, failures, folder }: Recording): string[] {
@@ -87,7 +96,7 @@ function totalOf(all: readonly RunStatistics[]): RunStatistics {
 }
 
 export function programReportOf(recording: Recording): ProgramReport {
-  const { command, end, logs, outliving } = recording;
+  const { command, end, logs, outliving, machine } = recording;
   const checked = logs.flatMap(({ report, plan }) => (report ? { report, plan } : []));
   const gather = <Item>(itemsOf: (report: LogReport) => readonly Item[]): (Item & Origin)[] =>
     checked.flatMap(({ report, plan }) =>
@@ -108,13 +117,20 @@ export function programReportOf(recording: Recording): ProgramReport {
       const { processId: id, command, calls, launches, restingLaunches, omittedRepeats, statistics } = report;
       return { id, command, plan, calls, launches, restingLaunches, omittedRepeats, statistics };
     }),
-    errors: errorsOf(recording),
+    errors: [...gpuNeedsOf(recording), ...errorsOf(recording)],
+    ...(machine &&
+      withoutGpuOf(
+        machine,
+        end,
+        checked.map(({ report }) => report),
+      )),
   };
 }
 
 /** A report on no call at all would read as a clean one. */
-export function checkedNothing({ processes, findings }: ProgramReport): boolean {
-  return findings.length === 0 && processes.every(({ calls }) => calls === 0);
+export function checkedNothing({ processes, findings, failedOnPurpose }: ProgramReport): boolean {
+  // A program may rightly stop when its first allocation fails.
+  return findings.length === 0 && !failedOnPurpose && processes.every(({ calls }) => calls === 0);
 }
 
 /** Such as "The program exited with 3.", if it failed. */
@@ -124,24 +140,25 @@ export function failureText({ exitCode, signal }: ProgramEnd): string | undefine
 }
 
 /** What is said in place of a report, if nothing was checked. */
-export function nothingCheckedLines({ processes, warnings, errors, program }: ProgramReport): string[] {
+export function nothingCheckedLines({ processes, warnings, errors, program, noGpu }: ProgramReport): string[] {
+  const tool = noGpu ? "the stand-ins did not load. They do" : "the recorder did not load. It does";
   const cause =
     processes.length > 0
       ? "the program started CUDA, but made no CUDA call that allocates, touches or orders memory."
-      : "the program made no CUDA call, or the recorder did not load. It does not load into a program that is " +
+      : `the program made no CUDA call, or ${tool} not load into a program that is ` +
         "linked statically or is setuid, that is started with a cleared environment, or that runs in a container " +
         "or on another machine. There, run memtwin itself inside.";
   return [
     ...errors,
-    ...warnings.map(({ message, fix }) => `warning: ${message}. ${fix}`),
+    ...warnings.map(({ message, fix }) => `warning: ${message.replace(/\.?$/, ".")} ${fix}`.trimEnd()),
     ...[failureText(program) ?? []].flat(),
     errors.length > 0 ? "Nothing was checked." : `Nothing was checked: ${cause}`,
   ];
 }
 
 /** The exit code of a run with no finding. */
-export function exitCodeOf({ failures }: Recording, report: ProgramReport): number {
-  if (failures.length > 0) return EXIT.noGpu;
+export function exitCodeOf(recording: Recording, report: ProgramReport): number {
+  if (recording.failures.length > 0 || gpuNeedsOf(recording).length > 0) return EXIT.noGpu;
   if (report.errors.length > 0) return EXIT.badInput;
   if (failureText(report.program)) return EXIT.programFailed;
   return checkedNothing(report) ? EXIT.badInput : EXIT.clean;

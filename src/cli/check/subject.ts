@@ -56,7 +56,7 @@ function processLine({ id, command, calls, plan }: ProcessSummary): string {
 }
 
 export function programSubject(report: ProgramReport): Subject {
-  const { program, processes, errors, statistics } = report;
+  const { program, processes, errors, statistics, notes = [] } = report;
   const name = printable(basename(program.command[0]));
   const isSeveral = processes.length > 1;
   const failures = [...errors, ...[failureText(program) ?? []].flat()].map(printable);
@@ -77,6 +77,7 @@ export function programSubject(report: ProgramReport): Subject {
   return {
     name,
     failures,
+    notes,
     repeatLines,
     reword: inUsersLines,
     planOf: (finding) => originOf(finding).plan,
@@ -95,6 +96,7 @@ export function programSubject(report: ProgramReport): Subject {
     *closingLines(tally) {
       if (isSeveral || processes[0].plan !== undefined) yield* processes.map(processLine);
       yield* failures;
+      yield* notes;
       const sum = (field: "calls" | "launches" | "restingLaunches" | "omittedRepeats"): number =>
         processes.reduce((total, each) => total + each[field], 0);
       if (sum("omittedRepeats") > 0) yield `${count(sum("omittedRepeats"), "more repeat")} of these are not counted.`;

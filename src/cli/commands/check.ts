@@ -55,7 +55,7 @@ async function recordAndCheck(command: readonly string[], descriptors: number[],
     const failures = startFailures(folder);
     // Such a process may have left the start of a log, with nothing in it.
     const stems = logStems(folder).filter((stem) => !failures.some(({ processId }) => processId === processIdOf(stem)));
-    return { command, end, folder, outliving, failures, logs: await checkLogs(stems, flags) };
+    return { command, end, folder, machine, outliving, failures, logs: await checkLogs(stems, flags) };
   } finally {
     remove();
   }

@@ -54,6 +54,7 @@ export function* junitLines(verdict: Verdict, subject: Subject, strict: boolean)
     const message = `Suppressed by ${entryPosition(group[0].suppressedBy)}: ${headline(group, subject)}`;
     yield* testCase(group, `<skipped message="${xml(message)}">${details(group)}</skipped>`);
   }
+  if (subject.notes.length > 0) yield `    <system-out>${xml(subject.notes.join("\n"))}</system-out>`;
   if (unusedSuppressions.length > 0)
     yield `    <system-err>${xml(unusedSuppressions.map(unusedText).join("\n"))}</system-err>`;
   yield `  </testsuite>`;

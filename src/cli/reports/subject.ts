@@ -9,6 +9,8 @@ export interface Subject {
   readonly name: string;
   /** What went wrong beside the findings. With any, no format may read as a success. */
   readonly failures: readonly string[];
+  /** What a reader must know to trust the report. They fail nothing. */
+  readonly notes: readonly string[];
   /** The path of the plan that a finding's lines count in, if there is such a file. */
   planOf(finding: Finding<string>): string | undefined;
   positionOf(result: OpResult): string;
@@ -33,6 +35,7 @@ export function planSubject(path: string): Subject {
   return {
     name,
     failures: [],
+    notes: [],
     planOf: () => path,
     positionOf: ({ line }) => `${name}:${line}`,
     reword: (text) => text,

@@ -1,7 +1,13 @@
 // What recording needs of this machine, beside a GPU, and how to get it.
 import { GpuUnavailableError, InputError, quote } from "../../core/support/index.js";
 import { DEVICE_PARTS, findDevicePart } from "./device-code.js";
-import { DRIVER_STAND_IN, PRELOAD_LIBRARY, RECORDER_LIBRARY } from "./prebuilt.js";
+import {
+  DRIVER_STAND_IN,
+  PRELOAD_LIBRARY,
+  RECORDER_LIBRARY,
+  RUNTIME_12_STAND_IN,
+  RUNTIME_13_STAND_IN,
+} from "./prebuilt.js";
 import { findProgram, isFile } from "./programs.js";
 import { findNvcc, findSanitizerLibrary, SANITIZER_LIBRARY } from "./toolkit.js";
 
@@ -35,7 +41,11 @@ const recorderNeed = (): Need =>
 
 /** All that a check with no GPU needs. */
 export const standInsNeed = (): Need =>
-  prebuiltNeed("stand-ins", [DRIVER_STAND_IN, RECORDER_LIBRARY, PRELOAD_LIBRARY], "Use Linux, as in a container.");
+  prebuiltNeed(
+    "stand-ins",
+    [DRIVER_STAND_IN, RUNTIME_12_STAND_IN, RUNTIME_13_STAND_IN, RECORDER_LIBRARY, PRELOAD_LIBRARY],
+    "Use Linux, as in a container.",
+  );
 
 function sanitizerNeed(): Need {
   const path = findSanitizerLibrary();

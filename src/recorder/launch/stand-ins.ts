@@ -2,7 +2,7 @@
 import { mkdirSync, openSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { DRIVER_STAND_IN, RUNTIME_12_STAND_IN, RUNTIME_13_STAND_IN } from "./prebuilt.js";
-import { isFile } from "./programs.js";
+import { findRuntimeLibrary } from "./toolkit.js";
 
 /** The machine that the stand-ins present. What is left out has their default. */
 export interface Machine {
@@ -16,7 +16,6 @@ export interface Machine {
 const LINKS = {
   "libcuda.so": DRIVER_STAND_IN,
   "libcuda.so.1": DRIVER_STAND_IN,
-  "libcudart.so": RUNTIME_13_STAND_IN,
   "libcudart.so.12": RUNTIME_12_STAND_IN,
   "libcudart.so.13": RUNTIME_13_STAND_IN,
 };
@@ -37,6 +36,9 @@ export function linkStandIns(parent: string): StandInLinks {
   const path = join(parent, "lib");
   mkdirSync(path);
   for (const [name, library] of Object.entries(LINKS)) symlinkSync(library, join(path, name));
+  // The two runtimes differ in a few calls, and a program that names no version was built for the machine's own.
+  const major = /\.so\.12\b[\d.]*$/.test(findRuntimeLibrary() ?? "") ? 12 : 13;
+  symlinkSync(`libcudart.so.${major}`, join(path, "libcudart.so"));
   const folder = UNFIT_FOR_LOADER.test(path) ? `/proc/${process.pid}/fd/${openSync(path, "r")}` : path;
-  return { folder, preloads: PRELOADED.map((name) => join(folder, name)).filter(isFile) };
+  return { folder, preloads: PRELOADED.map((name) => join(folder, name)) };
 }

@@ -1,4 +1,4 @@
-// Finds the two parts of NVIDIA's toolkit that the recorder uses.
+// Finds the parts of NVIDIA's toolkit that a check uses.
 import { readdirSync, realpathSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { orElse } from "../../core/support/index.js";
@@ -40,3 +40,11 @@ export function findInToolkit(program: string): string | undefined {
 }
 
 export const findNvcc = (): string | undefined => findInToolkit("nvcc");
+
+/** The file that the name libcudart.so, which has no version, stands for on this machine. */
+export function findRuntimeLibrary(): string | undefined {
+  const listed = process.env.LD_LIBRARY_PATH?.split(/[:;]/) ?? [];
+  const inToolkits = toolkitRoots().flatMap((root) => [join(root, "lib64"), join(root, "lib")]);
+  const link = [...listed, ...inToolkits].map((folder) => join(folder, "libcudart.so")).find(isFile);
+  return link && realpathSync(link);
+}

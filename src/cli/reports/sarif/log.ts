@@ -86,10 +86,14 @@ export function sarifOf(verdict: Verdict, subject: Subject, version: string): ob
     message: messageOf(unusedText(entry)),
     locations: [entryLocation(entry)],
   }));
-  const failures = subject.failures.map((failure) => ({ level: "error", message: messageOf(failure) }));
+  const toolExecutionNotifications = [
+    ...subject.failures.map((failure) => ({ level: "error", message: messageOf(failure) })),
+    ...subject.notes.map((note) => ({ level: "note", message: messageOf(note) })),
+  ];
+  const executionSuccessful = subject.failures.length === 0;
   const invocations =
-    failures.length > 0
-      ? [{ executionSuccessful: false, toolConfigurationNotifications, toolExecutionNotifications: failures }]
+    toolExecutionNotifications.length > 0
+      ? [{ executionSuccessful, toolConfigurationNotifications, toolExecutionNotifications }]
       : suppressed && [{ executionSuccessful: true, toolConfigurationNotifications }];
   return {
     $schema: "https://json.schemastore.org/sarif-2.1.0.json",

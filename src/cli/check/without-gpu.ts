@@ -1,0 +1,36 @@
+// What a report adds if the program ran on the stand-ins.
+import { count } from "../../core/support/index.js";
+import type { Machine, ProgramEnd } from "../../recorder/launch/index.js";
+import type { LogReport } from "../../recorder/translate/check-log.js";
+
+export interface WithoutGpu {
+  readonly noGpu: true;
+  /** What a reader must know. None is a warning. */
+  readonly notes: readonly string[];
+  /** The most that any one process asked for, so the highest --fail-allocation that fails one. */
+  readonly allocations: number;
+  /** How many allocations --fail-allocation failed: at most one in each process. */
+  readonly failedOnPurpose: number;
+}
+
+const NO_KERNELS = "Kernels did not run, since there is no GPU. Their outputs hold the bytes that were there before.";
+const NO_RESULTS = "A test of a kernel's result cannot pass here. Skip such tests when there is no GPU.";
+
+function failureNote(wanted: number, allocations: number, failedOnPurpose: number): string {
+  if (failedOnPurpose > 0) {
+    return `Allocation ${wanted} was failed on purpose in ${count(failedOnPurpose, "process", "processes")}.`;
+  }
+  return `No allocation was failed: no process made ${count(wanted, "allocation")}. The most was ${allocations}.`;
+}
+
+export function withoutGpuOf({ failAllocation }: Machine, end: ProgramEnd, logs: readonly LogReport[]): WithoutGpu {
+  const allocations = logs.reduce((most, log) => Math.max(most, log.allocations), 0);
+  const failedOnPurpose = logs.reduce((total, log) => total + log.failedOnPurpose, 0);
+  const mayMissResults = end.exitCode !== 0 && logs.some((log) => log.launches + log.graphLaunches > 0);
+  const notes = [
+    NO_KERNELS,
+    ...(mayMissResults ? [NO_RESULTS] : []),
+    ...(failAllocation === undefined ? [] : [failureNote(failAllocation, allocations, failedOnPurpose)]),
+  ];
+  return { noGpu: true, notes, allocations, failedOnPurpose };
+}

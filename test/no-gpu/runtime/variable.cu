@@ -1,0 +1,2 @@
+__device__ int elsewhere = 42;
+__device__ int readElsewhere() { return elsewhere; }

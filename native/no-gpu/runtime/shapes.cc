@@ -8,7 +8,7 @@ namespace {
 Status sideForDriver(const Side& given, const Extent& extent, MemoryType type, DriverCopy3d::Side& side) {
   const Pitched& memory = given.memory;
   // No array can be made here.
-  if (given.array || !memory.address) return kInvalidValue;
+  if (given.array) return kInvalidValue;
   if ((extent.rows > 1 || extent.layers > 1) && extent.bytes > memory.pitch) return kInvalidPitchValue;
   if (extent.layers > 1 && extent.rows > memory.rows) return kInvalidPitchValue;
   side = {given.start, 0, type, nullptr, nullptr, nullptr, nullptr, memory.pitch, memory.rows};

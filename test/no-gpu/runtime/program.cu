@@ -11,6 +11,7 @@ __global__ void store(int* target) { *target = readElsewhere(); }
 struct Buffer {
   int* memory;
   const int status = cudaMalloc(&memory, sizeof(int));
+  ~Buffer() { cudaFree(memory); }
 } beforeMain;
 
 void linked() {

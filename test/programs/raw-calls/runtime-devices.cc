@@ -207,9 +207,7 @@ SECTION(own_context) {
 }
 
 SECTION(calls_as_the_process_ends) {
-  static char* memory;
-  atexit([] { SAY(cudaFree(memory)); });
-  memory = onDevice(64);
+  static char* memory = onDevice(64);
   atexit([] { SAY(cudaMemset(memory, 0, 64)); });
 }
 

@@ -83,8 +83,8 @@ DRIVER_CALL(cuMemHostRegister_v2, Address start, size_t bytes, unsigned flags) {
 
 DRIVER_CALL(cuMemFree_v2, Address address) {
   refuseInHostFunction();
-  if (!address) return;
   refuseIfUnsafe();
+  if (!address) return;
   const Allocation& allocation = startingAt(address);
   if (allocation.kind == Allocation::kGraph) return freeGraphMemory(address, nullptr);
   require(allocation.kind <= Allocation::kPooled || allocation.kind == Allocation::kManaged);
@@ -93,8 +93,8 @@ DRIVER_CALL(cuMemFree_v2, Address address) {
 
 DRIVER_CALL(cuMemFreeHost, Address address) {
   refuseInHostFunction();
-  if (!address) return;
   refuseIfUnsafe();
+  if (!address) return;
   require(startingAt(address).kind == Allocation::kPinned);
   releaseWhenIdle(startingAt(address));
 }

@@ -29,6 +29,7 @@ Kernel readKernel(MessageReader& in) {
   kernel.hasPtx = in.number();
   kernel.sharedBytes = in.number();
   kernel.mostThreads = in.number();
+  kernel.constantBytes = in.number();
   for (uint64_t left = in.number(); left > 0; left--) {
     const size_t offset = kernel.offsets.emplace_back(in.number()), bytes = kernel.sizes.emplace_back(in.number());
     requireWithin(offset, bytes, kMostArgumentBytes);
@@ -57,7 +58,8 @@ std::shared_ptr<const Image> imageIn(const std::string& reply) {
 }
 
 size_t indexIn(const std::unordered_map<std::string_view, size_t>& indices, const char* name) {
-  const auto found = indices.find(&given(name));
+  require(name && *name);
+  const auto found = indices.find(name);
   require(found != indices.end(), kNotFound);
   return found->second;
 }

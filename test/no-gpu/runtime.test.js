@@ -46,12 +46,12 @@ describe.each([
     const built = (name) => join(folder, `${name}-${major}`);
 
     beforeAll(async () => {
-      const common = ["-std=c++17", "-w", "-cudart", "shared", "-arch=sm_90"];
+      const common = ["-std=c++17", "-w", "-cudart", "shared"];
       const build = (name, ...args) => promisify(execFile)(compiler, [...common, ...args, "-o", built(name)]);
       const rawCalls = ["harness.cc", ...SOURCES].map((name) => join(RAW_CALLS, name));
-      const program = ["-rdc=true", `${PROGRAMS}/program.cu`, `${PROGRAMS}/variable.cu`];
+      const program = ["-arch=sm_80", "-rdc=true", `${PROGRAMS}/program.cu`, `${PROGRAMS}/variable.cu`];
       await Promise.all([
-        build("raw-calls", ...rawCalls, "-Xlinker", DRIVER),
+        build("raw-calls", "-arch=sm_90", ...rawCalls, "-Xlinker", DRIVER),
         build("legacy", ...program),
         build("per-thread", "--default-stream", "per-thread", ...program),
       ]);
@@ -87,6 +87,10 @@ describe.each([
 
     test("eight threads launch a kernel whose module is not loaded yet", () => {
       expect(checkWithoutGpu([built("legacy"), "threads"])).toMatchObject({ ...CLEAN, stdout: "00000000" });
+    });
+
+    test("a kernel knows the architecture that it was built for", () => {
+      expect(checkWithoutGpu([built("legacy"), "architecture"]).stdout).toBe("80\n");
     });
 
     test("a call that is not supported fails, and the report names it", () => {

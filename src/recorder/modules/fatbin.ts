@@ -26,6 +26,7 @@ export interface Code {
   readonly cubin?: Buffer;
   /** The PTX is for an older GPU than the cubin, so `__CUDA_ARCH__` may have left a kernel's body out of it. */
   readonly isPtxOlder?: boolean;
+  readonly architecture?: number;
 }
 
 export interface Built {
@@ -107,5 +108,6 @@ export function readFatbin(image: Buffer): Code {
   // An unknown kind of compression would look like none.
   if (ptx !== undefined && !ptx.includes(".version")) throw new ImageError("the fatbin's PTX is in an unknown form");
   if (cubin && !isCubin(cubin)) throw new ImageError("the fatbin's cubin is in an unknown form");
-  return { ptx, cubin, isPtxOlder: ptxEntry && cubinEntry && ptxEntry.architecture < cubinEntry.architecture };
+  const isPtxOlder = ptxEntry && cubinEntry && ptxEntry.architecture < cubinEntry.architecture;
+  return { ptx, cubin, isPtxOlder, architecture: (isPtxOlder ? ptxEntry : bestOf(entries))?.architecture };
 }

@@ -71,5 +71,6 @@ export async function readImages(images: readonly Buffer[]): Promise<Module> {
   return {
     kernels: [...understood, ...kernelsByName(layouts.filter(({ name }) => !names.has(name)))],
     variables: distinct([...fromPtx.variables, ...cubins.flatMap(({ variables }) => variables)]),
+    architecture: codes.find(({ architecture }) => architecture)?.architecture,
   };
 }

@@ -33,7 +33,7 @@ class Writer {
   }
 }
 
-function writeModule(out: Writer, { kernels, variables }: Module): void {
+function writeModule(out: Writer, { kernels, variables, architecture = 0 }: Module): void {
   const indices = new Map(variables.map(({ name }, index) => [name, index]));
   const constantBytes = variables.reduce((sum, { bytes, isConstant }) => (isConstant ? sum + bytes : sum), 0);
   out.list(variables, ({ name, bytes, isManaged, initial }) => {
@@ -43,7 +43,13 @@ function writeModule(out: Writer, { kernels, variables }: Module): void {
   });
   out.list(kernels, (kernel) => {
     out.text(kernel.name);
-    out.numbers(Number(kernel.basis === "ptx"), kernel.sharedBytes, kernel.mostThreads ?? 0, constantBytes);
+    out.numbers(
+      Number(kernel.basis === "ptx"),
+      kernel.sharedBytes,
+      kernel.mostThreads ?? 0,
+      constantBytes,
+      architecture,
+    );
     out.list(kernel.parameters, ({ offset, bytes }) => out.numbers(offset, bytes));
     out.list(kernel.pointers, ({ offset, use, shift }) =>
       out.numbers(offset, use, shift?.offset ?? 0, shift?.bytes ?? 0, shift?.scale ?? 0),

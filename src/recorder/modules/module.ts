@@ -55,4 +55,6 @@ export interface Variable {
 export interface Module {
   readonly kernels: readonly Kernel[];
   readonly variables: readonly Variable[];
+  /** What its fatbin was built for, such as 75. Thrust and CUB ask a kernel for it, and fail on any other answer. */
+  readonly architecture?: number;
 }

@@ -65,6 +65,13 @@ void threads() {
   for (std::thread& each : all) each.join();
 }
 
+// Thrust and CUB choose their kernels by it.
+void architecture() {
+  cudaFuncAttributes attributes;
+  cudaFuncGetAttributes(&attributes, store);
+  printf("%d\n", attributes.ptxVersion);
+}
+
 void array() {
   const cudaChannelFormatDesc format = cudaCreateChannelDesc<float>();
   cudaArray_t array;
@@ -78,5 +85,6 @@ int main(int, char** words) {
   if (name == "default-stream") defaultStream();
   if (name == "two-devices") twoDevices();
   if (name == "threads") threads();
+  if (name == "architecture") architecture();
   if (name == "array") array();
 }

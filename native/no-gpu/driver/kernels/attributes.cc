@@ -21,7 +21,7 @@ int defaultOf(const Kernel& kernel, int attribute) {
     case kStaticSharedBytes: return kernel.sharedBytes;
     case kConstantBytes: return kernel.constantBytes;
     case kRegisters: return kUsualRegisters;
-    case kPtxVersion:
+    case kPtxVersion: return kernel.architecture ? kernel.architecture : kArchitecture;
     case kBinaryVersion: return kArchitecture;
     case kMostDynamicSharedBytes: return kPlainSharedBytes - std::min<uint64_t>(kernel.sharedBytes, kPlainSharedBytes);
     case kSharedCarveout: return -1;

@@ -30,6 +30,7 @@ Kernel readKernel(MessageReader& in) {
   kernel.sharedBytes = in.number();
   kernel.mostThreads = in.number();
   kernel.constantBytes = in.number();
+  kernel.architecture = in.number();
   for (uint64_t left = in.number(); left > 0; left--) {
     const size_t offset = kernel.offsets.emplace_back(in.number()), bytes = kernel.sizes.emplace_back(in.number());
     requireWithin(offset, bytes, kMostArgumentBytes);

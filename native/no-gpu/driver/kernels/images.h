@@ -36,6 +36,8 @@ struct Kernel {
   bool hasPtx;
   // `mostThreads` is 0 if it sets no bound.
   uint64_t sharedBytes, mostThreads;
+  // Its module's, or 0 if that is not known.
+  int architecture;
   // Of all its module's `__constant__` variables.
   uint64_t constantBytes;
   // Of each parameter, and then of them all.

@@ -2,7 +2,7 @@
 import type { Arithmetic } from "../text/code.js";
 import { isWide, type Origins } from "./origins.js";
 import { combine, pack, slice } from "./pieces.js";
-import { gcd, moved } from "./places.js";
+import { blurred, divided, gcd, multiplied, NO_PLACES } from "./places.js";
 import { add, scale, scramble, subtract } from "./sums.js";
 import {
   exactly,
@@ -47,17 +47,17 @@ export function calculate(origins: Origins, step: Calculation, operands: readonl
     case "and":
       if (isConstant(a) || isConstant(b))
         return isConstant(b) ? mask(origins, a, b.constant) : mask(origins, b, a.constant);
-      return scramble(a, b, false, true, sameRole);
+      return scramble(a, b, false, undefined, sameRole);
     case "or":
       return bytes === 8 ? combine(origins, a, b) : withRoles(combine(origins, a, b), () => ROLE.number);
     case "xor":
-      return scramble(a, b, a.constant < 0 || b.constant < 0, true, sameRole);
+      return scramble(a, b, a.constant < 0 || b.constant < 0, undefined, sameRole);
     case "bound":
-      return scramble(a, b, false, true, sameRole);
+      return scramble(a, b, false, undefined, sameRole);
     case "scramble":
       return operands.reduce((all, one) => scramble(all, one), SOME_NUMBER);
     case "obscure":
-      return operands.reduce((all, one) => scramble(all, one, true, true, () => ROLE.doubtful), SOME_NUMBER);
+      return operands.reduce((all, one) => scramble(all, one, true, undefined, () => ROLE.doubtful), SOME_NUMBER);
     case "toGlobal":
       return withRoles(a, (term) => (isBase(term) ? ROLE.sure : term.role));
     case "slice":
@@ -77,13 +77,15 @@ function signed(value: Value, bytes: number): Value {
 function multiply(a: Value, b: Value): Value {
   if (isConstant(b)) return scale(a, b.constant);
   if (isConstant(a)) return scale(b, a.constant);
-  const product = scramble(a, b, false, true, ({ role }) => (role === ROLE.quotient ? ROLE.base : ROLE.number));
+  const product = scramble(a, b, false, multiplied([...a.places, ...b.places]), ({ role }) =>
+    role === ROLE.quotient ? ROLE.base : ROLE.number,
+  );
   return withStride(product, gcd(a.stride, a.constant) * gcd(b.stride, b.constant));
 }
 
 function divide(a: Value, b: Value): Value {
   const dividend = withRoles(a, (term) => (isBase(term) && isWide(term.origin) ? ROLE.quotient : ROLE.number));
-  return scramble(dividend, scramble(b, b), false, true, sameRole);
+  return scramble(dividend, scramble(b, b), false, divided(a.places), sameRole);
 }
 
 function mask(origins: Origins, value: Value, bits: number): Value {
@@ -92,9 +94,10 @@ function mask(origins: Origins, value: Value, bits: number): Value {
   if (bytes === 4 || (bytes > 0 && soleTerm(value))) return slice(origins, value, 0, bytes);
   const lowestBit = Math.abs(Number(BigInt(bits) & -BigInt(bits)));
   // An address in shared memory is short enough to survive a narrow mask.
-  if (bits >= 0 && bits < 2 ** 32) return withStride(scramble(value, value, false, bits >= 0x3ff0), lowestBit);
+  if (bits >= 0 && bits < 2 ** 32)
+    return withStride(scramble(value, value, false, bits >= 0x3ff0 ? undefined : NO_PLACES), lowestBit);
   // Only low bits are cleared, to align it, or high ones that held a tag.
-  const places = value.places.map((place) => moved(place, 0, 1, true));
+  const places = blurred(value.places);
   const constant = value.constant - (((value.constant % lowestBit) + lowestBit) % lowestBit);
   return valueOf(value.terms, places, constant, Math.min(lowestBit, 2 ** 32), value.isLoose, value.falls);
 }

@@ -1,10 +1,10 @@
 // What a stack frame, the arguments of a call or a variable in shared memory may hold, at any time.
 import type { Budget } from "./budget.js";
-import type { Origins } from "./origins.js";
+import { isWide, type Origins } from "./origins.js";
 import { combine, slice } from "./pieces.js";
 import { type Area, gcd, lowestOffset, type Place } from "./places.js";
 import { scale, scramble } from "./sums.js";
-import { join, ROLE, soleTerm, type Value, valueFrom, withRoles } from "./values.js";
+import { isBase, join, ROLE, soleTerm, type Term, type Value, valueFrom, withoutPlaces, withRoles } from "./values.js";
 
 export interface Cell {
   readonly offset: number;
@@ -49,9 +49,12 @@ export class Contents implements Area {
     const { stride } = place;
     const [offset, end] = stride === 0 ? [place.offset, place.offset + bytes] : [lowestOffset(place), place.end];
     let value = stride === 0 ? this.loadExact(offset, bytes) : this.loadIndexed(place, bytes);
+    const field = stride === 0 && bytes === 8 ? this.cellAt(offset, bytes)?.value : undefined;
+    const isPointerField = field !== undefined && !isData(field);
     for (const cell of this.indexed) {
       this.budget.spend(1 + cell.value.terms.length);
       if (cell.offset >= end || cell.end <= offset) continue;
+      if (isPointerField && this.isDataArray(cell)) continue;
       const period = gcd(stride, cell.stride);
       const into = (((offset - cell.offset) % period) + period) % period;
       if (into >= cell.bytes && into + bytes <= period) continue;
@@ -59,6 +62,20 @@ export class Contents implements Area {
       value = join(value, isWithin ? slice(this.origins, cell.value, into, bytes) : garbled(cell.value, bytes));
     }
     return value;
+  }
+
+  /**
+   * Nothing says where an array ends, so an index seems to reach the fields and variables behind it. If all that is
+   * put in by index is data, and the first element is no pointer either, a pointer further on is not an element.
+   */
+  private isDataArray({ offset, bytes, value }: Cell): boolean {
+    const first = this.cellAt(offset, 8);
+    const isBytewiseCopy = bytes === 1 && value.terms.some(isPieceOfParameter);
+    return !isBytewiseCopy && isData(value) && (!first || isData(first.value));
+  }
+
+  private cellAt(offset: number, bytes: number): Cell | undefined {
+    return this.exact.get(Math.floor(offset / 8))?.find((cell) => cell.offset === offset && cell.bytes === bytes);
   }
 
   private loadExact(offset: number, bytes: number): Value | undefined {
@@ -95,14 +112,22 @@ export class Contents implements Area {
 
     // A debug build indexes a copy of a parameter. That must give what indexing the parameter itself gives.
     let value: Value | undefined;
+    const holdsData = this.indexed.some(
+      (cell) => cell.offset === first && cell.stride === stride && this.isDataArray(cell),
+    );
     const copied = new Map<number, number[]>();
     for (const offset of [...offsets].sort((a, b) => a - b)) {
       const one = this.loadExact(offset, bytes);
       const term = one && soleTerm(one);
-      if (term?.origin.kind === "field" && term.factor === 1 && term.origin.bytes === bytes) {
+      if (one && holdsData && !isData(one)) {
+        value = join(
+          value,
+          withRoles(withoutPlaces(one), ({ role }) => Math.min(role, ROLE.doubtful)),
+        );
+      } else if (term?.origin.kind === "field" && term.factor === 1 && term.origin.bytes === bytes) {
         const distance = term.origin.offset - offset;
         if (!copied.get(distance)?.push(term.origin.offset)) copied.set(distance, [term.origin.offset]);
-      } else if (one) value = join(value, one);
+      } else if (one) value = join(value, bytes < 8 && !this.cellAt(offset, bytes) ? withoutPlaces(one) : one);
       this.budget.spend(value?.terms.length ?? 0);
     }
     for (const fields of copied.values()) {
@@ -117,7 +142,12 @@ export class Contents implements Area {
   }
 }
 
+const isPieceOfParameter = ({ origin }: Term): boolean =>
+  origin.kind === "slots" || (origin.kind === "field" && isWide(origin));
+const isData = ({ terms, places }: Value): boolean =>
+  places.length === 0 && terms.every((term) => term.origin.kind === "loaded" || !isBase(term));
+
 /** What is loaded from pieces whose order is not known. */
 function garbled(value: Value, bytes: number): Value {
-  return scramble(value, value, false, true, () => (bytes === 8 ? ROLE.doubtful : ROLE.number));
+  return scramble(value, value, false, undefined, () => (bytes === 8 ? ROLE.doubtful : ROLE.number));
 }

@@ -17,15 +17,17 @@ interface Node {
   readonly before: Node[];
   steps: Step[];
   /** What the old registers hold at its end, of those that are not simply set once. */
-  readonly last: Map<number, number>;
+  last?: Map<number, number>;
   visit: number;
 }
 
+/** It uses up the blocks of the code, so it can be had only once. */
 export function flowOf(code: Code, budget: Budget): Flow {
-  if (!code.isUnderstood) throw new GivenUp();
+  if (!code.isUnderstood || code.blocks.length === 0) throw new GivenUp();
   const nodes = new Map(
-    inOrder(code).map((block): [Block, Node] => [block, { before: [], steps: [], last: new Map(), visit: 0 }]),
+    inOrder(code).map((block): [Block, Node] => [block, { before: [], steps: [], last: undefined, visit: 0 }]),
   );
+  code.blocks.length = 0;
   const timesSet = new Int32Array(code.registers);
   for (const [block, node] of nodes) {
     budget.spend(1 + block.steps.length);
@@ -43,12 +45,12 @@ export function flowOf(code: Code, budget: Budget): Flow {
   for (const [register, what] of code.fixed) fixed.set((renamed[register] = setters.push(undefined) - 1), what);
 
   const read = (node: Node, register: number): number => {
-    const known = renamed[register] !== NONE ? renamed[register] : node.last.get(register);
+    const known = renamed[register] !== NONE ? renamed[register] : node.last?.get(register);
     if (known !== undefined || timesSet[register] === 0) return known ?? ANY;
     const merge = step("merge", setters.length, []);
     setters.push(merge);
     node.steps.push(merge);
-    node.last.set(register, merge.to);
+    (node.last ??= new Map()).set(register, merge.to);
     unresolved.set(merge, [node, register]);
     return merge.to;
   };
@@ -69,7 +71,7 @@ export function flowOf(code: Code, budget: Budget): Flow {
       budget.spend(1);
       if (next.visit === visits) continue;
       next.visit = visits;
-      const source = next.last.get(old);
+      const source = next.last?.get(old);
       if (source !== undefined) sources.add(source);
       else for (const earlier of next.before) waiting.push(earlier);
     }
@@ -79,19 +81,15 @@ export function flowOf(code: Code, budget: Budget): Flow {
 
   const loops: [Node, number, number][] = [];
   for (const [block, node] of nodes) {
-    for (const old of block.steps) {
-      const from = old.from.map((register) => read(node, register));
-      let result = from[0];
-      if (old.op !== "move") {
-        const { op, bytes, offset, use, space, callee } = old;
-        const made: Step = { op, to: old.to === NONE ? NONE : setters.length, from, bytes, offset, use, space, callee };
-        if (old.to !== NONE) result = setters.push(made) - 1;
-        if (op === "object") objects.add(offset);
-        node.steps.push(made);
-      }
-      if (old.to === NONE) continue;
-      if (timesSet[old.to] === 1) renamed[old.to] = result;
-      else node.last.set(old.to, result);
+    for (const one of block.steps) {
+      const { op, to, from } = one;
+      for (let at = 0; at < from.length; at++) from[at] = read(node, from[at]);
+      if (op === "object") objects.add(one.offset);
+      if (op !== "move") node.steps.push(one);
+      if (to === NONE) continue;
+      one.to = op === "move" ? from[0] : setters.push(one) - 1;
+      if (timesSet[to] === 1) renamed[to] = one.to;
+      else (node.last ??= new Map()).set(to, one.to);
     }
     if (block.limit && block.next.includes(block))
       loops.push([node, read(node, block.limit.register), block.limit.below]);
@@ -103,7 +101,8 @@ export function flowOf(code: Code, budget: Budget): Flow {
   for (const [node, counter, count] of loops)
     node.steps = replaceCopyLoop(node.steps, counter, count, { setterOf, numberIn });
 
-  const steps = [...nodes.values()].flatMap((node) => node.steps);
+  const steps: Step[] = [];
+  for (const node of nodes.values()) for (const one of node.steps) steps.push(one);
   return { ...keepNeeded(steps, fixed, setters.length, setterOf), objects: [...objects].sort((a, b) => a - b) };
 }
 

@@ -1,21 +1,13 @@
 // Loads, stores and copies. Global memory is only noted as used; of any other, the contents are followed.
 import { type Field, USE } from "../../module.js";
-import type { StateSpace } from "../text/code.js";
+
 import type { Budget } from "./budget.js";
 import { Contents } from "./contents.js";
 import type { Origins } from "./origins.js";
 import { type Area, lowestOffset, moved, type Place, placeAt } from "./places.js";
 import { slice } from "./pieces.js";
 import { isPlain, join, pointingAt, ROLE, SOME_NUMBER, type Value, valueFrom } from "./values.js";
-import type { Uses } from "./uses.js";
-
-export interface Access {
-  readonly space: StateSpace;
-  /** Added to the address. */
-  readonly offset: number;
-  readonly bytes: number;
-  readonly use: number;
-}
+import type { Access, Uses } from "./uses.js";
 
 const PARAMETERS: Area = { kind: "parameters" };
 /** The most that a kernel's parameters can take. A longer copy is followed as if its size were not known. */
@@ -72,6 +64,7 @@ export class Memory {
   }
 
   store(address: Value, access: Access, whole: Value): void {
+    if (access.space === "shared" && isPlain(whole)) return;
     const value = slice(this.origins, whole, 0, access.bytes);
     for (const origin of this.uses.note(address, access)) this.uses.noteStored(origin, value);
     if (access.space === "global") return;
@@ -153,6 +146,7 @@ export class Memory {
 
   private loadAt(place: Place, bytes: number): Value | undefined {
     const { area, offset, stride, start, end } = place;
+    if (place.isDivided) return undefined;
     if (area instanceof Contents) return area.load(place, bytes);
     if (stride !== 0) return valueFrom(this.origins.slots({ offset: lowestOffset(place), bytes, stride, start, end }));
     return valueFrom(this.origins.field(offset, bytes), this.uses.roleOfField(offset, bytes));
@@ -160,7 +154,8 @@ export class Memory {
 
   private storeAt(place: Place, bytes: number, value: Value): void {
     // Shared memory is full of plain numbers, so a load from it always counts on one.
-    if (!(place.area instanceof Contents) || (place.area.kind === "shared" && isPlain(value))) return;
+    if (!(place.area instanceof Contents) || place.isDivided || (place.area.kind === "shared" && isPlain(value)))
+      return;
     if (place.area.store(place, bytes, value, this.isAgain)) this.hasChanged = true;
   }
 }

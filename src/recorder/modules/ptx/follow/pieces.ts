@@ -10,7 +10,7 @@ import {
   termOf,
   type Value,
   valueFrom,
-  valueOf,
+  withoutPlaces,
   withRoles,
   withTerms,
 } from "./values.js";
@@ -30,7 +30,8 @@ export function slice(origins: Origins, value: Value, offset: number, bytes: num
       return valueFrom(origins.field(term.origin.offset + skipped, kept));
     }
   }
-  return withRoles(scale(value, 256 ** -offset), () => ROLE.number);
+  // The lowest piece alone keeps the places, so that the pieces give the same ones when they are put together.
+  return withRoles(offset === 0 ? value : scale(withoutPlaces(value), 256 ** -offset), () => ROLE.number);
 }
 
 /** Two values that have no bit in common, as one. */
@@ -50,11 +51,7 @@ export function pack(origins: Origins, parts: readonly Value[], bytes: number): 
   const whole = parts.reduce((low, part, at) => combine(origins, low, scale(part, 256 ** (at * bytes))));
   if (parts.length * bytes < 8) return withRoles(whole, () => ROLE.number);
   // Halves that were shuffled bytewise may still be an address.
-  const packed = withRoles(whole, ({ factor, role }) => (Number.isNaN(factor) ? Math.max(role, ROLE.doubtful) : role));
-  if (whole.places.length === 0) return packed;
-  // The high half of a place only repeats the low one.
-  const places = parts[0].places.length > 0 ? parts[0].places : whole.places;
-  return valueOf(packed.terms, places, parts[0].constant, parts[0].stride, parts[0].isLoose, parts[0].falls);
+  return withRoles(whole, ({ factor, role }) => (Number.isNaN(factor) ? Math.max(role, ROLE.doubtful) : role));
 }
 
 /** Makes one field of neighbours that lie in the value as they do in the parameters. */

@@ -14,6 +14,8 @@ export interface Place {
   /** The bounds of the object that it points into, which no index leaves. */
   readonly start: number;
   readonly end: number;
+  /** Whether it was divided, and must be multiplied again to be an address. */
+  readonly isDivided: boolean;
 }
 
 export const NO_PLACES: readonly Place[] = [];
@@ -31,19 +33,30 @@ export function gcd(a: number, b: number): number {
 }
 
 export function placeAt(area: Area, start: number, end: number): Place {
-  return { area, offset: start, stride: 0, falls: false, start, end };
+  return { area, offset: start, stride: 0, falls: false, start, end, isDivided: false };
 }
 
-export function moved(place: Place, by: number, stride: number, falls: boolean): Place {
-  const { area, start, end } = place;
-  return {
-    area,
-    offset: place.offset + by,
-    stride: gcd(place.stride, stride),
-    falls: place.falls || falls,
-    start,
-    end,
-  };
+export function moved(place: Place, by: number, step: number, mayFall: boolean, isDivided = place.isDivided): Place {
+  const { area, offset, stride, falls, start, end } = place;
+  return { area, offset: offset + by, stride: gcd(stride, step), falls: falls || mayFall, start, end, isDivided };
+}
+
+/** Anywhere in the same objects. */
+export function blurred(places: readonly Place[], isDivided?: boolean): readonly Place[] {
+  if (places.length === 0) return places;
+  return places.reduce((all, place) => joinPlaces(all, [moved(place, 0, 1, true, isDivided)], true), NO_PLACES);
+}
+
+export const divided = (places: readonly Place[]): readonly Place[] => blurred(places, true);
+
+/** A multiple of an address is none, unless it undoes a division, to align it. */
+export function multiplied(places: readonly Place[]): readonly Place[] {
+  return places.length === 0
+    ? places
+    : blurred(
+        places.filter((place) => place.isDivided),
+        false,
+      );
 }
 
 /** The lowest offset within its object that a place with a stride can have. */
@@ -52,7 +65,8 @@ export function lowestOffset({ area, offset, stride, falls, start }: Place): num
   return isAnywhere ? start + ((((offset - start) % stride) + stride) % stride) : offset;
 }
 
-const inSameObject = (a: Place, b: Place): boolean => a.area === b.area && a.start === b.start && a.end === b.end;
+const inSameObject = (a: Place, b: Place): boolean =>
+  a.area === b.area && a.start === b.start && a.end === b.end && a.isDivided === b.isDivided;
 
 function covers(a: Place, b: Place): boolean {
   if (!inSameObject(a, b)) return false;

@@ -1,6 +1,6 @@
 // Sums and multiples of values. This is where an address is told from the index that is added to it.
 import { isWide } from "./origins.js";
-import { gcd, joinPlaces, moved, NO_PLACES, type Place } from "./places.js";
+import { blurred, divided, gcd, joinPlaces, moved, multiplied, NO_PLACES, type Place } from "./places.js";
 import {
   exactly,
   isBase,
@@ -21,29 +21,34 @@ const asNumber = (): number => ROLE.number;
 const isSure = (term: Term): boolean => term.role === ROLE.sure;
 
 /** Whether it is an address for certain, so that what is added to it cannot be one. */
-function isAddress({ terms, places }: Value): boolean {
-  return (places.length > 0 || terms.some(isSure)) && terms.every((term) => isSure(term) || term.role < ROLE.doubtful);
+function isAddress({ terms }: Value): boolean {
+  return terms.some(isSure) && terms.every((term) => isSure(term) || term.role < ROLE.doubtful);
 }
 
 /** With `isInOrder`, nothing has reordered the operands since the compiler put the address before its index. */
 export function add(a: Value, b: Value, isInOrder = false): Value {
-  const unlessSure = (term: Term): number => (isSure(term) ? term.role : ROLE.number);
-  if (b.terms.length > 0 && isAddress(a)) return sum(a, withRoles(b, unlessSure));
-  if (a.terms.length > 0 && isAddress(b)) return sum(withRoles(a, unlessSure), b);
-  if (!isInOrder || !a.terms.some(isBase)) return sum(a, b);
-  // A lone parameter stays in doubt, for `offset + uintptr_t(p)`. That costs nothing if it is no address.
-  const isCount = b.terms.some((term) => isNegative(term) && isWide(term.origin));
-  return sum(
-    a,
-    withRoles(b, (term) => (isCount || term.origin.kind === "loaded" ? unlessSure(term) : term.role)),
-  );
+  if (b.terms.length === 0) return sum(a, b);
+  if (isAddress(a) || (isInOrder && a.places.length > 0)) return sum(a, asIndex(b, ROLE.number));
+  if (isAddress(b)) return sum(asIndex(a, ROLE.number), b);
+  return sum(a, isInOrder && a.terms.some(isBase) ? asIndex(b, ROLE.byteIndex) : b);
+}
+
+/** A lone parameter is still taken for an address, in case we are wrong. That costs nothing if its value is none. */
+function asIndex(value: Value, roleOfElement: number): Value {
+  const isCount = value.terms.some((term) => isNegative(term) && isWide(term.origin));
+  return withRoles(value, ({ origin: { kind }, role }) => {
+    if (role === ROLE.sure) return role;
+    return isCount ? ROLE.number : kind === "loaded" || kind === "slots" ? Math.min(role, roleOfElement) : role;
+  });
 }
 
 export function subtract(a: Value, b: Value): Value {
-  if (b.places.length > 0 && !b.terms.some(isBase)) return scramble(withRoles(a, asNumber), b, true, false);
+  if (b.places.length > 0 && !b.terms.some(isBase)) return scramble(a, b, true, NO_PLACES);
   // The distance between two addresses is a count.
   const isDistance = isAddress(b) && !b.terms.some(isNegative);
-  return sum(isDistance ? withRoles(a, asNumber) : a, scale(b, -1));
+  const subtracted = new Set(b.terms.filter(isBase).map((term) => term.origin));
+  const rest = withRoles(a, ({ origin, role }) => (isDistance || subtracted.has(origin) ? ROLE.number : role));
+  return sum(rest, scale(b, -1));
 }
 
 function sum(a: Value, b: Value): Value {
@@ -78,9 +83,6 @@ function movedBy(places: readonly Place[], by: Value): readonly Place[] {
   return places.map((place) => moved(place, by.constant, by.stride, mayFall(by)));
 }
 
-const blurred = (places: readonly Place[]): readonly Place[] =>
-  places.length === 0 ? places : places.map((place) => moved(place, 0, 1, true));
-
 /** A factor below 1 is a division, which rounds. */
 export function scale(value: Value, by: number): Value {
   if (by === 1) return value;
@@ -94,7 +96,16 @@ export function scale(value: Value, by: number): Value {
   const falls = value.falls || (by < 0 && (value.isLoose || terms.some((term) => Number.isNaN(term.factor))));
   const stride = Number.isInteger(by) ? Math.abs(value.stride * by) : 1;
   const constant = Math.trunc(value.constant * by) + 0;
-  return checked(valueOf(terms, blurred(value.places), constant, stride, value.isLoose, falls));
+  return checked(
+    valueOf(
+      terms,
+      by < 0 ? NO_PLACES : by < 1 ? divided(value.places) : multiplied(value.places),
+      constant,
+      stride,
+      value.isLoose,
+      falls,
+    ),
+  );
 }
 
 /** Forgets the numbers once they are too large to be exact. */
@@ -108,7 +119,7 @@ export function scramble(
   a: Value,
   b: Value,
   falls = false,
-  keepsPlaces = true,
+  places = joinPlaces(blurred(a.places), blurred(b.places), false),
   roleOf: (term: Term) => number = asNumber,
 ): Value {
   const vague = (term: Term): Term => termOf(term.origin, NaN, roleOf(term), false);
@@ -116,6 +127,6 @@ export function scramble(
     a.terms.length + b.terms.length === 0
       ? NO_TERMS
       : zipTerms(a.terms, b.terms, (x, y) => vague(roleOf(x) > roleOf(y) ? x : y), vague);
-  const places = keepsPlaces ? joinPlaces(blurred(a.places), blurred(b.places), false) : NO_PLACES;
+
   return valueOf(terms, places, 0, 1, true, falls || mayFall(a) || mayFall(b));
 }

@@ -7,6 +7,14 @@ import { isBase, mayFall, ROLE, type Term, type Value } from "./values.js";
 
 export type Shift = NonNullable<Pointer["shift"]>;
 
+export interface Access {
+  readonly space: StateSpace;
+  /** Added to the address. */
+  readonly offset: number;
+  readonly bytes: number;
+  readonly use: number;
+}
+
 export const BEYOND = USE.readsBeyond | USE.writesBeyond;
 const NO_ORIGINS: readonly Origin[] = [];
 
@@ -35,7 +43,7 @@ export class Uses {
   }
 
   /** Notes an access, and gives the origins through which it may reach global memory. */
-  note(address: Value, { space, use }: { readonly space: StateSpace; readonly use: number }): readonly Origin[] {
+  note(address: Value, { space, bytes, use }: Access): readonly Origin[] {
     const { terms, places } = address;
     if (terms.length === 0 || space === "shared" || space === "private") return NO_ORIGINS;
     // With no address to be seen in it, one of its numbers must be one.
@@ -43,7 +51,7 @@ export class Uses {
     const shift = shiftOf(address);
     const reached: Origin[] = [];
     for (const term of terms) {
-      if (term.role < ROLE.doubtful && !isLost) continue;
+      if (term.role < ROLE.doubtful && !isLost && !(term.role === ROLE.byteIndex && bytes > 1)) continue;
       const { origin } = term;
       const own = shift.find((one) => one.origin !== origin);
       const isAlone = own && shift.length === (shift.includes(term) ? 2 : 1);

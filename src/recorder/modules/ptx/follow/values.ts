@@ -6,14 +6,16 @@ import { gcd, joinPlaces, NO_PLACES, type Place, samePlaces } from "./places.js"
 export const ROLE = {
   /** A part of the index. */
   number: 0,
+  /** Taken for an index into bytes, only because it came second in a sum. A wider access casts doubt on that. */
+  byteIndex: 1,
   /** An address divided by something unknown. Multiplied again, it is that address, aligned. */
-  quotient: 1,
+  quotient: 2,
   /** It went through something that was not understood. */
-  doubtful: 2,
+  doubtful: 3,
   /** The address, unless it is a plain number that is added to one. */
-  base: 3,
+  base: 4,
   /** The address, as the code itself says. */
-  sure: 4,
+  sure: 5,
 } as const;
 
 export interface Term {
@@ -73,6 +75,11 @@ export function withTerms(value: Value, terms: readonly Term[]): Value {
   return valueOf(terms, value.places, value.constant, value.stride, value.isLoose, value.falls);
 }
 
+export function withoutPlaces(value: Value): Value {
+  const { terms, places, constant, stride, isLoose, falls } = value;
+  return places.length === 0 ? value : valueOf(terms, NO_PLACES, constant, stride, isLoose, falls);
+}
+
 export function withRoles(value: Value, roleOf: (term: Term) => number): Value {
   if (value.terms.every((term) => roleOf(term) === term.role)) return value;
   return withTerms(
@@ -116,6 +123,7 @@ export function zipTerms(
  */
 export function join(old: Value | undefined, added: Value, isAgain = false): Value {
   if (old === undefined || old === added) return added;
+  if (old === SOME_NUMBER && isPlain(added) && !added.falls && added.constant >= 0) return old;
   let falls = old.falls || added.falls || (isAgain && added.constant < old.constant);
   const either = (a: Term, b: Term): Term => {
     const isSame = Object.is(a.factor, b.factor);

@@ -188,6 +188,8 @@ export class Walk {
 
   private enter(caller: Frame, step: Step, routine: Routine, passed: readonly Value[]): Value {
     if (routine.isKernel) throw new GivenUp();
+    // Unoptimised, libcu++ has a plain twin of each atomic, for an address on the stack. It first tests for one.
+    if (routine.name.includes("_weak_if_local") && passed[0]?.places.length === 0) return SOME_NUMBER;
     const outer = this.active.get(routine);
     if (outer) {
       passed.forEach((value, at) => {

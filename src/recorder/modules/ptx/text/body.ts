@@ -7,7 +7,7 @@ import { lower } from "./instructions.js";
 import { Opcodes } from "./opcodes.js";
 import { readOperands } from "./operands.js";
 import { Scope } from "./scopes.js";
-import type { Tokens } from "./tokens.js";
+import { isNumber, type Tokens } from "./tokens.js";
 
 export interface Heading {
   readonly name: string;
@@ -20,6 +20,7 @@ export interface Heading {
 
 /** Each name is looked up through all the scopes around it. */
 const DEEPEST_SCOPE = 64;
+const IN_PLACE = new Set([",", "+", "inlined_at"]);
 const opcodes = new Opcodes();
 
 /** Reads from the opening brace to the closing one. */
@@ -96,7 +97,7 @@ function skipPlace(tokens: Tokens): void {
   tokens.take();
   for (;;) {
     if (tokens.accept("function_name")) tokens.take();
-    else if (/^([\d,+"]|inlined_at$)/.test(tokens.current)) tokens.take();
+    else if (isNumber(tokens.current) || IN_PLACE.has(tokens.current)) tokens.take();
     else return;
   }
 }

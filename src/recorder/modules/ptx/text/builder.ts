@@ -6,6 +6,9 @@ import { type Binding, Scope } from "./scopes.js";
 
 const SPECIAL_REGISTER = /^%(n?(tid|ctaid|warpid|smid|clusterid)|lane|cluster_|clock|gridid|globaltimer|envreg)/;
 
+const HOLDS_ADDRESS = /^([bus]|f64)/;
+const UNFOLLOWED: Binding = { register: ANY, kind: "register", bytes: 0 };
+
 export class Builder {
   block: Block = { steps: [], next: [] };
   scope = new Scope();
@@ -41,8 +44,9 @@ export class Builder {
     return register;
   }
 
-  declare({ name, space, bytes, align, hasParts, count }: Declaration): void {
+  declare({ name, space, type, bytes, align, hasParts, count }: Declaration): void {
     const make = (): Binding => {
+      if (space === ".reg" && !HOLDS_ADDRESS.test(type)) return UNFOLLOWED;
       if (space === ".reg") return { register: this.register(), kind: hasParts ? "vector" : "register", bytes };
       if (space === ".param" && !hasParts) return { register: this.register(), kind: "scalar", bytes };
       const fixed: Fixed = space === ".shared" ? { kind: "shared", bytes, align } : { kind: "private", bytes };
@@ -53,6 +57,7 @@ export class Builder {
   }
 
   find(name: string): Binding | undefined {
+    if (name === "") return undefined;
     const binding = this.scope.find(name);
     if (binding || !name.includes(".")) return binding;
     return this.scope.find(name.slice(0, name.indexOf(".")));
@@ -98,7 +103,7 @@ export class Builder {
       return;
     }
     const binding = this.find(target.name);
-    if (!binding || binding.kind === "memory") return;
+    if (!binding || binding === UNFOLLOWED || binding.kind === "memory") return;
     const { register } = binding;
     if (this.isGuarded || binding.kind === "vector") {
       this.emit("merge", [register, this.compute(op, from, bytes, offset)]).to = register;

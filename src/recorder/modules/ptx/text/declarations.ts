@@ -5,10 +5,21 @@ import { numberOf, type Tokens } from "./tokens.js";
 
 export const STATE_SPACES = new Set([".reg", ".param", ".local", ".shared", ".global", ".const", ".tex"]);
 
+const TYPES = new Map(
+  ["b", "u", "s", "f", "bf", "tf"].flatMap((kind) =>
+    [1, 2, 4, 8, 16].flatMap((bytes): [string, number][] => [
+      [`${kind}${bytes * 8}`, bytes],
+      [`${kind}${bytes * 8}x2`, bytes * 2],
+    ]),
+  ),
+);
+
 export interface Declaration {
   readonly name: string;
   /** One of `STATE_SPACES`. */
   readonly space: string;
+  /** Such as `u32`, or "" for a predicate. */
+  readonly type: string;
   readonly bytes: number;
   readonly align: number;
   /** Whether it is an array or a vector. */
@@ -22,10 +33,7 @@ export interface Declaration {
 }
 
 /** The size of a type such as `u32` or `f16x2`, or 0 for any other word. */
-export function bytesOfType(type: string): number {
-  const match = /^(?:[busf]|bf|tf)(8|16|32|64|128)(x2)?$/.exec(type);
-  return match ? (Number(match[1]) / 8) * (match[2] ? 2 : 1) : 0;
-}
+export const bytesOfType = (type: string): number => TYPES.get(type) ?? 0;
 
 export const roundUp = (offset: number, align: number): number => Math.ceil(offset / align) * align;
 
@@ -41,8 +49,8 @@ export function readDeclarations(tokens: Tokens, isParameter = false): Declarati
       if (!isPointer) align = bytes;
     } else if (word === "attribute") isManaged = readAttributes(tokens).includes(".managed");
     else if (word === "ptr") isPointer = true;
-    else if (/^v\d$/.test(word)) lanes = Number(word[1]);
     else if (bytesOfType(word) > 0) type = word;
+    else if (/^v\d$/.test(word)) lanes = Number(word[1]);
     else if (/^(tex|surf|sampler)ref$/.test(word)) type = "b64";
   }
   const elementBytes = (bytesOfType(type) || 1) * lanes;
@@ -61,7 +69,7 @@ export function readDeclarations(tokens: Tokens, isParameter = false): Declarati
     const bytes = lengths.reduce((product, length) => product * length, elementBytes);
     if (!Number.isSafeInteger(bytes)) tokens.fail(`${quote(name)} is too large`);
     const hasParts = shape.length > 0;
-    declarations.push({ name, space, bytes, align, hasParts, isManaged, isPointer, count, initial });
+    declarations.push({ name, space, type, bytes, align, hasParts, isManaged, isPointer, count, initial });
   } while (!isParameter && tokens.accept(","));
   return declarations;
 }

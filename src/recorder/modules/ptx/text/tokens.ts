@@ -131,7 +131,8 @@ export function wholeNumber(token: string): bigint | undefined {
 
 /** The same as a signed number of 64 bits, rounded if it must be, or NaN. */
 export function numberOf(token: string): number {
-  if (/^(0|[1-9]\d{0,14})$/.test(token)) return Number(token);
+  const decimal = token === "0" || (token[0] !== "0" && token.length < 16) ? Number(token) : NaN;
+  if (Number.isInteger(decimal)) return decimal;
   const whole = wholeNumber(token);
   return whole === undefined ? NaN : Number(BigInt.asIntN(64, whole));
 }

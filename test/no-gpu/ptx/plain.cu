@@ -1,4 +1,4 @@
-// Kernels whose names say what they do with each pointer: see ../ptx.test.js.
+// Kernels, each under what is to be found of it, in the notation of test/recorder/ptx/uses.js.
 #include <cooperative_groups.h>
 #include <cooperative_groups/memcpy_async.h>
 #include <cooperative_groups/reduce.h>
@@ -7,6 +7,7 @@
 #include <cassert>
 #include <cstdint>
 #include <cstdio>
+#include <cuda/atomic>
 
 #define KERNEL extern "C" __global__ void
 #define TID (blockIdx.x * blockDim.x + threadIdx.x)
@@ -136,7 +137,10 @@ KERNEL variables() {
 KERNEL shifted(float* out, const float* in, int first) { out[first + TID] = in[TID]; }
 // expect 0:w 8:w 16:w 24:w
 KERNEL unshifted(float* a, float* b, float* c, float* d, int n) {
-  a[n - 1 - TID] = b[blockIdx.x * n + threadIdx.x] = c[TID] = c[n + TID] = 0;
+  a[n - 1 - TID] = 0;
+  b[blockIdx.x * n + threadIdx.x] = 0;
+  c[TID] = 0;
+  c[n + TID] = 0;
   for (int i = n; i > 0; i--) d[i] = 0;
 }
 // expect 0:r 8:w
@@ -166,3 +170,7 @@ KERNEL matrices(const half* a, const half* b, float* c) {
 }
 // expect 0:w 8:r
 KERNEL copiesBytes(void* out, const void* in, size_t bytes) { memcpy(out, in, bytes); }
+// expect 0:rs 8:a
+KERNEL libraryAtomics(int* flag, float* total) {
+  if (cuda::atomic_ref<int>(*flag).load(cuda::memory_order_acquire)) cuda::atomic_ref<float>(*total).fetch_add(1);
+}

@@ -20,6 +20,8 @@ export class Contents implements Area {
   private readonly exact = new Map<number, Cell[]>();
   private readonly indexed: Cell[] = [];
   readonly cells: Cell[] = [];
+  /** What indexed loads gave since the last store that was news. Unrolled loops ask the same many times. */
+  private known?: Map<string, Value | undefined>;
 
   constructor(
     readonly kind: "private" | "shared",
@@ -37,7 +39,9 @@ export class Contents implements Area {
     const cell = near.find(
       (one) => one.offset === offset && one.bytes === bytes && one.stride === stride && one.end === end,
     );
-    if (cell) return cell.value !== (cell.value = join(cell.value, value, isAgain));
+    if (cell && cell.value === (cell.value = join(cell.value, value, isAgain))) return false;
+    this.known = undefined;
+    if (cell) return true;
     this.budget.spend(8);
     near.push({ offset, bytes, stride, end, value });
     this.cells.push(near[near.length - 1]);
@@ -46,6 +50,15 @@ export class Contents implements Area {
   }
 
   load(place: Place, bytes: number): Value | undefined {
+    if (place.stride === 0 && this.indexed.length === 0) return this.loadExact(place.offset, bytes);
+    if (this.cells.length === 0) return undefined;
+    const key = `${place.stride === 0 ? place.offset : lowestOffset(place)} ${place.stride} ${place.end} ${bytes}`;
+    const known = (this.known ??= new Map());
+    if (!known.has(key)) known.set(key, this.search(place, bytes));
+    return known.get(key);
+  }
+
+  private search(place: Place, bytes: number): Value | undefined {
     const { stride } = place;
     const [offset, end] = stride === 0 ? [place.offset, place.offset + bytes] : [lowestOffset(place), place.end];
     let value = stride === 0 ? this.loadExact(offset, bytes) : this.loadIndexed(place, bytes);

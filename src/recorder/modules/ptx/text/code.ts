@@ -38,7 +38,7 @@ export type Op =
   | "load"
   /** Operands: the address and the value. */
   | "store"
-  /** Operands: the addresses of the target and of the source. A size that is not known is Infinity. */
+  /** Operands: the addresses of the target and of the source. A size that is not known is very large. */
   | "copy"
   /** An access whose data does not matter. */
   | "touch"
@@ -97,6 +97,10 @@ export interface Code {
   isUnderstood: boolean;
 }
 
+/** One step with a number that is not a small integer would make the engine lay out every step anew. */
+const small = (amount: number): number => Math.max(-LARGEST, Math.min(amount, LARGEST)) | 0;
+const LARGEST = 2 ** 30 - 1;
+
 export function step(op: Op, to: number, from: number[], bytes = 8, offset = 0): Step {
-  return { op, to, from, bytes, offset, use: 0, space: "generic", callee: "" };
+  return { op, to, from, bytes: small(bytes), offset: small(offset), use: 0, space: "generic", callee: "" };
 }

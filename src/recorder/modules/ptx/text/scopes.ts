@@ -11,23 +11,29 @@ export interface Binding {
   readonly bytes: number;
 }
 
+interface Range {
+  readonly count: number;
+  readonly make: () => Binding;
+  readonly made: Map<number, Binding>;
+}
+
 export class Scope {
   readonly depth: number;
   readonly names = new Map<string, Binding>();
   labels?: Map<string, Block>;
   /** By prefix, the declarations like `%r<4>`. Their registers are made when first used. */
-  private ranges?: Map<string, { readonly count: number; readonly make: () => Binding }>;
+  private ranges?: Map<string, Range>;
 
   constructor(readonly outer?: Scope) {
     this.depth = outer ? outer.depth + 1 : 0;
   }
 
   declareRange(prefix: string, count: number, make: () => Binding): void {
-    (this.ranges ??= new Map()).set(prefix, { count, make });
+    (this.ranges ??= new Map()).set(prefix, { count, make, made: new Map() });
   }
 
   find(name: string): Binding | undefined {
-    return this.names.get(name) ?? this.findInRange(name) ?? this.outer?.find(name);
+    return this.findInRange(name) ?? this.names.get(name) ?? this.outer?.find(name);
   }
 
   findLabel(name: string): Block | undefined {
@@ -36,14 +42,17 @@ export class Scope {
 
   private findInRange(name: string): Binding | undefined {
     if (!this.ranges) return undefined;
+    let start = name.length;
+    while (start > name.length - 10 && isDigit(name, start - 1)) start--;
     // A prefix may itself end in a digit.
-    for (let end = name.length - 1; end > 0 && end >= name.length - 10 && isDigit(name, end); end--) {
-      const range = this.ranges.get(name.slice(0, end));
-      if (range && Number(name.slice(end)) < range.count) {
-        const binding = range.make();
-        this.names.set(name, binding);
-        return binding;
-      }
+    for (; start < name.length; start++) {
+      const range = this.ranges.get(name.slice(0, start));
+      let index = 0;
+      for (let at = start; range && at < name.length; at++) index = index * 10 + name.charCodeAt(at) - 48;
+      if (!range || index >= range.count) continue;
+      let binding = range.made.get(index);
+      if (!binding) range.made.set(index, (binding = range.make()));
+      return binding;
     }
     return undefined;
   }

@@ -18,6 +18,7 @@ Allocation& add(Range range, Memory kind) {
   Allocation& allocation = (*byStart)[range.start];
   allocation.range = range;
   allocation.madeAfter = order::lastTurn();
+  allocation.isRegistered = kind == Memory::kRegistered;
   if (kind == Memory::kManaged) expose(allocation);
   return allocation;
 }

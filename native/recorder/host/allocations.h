@@ -17,6 +17,7 @@ struct Allocation {
   uint64_t madeAfter = 0;
   // Any kernel past this turn is taken to reach it, with a pointer in its parameters or without.
   uint64_t exposedAfter = kNever;
+  bool isRegistered = false;
   bool isLoggedAsUnwatched = false;
   OwnVector<Range> adopted, sharedPages;
   OwnVector<Watch*> watches;

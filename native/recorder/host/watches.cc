@@ -2,6 +2,9 @@
 
 #include <tuple>
 
+#include "../kernels/settings.h"
+#include "budget.h"
+#include "hot-pages.h"
 #include "lock.h"
 #include "pages.h"
 #include "shared-pages.h"
@@ -16,6 +19,8 @@ constexpr uint64_t kMostHitsInReach = 2048;
 using Key = std::tuple<Queue, uint64_t, uint64_t>;
 Lasting<OwnMap<Key, Watch>> byWork;
 uint64_t serials;
+// A look at the signals' handlers takes two system calls, which is much for a loop of small uploads.
+Budget looksAtHandlers(1024, 10000);
 
 // To log it again tells nothing new, until there is new work. A host that polls a flag would fill the log.
 struct {
@@ -37,9 +42,10 @@ void open(const Watch& watch) {
 }
 
 void insert(Watch watch) {
-  if (byWork->empty()) signals::stayFirst();
+  if (byWork->empty() && looksAtHandlers.trySpend(1)) signals::stayFirst();
   watch.serial = ++serials;
   watch.allocation->watches.push_back(&byWork->emplace(keyOf(watch), watch).first->second);
+  if (!settings::kernelsRun && !watch.allocation->isRegistered) keepApartIfHot(watch.rows.hull);
   close(watch);
 }
 

@@ -160,6 +160,7 @@ void noteWorkOn(watch::Queue queue) {
 }
 
 void beginLaunch(Handle function, uint64_t signature, const std::function<bool()>& namesHostMemory) {
+  if (!settings::kernelsRun) return;
   const Handle own = moduleOf(function);
   const std::lock_guard heldThroughout(restingLock);
   launchesUnderWay++;
@@ -181,6 +182,7 @@ void beginLaunch(Handle function, uint64_t signature, const std::function<bool()
 }
 
 void endLaunch() {
+  if (!settings::kernelsRun) return;
   const std::lock_guard held(restingLock);
   launchesUnderWay--;
 }

@@ -58,8 +58,14 @@ export class Owner {
   }
 }
 
-const RECENT_PAGES = 251;
-const slotOf = (address: number): number => Math.floor(address / PAGE_BYTES) % RECENT_PAGES;
+/** Small buffers share a page, and start at multiples of this. */
+const STEP_BYTES = 512;
+
+/** The top bits of the product depend on all the others, so buffers of one size do not meet in a few slots. */
+const slotOf = (address: number, unit: number): number => Math.imul(address / unit, 0x9e3779b1) >>> 24;
+
+const holds = (owner: Owner | undefined, address: number): boolean =>
+  owner !== undefined && owner.isListed && owner.start <= address && address < owner.roundedEnd;
 
 /** Maps share one registry, in which each has two spaces. */
 interface Shared {
@@ -71,8 +77,9 @@ interface Shared {
 export class AddressMap {
   private readonly live: bigint;
   private readonly freed: bigint;
-  /** By page, the live owner that was last met there. It saves most look-ups the way through the registry. */
-  private readonly recent: (Owner | undefined)[] = [];
+  /** The live owner that was last met in a page, and in a step. They save most look-ups the way through the registry. */
+  private readonly byPage: (Owner | undefined)[] = [];
+  private readonly byStep: (Owner | undefined)[] = [];
 
   private constructor(private readonly shared: Shared) {
     this.live = ++shared.spaces;
@@ -90,11 +97,13 @@ export class AddressMap {
 
   /** The lowest that holds any of these bytes. */
   liveIn(start: number, end = start + 1): Owner | undefined {
-    const slot = slotOf(start);
-    const recent = this.recent[slot];
-    if (recent?.isListed && recent.start <= start && start < recent.roundedEnd && start < end) return recent;
+    if (start >= end) return undefined;
+    const page = slotOf(start, PAGE_BYTES);
+    if (holds(this.byPage[page], start)) return this.byPage[page];
+    const step = slotOf(start, STEP_BYTES);
+    if (holds(this.byStep[step], start)) return this.byStep[step];
     const found = this.shared.registry.find(this.live, BigInt(start), end - start);
-    if (found) this.recent[slot] = found;
+    if (found) this.byPage[page] = this.byStep[step] = found;
     return found;
   }
 
@@ -119,7 +128,7 @@ export class AddressMap {
     this.forgetFreed(owner.start, owner.roundedEnd);
     this.shared.registry.add(owner, this.live, BigInt(owner.start), owner.roundedEnd - owner.start);
     owner.isListed = true;
-    this.recent[slotOf(owner.start)] = owner;
+    this.byStep[slotOf(owner.start, STEP_BYTES)] = owner;
   }
 
   remove(owner: Owner): void {

@@ -57,14 +57,14 @@ SECTION(otherWrongWork) {
   SAY_FATE(cuLaunchHostFunc(stream, nullptr, nullptr));
 }
 
+// With a copy in place of the fill, the driver crashes.
 SECTION(freedBeforeInstantiation) {
   start();
-  const CUdeviceptr memory = deviceBytes(256), other = deviceBytes(256);
-  const CUgraph filling = graphOf(fillOf(memory, 1, 8)), copying = graphOf(copyOf(other, memory, 8));
+  const CUdeviceptr memory = deviceBytes(256);
+  const CUgraph filling = graphOf(fillOf(memory, 1, 8));
   MUST(cuMemFree(memory));
   CUgraphExec instance;
   SAY(cuGraphInstantiate(&instance, filling, 0));
-  SAY(cuGraphInstantiate(&instance, copying, 0));
 }
 
 SECTION(externalWaitForACapturedEvent) {

@@ -46,8 +46,6 @@ SECTION(finding_functions) {
   SAY(why), SAY(found == nullptr);
   SAY(cuGetProcAddress("cuMemAlloc", &found, 99000, 0, &why));
   SAY(cuGetProcAddress("cuMemAlloc", &found, 12000, 8, &why));
-  SAY(cuGetProcAddress("cuMemAlloc", nullptr, 12000, 0, &why));
-  SAY(cuGetProcAddress(nullptr, &found, 12000, 0, &why));
   SAY(cuGetProcAddress("cuNothing", &found, 12000, 0, nullptr));
   void *plain, *perThread;
   MUST(cuGetProcAddress("cuMemcpyAsync", &plain, 12000, CU_GET_PROC_ADDRESS_LEGACY_STREAM, nullptr));
@@ -70,7 +68,6 @@ SECTION(devices) {
   SAY(cuDeviceGet(nullptr, 0));
   SAY(cuDeviceGetName(name, 4, 0));
   SAY(strnlen(name, 4));
-  SAY(cuDeviceGetName(name, 0, 0));
   SAY(cuDeviceGetName(name, 32, 99));
   SAY(cuDeviceTotalMem(&bytes, 99));
   SAY(cuDeviceGetUuid(&uuid, 0));

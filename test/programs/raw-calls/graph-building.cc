@@ -205,8 +205,6 @@ SECTION(userObjects) {
   for (const CUgraph each : {graph, clone, outer}) MUST(cuGraphDestroy(each));
   SAY(cuGraphLaunch(instance, nullptr)), SAY(cuGraphExecDestroy(instance)), SAY(soon(ends));
   isOpen = 1;
-  // The driver lets go at some later call.
+  // When the driver lets go after this is not defined.
   SAY(cuCtxSynchronize());
-  for (int tries = 0; tries < 3; tries++) run(instanceOf(graphOf(fillOf(deviceBytes(8), 1, 8)))), usleep(10000);
-  SAY(soon(ends));
 }

@@ -16,12 +16,12 @@ void checkLimit(int limit) {
 
 }  // namespace
 
-DRIVER_CALL(cuCtxGetDevice, int* ordinal) { given(ordinal) = currentContext().device->ordinal; }
-DRIVER_CALL(cuCtxGetDevice_v2, int* ordinal, Handle handle) {
-  given(ordinal) = contextOrCurrent(handle).device->ordinal;
-}
 DRIVER_CALL(cuCtxGetId, Handle handle, uint64_t* id) { given(id) = contextOrCurrent(handle).id; }
-DRIVER_CALL(cuCtxGetFlags, unsigned* flags) { given(flags) = currentContext().flags; }
+
+DRIVER_CALL(cuCtxGetFlags, unsigned* flags) {
+  constexpr unsigned kMapsHostMemory = 8;
+  given(flags) = currentContext().flags | (currentContext().isPrimary ? kMapsHostMemory : 0);
+}
 
 DRIVER_CALL(cuCtxSetFlags, unsigned flags) {
   checkContextFlags(flags);

@@ -92,15 +92,23 @@ void popCurrent(Handle* handle) {
   pop();
 }
 
-void releasePrimary(int ordinal) {
-  Context& context = primaryOf(ordinal);
-  require(context.users > 0, kInvalidContext);
-  if (--context.users == 0) end(context);
-}
-
 void resetPrimary(int ordinal) {
   end(primaryOf(ordinal));
   primaryOf(ordinal).flags = 0;
+}
+
+void releasePrimary(int ordinal) {
+  Context& context = primaryOf(ordinal);
+  require(context.users > 0, kInvalidContext);
+  if (--context.users == 0) resetPrimary(ordinal);
+}
+
+// A primary context keeps its device when it ends.
+void getDevice(int* ordinal, Handle handle) {
+  refuseInHostFunction();
+  const Context& context = *contexts.at(handle ? handle : currentContextHandle(), kInvalidContext);
+  require(context.isActive || context.isPrimary, kContextIsDestroyed);
+  given(ordinal) = context.device->ordinal;
 }
 
 void setPrimaryFlags(int ordinal, unsigned flags) {
@@ -178,6 +186,9 @@ DRIVER_CALL(cuCtxGetCurrent, Handle* handle) {
   refuseInHostFunction();
   given(handle) = currentContextHandle();
 }
+
+DRIVER_CALL(cuCtxGetDevice, int* ordinal) { getDevice(ordinal, 0); }
+DRIVER_CALL_IS(cuCtxGetDevice_v2, getDevice);
 
 DRIVER_CALL(cuCtxSynchronize, void) { synchronize(0); }
 DRIVER_CALL_IS(cuCtxSynchronize_v2, synchronize);

@@ -62,7 +62,7 @@ void changeDependencies(Handle handle, const Handle* nodes, const EdgeData* edge
 
 }  // namespace
 
-DRIVER_CALL(cuStreamBeginCapture, Handle stream) { begin(stream, kGlobalCapture, nullptr, {}); }
+DRIVER_CALL(cuStreamBeginCapture, Handle stream) { begin(stream, kRelaxedCapture, nullptr, {}); }
 DRIVER_CALL(cuStreamBeginCapture_v2, Handle stream, unsigned mode) { begin(stream, mode, nullptr, {}); }
 
 DRIVER_CALL(cuStreamBeginCaptureToGraph, Handle stream, Handle handle, const Handle* nodes, const EdgeData* edges,

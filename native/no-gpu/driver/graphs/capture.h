@@ -21,6 +21,15 @@ void refuseIfCapturing(Stream& stream);
 // For a call on the stream that has failed. It does nothing if the stream does not capture.
 void ruinCapture(Stream& stream);
 
+// For the calls whose refusal ruins the stream's capture. Most leave it as it was.
+template <class Checks>
+auto ruiningOnFailure(Stream& stream, Checks checks) try {
+  return checks();
+} catch (Status) {
+  ruinCapture(stream);
+  throw;
+}
+
 // Each comes before the stream's own handling of the call, and gives true if it has dealt with it.
 bool captureRecord(Stream& stream, const std::shared_ptr<Event>& event, bool isExternal);
 bool captureWait(Stream& stream, const std::shared_ptr<Event>& event, bool isExternal);

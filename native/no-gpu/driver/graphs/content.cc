@@ -67,7 +67,7 @@ Content contentOf(const abi::Copy3d& copy, Handle context) {
 
 Content contentOf(const abi::FillNode& fill, Handle context) {
   Content content(abi::kFillNode, &contextOrCurrent(context));
-  require(fill.elements && fill.rows && (fill.width == 1 || fill.width == 2 || fill.width == 4));
+  require(!isEmpty(fill));
   check(content.fill = fill);
   return content;
 }

@@ -52,9 +52,8 @@ KernelLaunch launchOf(const Context& context, const Function& function, const ui
   return launch;
 }
 
-void launch(const FullLaunchConfig& config, Handle handle, void** parameters, void** extra, bool isCooperative) {
-  const auto stream = streamAt(config.stream);
-  Context& context = *stream->context;
+KernelLaunch checkedLaunch(Context& context, const FullLaunchConfig& config, Handle handle, void** parameters,
+                           void** extra, bool isCooperative) {
   const Function& function = functionOrKernel(context, handle);
   KernelLaunch work = launchOf(context, function, config.sizes, parameters, extra);
   clusterBlocks(function, config);
@@ -62,6 +61,14 @@ void launch(const FullLaunchConfig& config, Handle handle, void** parameters, vo
     const uint64_t resident = residentBlocks(function, productOf(config.sizes + 3), config.sizes[6]);
     require(productOf(config.sizes) <= resident * kProcessors, kCooperativeLaunchTooLarge);
   }
+  return work;
+}
+
+void launch(const FullLaunchConfig& config, Handle handle, void** parameters, void** extra, bool isCooperative) {
+  const auto stream = streamAt(config.stream);
+  Context& context = *stream->context;
+  KernelLaunch work =
+      ruiningOnFailure(*stream, [&] { return checkedLaunch(context, config, handle, parameters, extra, isCooperative); });
   if (isCapturing(*stream)) return capture(*stream, std::move(work));
   announce(work, context, 0);
   enqueue(*stream, {});

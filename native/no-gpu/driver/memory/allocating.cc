@@ -84,6 +84,8 @@ DRIVER_CALL(cuMemHostRegister_v2, Address start, size_t bytes, unsigned flags) {
 DRIVER_CALL(cuMemFree_v2, Address address) {
   refuseInHostFunction();
   refuseIfUnsafe();
+  // It needs no current context, but minds a destroyed one.
+  if (currentContextHandle()) currentContext();
   if (!address) return;
   const Allocation& allocation = startingAt(address);
   if (allocation.kind == Allocation::kGraph) return freeGraphMemory(address, nullptr);

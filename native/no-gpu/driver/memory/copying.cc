@@ -26,8 +26,9 @@ bool isOnGpu(const Copy3d::End& end) {
 
 // The copy has been checked.
 void queueCopy(Stream& stream, const Copy3d& copy, bool isReadAtOnce = false) {
+  const bool isCaptured = isCapturing(stream);
   if (isEmpty(copy)) return;
-  if (isCapturing(stream)) return capture(stream, copy);
+  if (isCaptured) return capture(stream, copy);
   if (!isAnyWorkPending()) return runNow(copy), setEnd(stream, nullptr);
   const bool blocks = blocksHost(copy);
   enqueue(stream, jobOf(copy, !blocks && (isReadAtOnce || readsPageable(copy))));

@@ -9,9 +9,10 @@ namespace {
 
 // Gives whether it has queued anything.
 bool queueFill(Stream& stream, const abi::FillNode& fill) {
-  check(fill);
-  if (fill.elements == 0 || fill.rows == 0) return false;
-  if (isCapturing(stream)) return capture(stream, fill), false;
+  const bool isCaptured = isCapturing(stream);
+  isCaptured ? checkShape(fill) : check(fill);
+  if (isEmpty(fill)) return false;
+  if (isCaptured) return capture(stream, fill), false;
   if (!isAnyWorkPending()) return runNow(fill), setEnd(stream, nullptr), true;
   return enqueue(stream, jobOf(fill)), true;
 }

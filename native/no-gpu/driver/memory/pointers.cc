@@ -123,8 +123,7 @@ DRIVER_CALL(cuMemGetAddressRange_v2, Address* start, size_t* bytes, Address addr
 }
 
 DRIVER_CALL(cuMemHostGetDevicePointer_v2, Address* onDevice, Address address, unsigned flags) {
-  hostVisibleAt(address);
-  require(flags == 0);
+  require(hostVisibleAt(address).kind != Allocation::kManaged && flags == 0);
   given(onDevice) = address;
 }
 

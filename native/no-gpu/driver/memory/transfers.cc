@@ -69,12 +69,16 @@ void check(const Copy3d& copy) {
   checkEnd(copy, copy.to, true);
 }
 
-void check(const abi::FillNode& fill) {
+void checkShape(const abi::FillNode& fill) {
   require(fill.width == 1 || fill.width == 2 || fill.width == 4);
-  if (fill.elements == 0 || fill.rows == 0) return;
+  if (isEmpty(fill)) return;
   const uint64_t bytes = product(fill.elements, fill.width);
   require(fill.to % fill.width == 0 && (fill.rows == 1 || (fill.pitch >= bytes && fill.pitch % fill.width == 0)));
-  checkRange(fill.to, product(fill.rows - 1, fill.pitch) + bytes, true, false);
+}
+
+void check(const abi::FillNode& fill) {
+  checkShape(fill);
+  if (!isEmpty(fill)) checkRange(fill.to, product(fill.rows - 1, fill.pitch) + fill.elements * fill.width, true, false);
 }
 
 bool isEmpty(const Copy3d& copy) { return copy.bytes == 0 || copy.rows == 0 || copy.layers == 0; }

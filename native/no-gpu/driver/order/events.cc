@@ -37,7 +37,7 @@ void elapsedTime(float* millis, Handle first, Handle second) {
   const auto begin = eventAt(first), end = eventAt(second);
   for (Event* event : {begin.get(), end.get()}) {
     require(event->keepsTime, kInvalidHandle);
-    checkWaitFor(*event, true);
+    checkTimed(*event);
     require(event->isRecorded, kInvalidHandle);
   }
   if (!isDone(begin->latest.work) || !isDone(end->latest.work)) return answer(kNotReady);
@@ -74,7 +74,7 @@ DRIVER_CALL_IS(cuEventElapsedTime_v2, elapsedTime);
 
 DRIVER_CALL(cuStreamWaitEvent, Handle streamHandle, Handle handle, unsigned flags) {
   const auto stream = streamAt(streamHandle);
-  const auto event = eventAt(handle);
+  const auto event = ruiningOnFailure(*stream, [&] { return eventAt(handle); });
   require(flags <= kExternal);
   if (captureWait(*stream, event, flags)) return;
   require(!flags, kIllegalState);

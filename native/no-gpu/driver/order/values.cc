@@ -36,9 +36,21 @@ bool isMet(const ValueStep& step) {
   }
 }
 
+void checkShape(const ValueStep& step) {
+  if (step.operation == kBarrier) return;
+  require(step.operation != kFlushRemoteWrites, kNotSupported);
+  require(isWait(step) ? step.flags <= kAnyBitClearInBoth : isWrite(step) && step.flags <= 1);
+  require(step.address % bytesOf(step) == 0);
+}
+
+// The driver never checks the address of a captured one.
+void write(const ValueStep& step) {
+  if (allocationAt(step.address)) writeBytes(step.address, &step.value, bytesOf(step));
+}
+
 void queueSteps(Handle handle, std::vector<ValueStep> steps) {
   const auto stream = streamAt(handle);
-  for (const ValueStep& step : steps) check(step);
+  for (const ValueStep& step : steps) stream->capture ? checkShape(step) : check(step);
   if (steps.empty()) return;
   if (isCapturing(*stream)) return capture(*stream, std::move(steps));
   for (const ValueStep& step : steps) enqueue(*stream, jobOf(step));
@@ -57,17 +69,14 @@ void queueBatch(Handle handle, unsigned count, const ValueStep* steps, unsigned 
 }  // namespace
 
 void check(const ValueStep& step) {
+  checkShape(step);
   if (step.operation == kBarrier) return;
-  require(step.operation != kFlushRemoteWrites, kNotSupported);
-  require(isWait(step) ? step.flags <= kAnyBitClearInBoth : isWrite(step) && step.flags <= 1);
-  const Allocation* allocation = allocationAt(step.address);
-  require(allocation && step.address % bytesOf(step) == 0);
-  require(step.address + bytesOf(step) <= usableEnd(*allocation, step.address));
+  require(step.address + bytesOf(step) <= usableEnd(given(allocationAt(step.address)), step.address));
 }
 
 Job jobOf(const ValueStep& step) {
   if (isWait(step)) return {{}, nullptr, [step] { return isMet(step); }};
-  return isWrite(step) ? Job{[step] { writeBytes(step.address, &step.value, bytesOf(step)); }} : Job{};
+  return isWrite(step) ? Job{[step] { write(step); }} : Job{};
 }
 
 DRIVER_CALL_IS(cuStreamWaitValue32, queueStep<abi::kWait32, uint32_t>);

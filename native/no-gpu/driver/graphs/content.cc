@@ -10,11 +10,12 @@ namespace nogpu {
 
 namespace {
 
-bool isInMapping(const abi::Copy3d::End& end) {
+Content::Backing backingOf(const abi::Copy3d::End& end) {
   const Allocation* allocation = allocationAt(startOf(end));
-  if (!allocation) return false;
+  if (!allocation) return Content::kPlain;
   const Allocation::Kind kind = allocation->kind;
-  return kind == Allocation::kPooled || kind == Allocation::kGraph || kind == Allocation::kReserved;
+  if (kind == Allocation::kGraph) return Content::kGraphMemory;
+  return kind == Allocation::kPooled || kind == Allocation::kReserved ? Content::kMapping : Content::kPlain;
 }
 
 bool isOneRow(const abi::Copy3d& copy) { return copy.rows == 1 && copy.layers == 1; }
@@ -40,8 +41,8 @@ SharedContent share(Content content) {
   if (content.type == abi::kCopyNode) {
     content.readsPageable = readsPageable(content.copy);
     content.blocksHost = blocksHost(content.copy);
-    content.readsMapping = isInMapping(content.copy.from);
-    content.writesMapping = isInMapping(content.copy.to);
+    content.source = backingOf(content.copy.from);
+    content.target = backingOf(content.copy.to);
   }
   return std::make_shared<const Content>(std::move(content));
 }
@@ -118,7 +119,7 @@ ValuesNode valuesOf(const Content& content) {
 bool canReplace(const Content& old, const Content& next) {
   switch (old.type) {
     case abi::kCopyNode:
-      return old.readsMapping == next.readsMapping && old.writesMapping == next.writesMapping &&
+      return old.source == next.source && old.target == next.target &&
              canReplace(old.copy, next.copy);
     case abi::kFillNode: return canReplace(old.fill, next.fill);
     case kValuesNode: return old.steps.size() == next.steps.size();

@@ -21,7 +21,8 @@ struct Content {
     abi::HostNode host;
   };
   // What a copy's addresses were when the node was made, which is when the driver chooses how to copy.
-  bool readsPageable = false, blocksHost = false, readsMapping = false, writesMapping = false;
+  bool readsPageable = false, blocksHost = false;
+  enum Backing { kPlain, kMapping, kGraphMemory } source = kPlain, target = kPlain;
   KernelLaunch kernel = {};
   // The CUkernel, if the program gave one; and whether it gave the arguments in one buffer.
   Handle libraryKernel = 0;

@@ -115,7 +115,7 @@ Plan planOf(const Graph& graph) {
   plan.steps.reserve(indices.size());
   for (const auto& [handle, node] : graph.nodes) {
     const bool isCooperative = node->attributes.count(kCooperative) && node->attributes.at(kCooperative)[0];
-    if (node->content->type == abi::kFillNode) check(node->content->fill);
+    if (node->content->type == abi::kFillNode) checkAtInstantiation(node->content->fill);
     Plan::Step step{handle, node->content, {}, node->after.empty(), isCooperative};
     for (const auto& [from, data] : inOrder(node->before)) step.before.push_back({indices[from], data});
     if (node->child) step.child = std::make_unique<Plan>(planOf(*node->child));

@@ -37,9 +37,9 @@ AllocationNode allocationOf(const Device& device, uint64_t bytes) {
   return {kPinnedType, 0, {Location::kDevice, device.ordinal}, {}, nullptr, 0, bytes, 0};
 }
 
-Device& deviceOf(const Location& location) {
+Device& deviceOf(const Location& location, Status otherwise = kInvalidValue) {
   require(location.type == Location::kDevice);
-  return deviceAt(location.id, kInvalidValue);
+  return deviceAt(location.id, otherwise);
 }
 
 Content place(Graph& graph, const std::vector<Dependency>& dependencies, AllocationNode& wanted) {
@@ -75,7 +75,7 @@ std::shared_ptr<GraphMemory> graphMemoryAt(Address address) {
 Content allocationIn(Graph& graph, const std::vector<Dependency>& dependencies, AllocationNode& wanted) {
   require(wanted.bytes && wanted.type == kPinnedType && (wanted.access || !wanted.accessCount));
   require(!wanted.handleTypes, kNotSupported);
-  for (size_t index = 0; index < wanted.accessCount; index++) deviceOf(wanted.access[index].location);
+  for (size_t index = 0; index < wanted.accessCount; index++) deviceOf(wanted.access[index].location, kInvalidDevice);
   countAllocation();
   return place(graph, dependencies, wanted);
 }

@@ -89,7 +89,7 @@ const Allocation& hostVisibleAt(Address address) {
 }  // namespace
 
 DRIVER_CALL(cuPointerGetAttribute, void* value, int attribute, Address address) {
-  const Allocation& allocation = given(isOfRange(attribute) ? allocationAt(address) : backedAt(address));
+  const Allocation& allocation = given(backedAt(address));
   store(value, attribute, valueOf(attribute, allocation, address));
   require(attribute != kHostPointer || allocation.isHostVisible());
 }
@@ -99,7 +99,7 @@ DRIVER_CALL(cuPointerGetAttributes, unsigned count, const int* attributes, void*
   require(count > 0 && attributes && values);
   for (unsigned index = 0; index < count; index++) {
     const int attribute = attributes[index];
-    if (const Allocation* allocation = isOfRange(attribute) ? allocationAt(address) : backedAt(address))
+    if (const Allocation* allocation = backedAt(address))
       store(values[index], attribute, valueOf(attribute, *allocation, address));
     else if (!isOfRange(attribute))
       store(values[index], attribute, attribute == kHostPointer ? address : attribute == kOrdinal ? kNoOrdinal : 0);

@@ -55,6 +55,8 @@ void copyRows(abi::Steps to, abi::Steps from, uint64_t bytes, uint64_t rows, uin
                 from.start + layer * from.layerPitch + row * from.pitch, bytes);
 }
 
+uint64_t extentOf(const abi::FillNode& fill) { return product(fill.rows - 1, fill.pitch) + fill.elements * fill.width; }
+
 uint32_t patternOf(const abi::FillNode& fill) {
   return fill.width == 1   ? (fill.value & 0xff) * 0x01010101
          : fill.width == 2 ? (fill.value & 0xffff) * 0x10001
@@ -78,7 +80,14 @@ void checkShape(const abi::FillNode& fill) {
 
 void check(const abi::FillNode& fill) {
   checkShape(fill);
-  if (!isEmpty(fill)) checkRange(fill.to, product(fill.rows - 1, fill.pitch) + fill.elements * fill.width, true, false);
+  if (!isEmpty(fill)) checkRange(fill.to, extentOf(fill), true, false);
+}
+
+// The driver lets it run past the end of graph memory.
+void checkAtInstantiation(const abi::FillNode& fill) {
+  const Allocation* allocation = allocationAt(fill.to);
+  if (!allocation || allocation->kind != Allocation::kGraph) return check(fill);
+  require(extentOf(fill) <= arenaAt(fill.to)->end - fill.to);
 }
 
 bool isEmpty(const Copy3d& copy) { return copy.bytes == 0 || copy.rows == 0 || copy.layers == 0; }

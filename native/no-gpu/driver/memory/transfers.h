@@ -13,6 +13,7 @@ void check(const abi::Copy3d& copy);
 void check(const abi::FillNode& fill);
 // All but its addresses, which a capture leaves for the instantiation to check.
 void checkShape(const abi::FillNode& fill);
+void checkAtInstantiation(const abi::FillNode& fill);
 
 bool isEmpty(const abi::Copy3d& copy);
 inline bool isEmpty(const abi::FillNode& fill) { return fill.elements == 0 || fill.rows == 0; }

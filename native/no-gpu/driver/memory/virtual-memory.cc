@@ -124,8 +124,11 @@ DRIVER_CALL(cuMemSetAccess, Address start, size_t bytes, const Grant* grants, si
   for (const Grant* grant = grants; grant != grants + count; grant++) {
     require(grant->flags == kNoAccess || grant->flags == kReadAccess || grant->flags == kFullAccess);
     require(grant->location.type == Location::kDevice);
+    const int ordinal = deviceAt(grant->location.id, kInvalidValue).ordinal;
+    // The driver stops at a gap, and says nothing.
+    Address at = start;
     for (Mapping* mapping : mappings)
-      mapping->access[deviceAt(grant->location.id, kInvalidValue).ordinal] = grant->flags;
+      if (mapping->start == at) mapping->access[ordinal] = grant->flags, at = mapping->end;
   }
 }
 

@@ -1,17 +1,15 @@
 // The stand-ins for libcudart, under programs that nvcc 12 and nvcc 13 built.
 import { execFile, execFileSync } from "node:child_process";
-import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join, parse } from "node:path";
+import { join } from "node:path";
 import { promisify } from "node:util";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { checkWithoutGpu } from "../support/no-gpu.js";
+import { buildRawCalls, RUNTIME_FILES, transcriptOf } from "../support/raw-calls.js";
 import { nvcc, nvcc12, toolkitOf } from "./support/tools.js";
 
-const RAW_CALLS = "test/programs/raw-calls";
 const PROGRAMS = "test/no-gpu/runtime";
-const DRIVER = "prebuilds/linux-x64/libmemtwin-cuda.so";
-const SOURCES = readdirSync(RAW_CALLS).filter((name) => /^runtime-.*\.c[cu]$/.test(name));
 const CLEAN = { status: 0, report: { findings: [], errors: [] } };
 
 const outputOf = (program, ...args) => execFileSync(program, args, { encoding: "utf8" });
@@ -48,10 +46,9 @@ describe.each([
     beforeAll(async () => {
       const common = ["-std=c++17", "-w", "-cudart", "shared"];
       const build = (name, ...args) => promisify(execFile)(compiler, [...common, ...args, "-o", built(name)]);
-      const rawCalls = ["harness.cc", ...SOURCES].map((name) => join(RAW_CALLS, name));
       const program = ["-arch=sm_80", "-rdc=true", `${PROGRAMS}/program.cu`, `${PROGRAMS}/variable.cu`];
       await Promise.all([
-        build("raw-calls", "-arch=sm_90", ...rawCalls, "-Xlinker", DRIVER),
+        buildRawCalls(compiler, RUNTIME_FILES, built("raw-calls")),
         build("legacy", ...program),
         build("per-thread", "--default-stream", "per-thread", ...program),
       ]);
@@ -63,9 +60,8 @@ describe.each([
       expect(theirs.filter((name) => !own.includes(name))).toEqual([]);
     });
 
-    test.each(SOURCES.map((name) => parse(name).name))("%s prints what it printed on a GPU", (name) => {
-      const transcript = readFileSync(`test/fixtures/raw-calls/${name}.txt`, "utf8");
-      expect(checkWithoutGpu([built("raw-calls"), name]).stdout).toBe(transcript);
+    test.each(RUNTIME_FILES)("%s prints what it printed on a GPU", (name) => {
+      expect(checkWithoutGpu([built("raw-calls"), name]).stdout).toBe(transcriptOf(name));
     });
 
     test.each(["legacy", "per-thread"])("a static constructor and linked device code work (%s)", (name) => {

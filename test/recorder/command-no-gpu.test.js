@@ -149,4 +149,7 @@ describe("a program that needs a GPU", () => {
     [["/lib/libcudart-d0da41ae.so.12"], /loaded NVIDIA's own runtime, \/lib\/libcudart-/],
     [["/torch/libcublas/libengine.so"], /libengine\.so has CUDA's static runtime/],
   ])("the reason for %j", (paths, reason) => expect(reasonsToNeedGpu(paths)).toEqual([matching(reason)]));
+
+  test("NVIDIA's compilers need none", () =>
+    expect(reasonsToNeedGpu(["/lib/libnvrtc.so.13", "/lib/libnvrtc-b51b459d.so.12", "libnvJitLink.so"])).toEqual([]));
 });

@@ -21,6 +21,12 @@ describe("a call that fails", () => {
     ["is a library's trial", (p) => p.alloc(8, { status, place: IN_LIBRARY }), []],
     ["finds no memory", (p) => p.alloc(2 ** 40, { status: 2, address: 0 }), ["failed-call"]],
     ["comes as the program exits", (p, address) => p.free(address, { status: 4 }), []],
+    ["destroys twice", (p) => p.call("refused:cuEventDestroy_v2", { status: 400 }), ["invalid-call"]],
+    ["has no context", (p, address) => p.free(address, { status: 201 }), ["failed-call"]],
+    ["has no context, twice", (p, at) => [201, 201, 0].map((each) => p.free(at, { status: each })), ["failed-call"]],
+    ["has no context, unlike the next line", (p, at) => (p.free(at, { status: 201 }), p.place++, p.sync()), ["failed-call"]],
+    ["gets a context and is made again", (p, at) => [201, 0].map((each) => p.free(at, { status: each })), []],
+    ["has no context in a library", (p, address) => p.free(address, { status: 201, place: IN_LIBRARY }), []],
     ["is not allowed in a capture", (p) => p.alloc(8, { status: 900 }), ["illegal-in-capture"]],
   ])("%s", (_, fail, kinds) => expect(kindsOf((p) => fail(p, p.alloc()))).toEqual(kinds));
 

@@ -70,10 +70,10 @@ export function runnablePythonCases(cases = PYTHON_CASES) {
 }
 
 /** Builds all CUDA cases into one program in `folder`, and gives its path. It needs nvcc 13. */
-export async function buildCudaProgram(folder) {
+export async function buildCudaProgram(folder, { nvcc = "nvcc", flags = [] } = {}) {
   const program = join(folder, "all-faults");
   const source = join(CUDA_FOLDER, "all-faults.cu");
-  await promisify(execFile)("nvcc", ["-arch=sm_90", "-lineinfo", "-g", source, "-o", program]);
+  await promisify(execFile)(nvcc, ["-arch=sm_90", "-lineinfo", "-g", ...flags, source, "-o", program]);
   return program;
 }
 

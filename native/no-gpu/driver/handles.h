@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <unordered_map>
+#include <unordered_set>
 #include <utility>
 
 #include "../../recorder/nvidia/structs.h"
@@ -46,18 +47,25 @@ class Handles {
     return found->second;
   }
 
+  // Destructors often run after a reset of the device. They get a code that says so, and that is no finding.
+  const std::shared_ptr<Object>& toDestroy(Handle handle) const {
+    return at(handle, endedWithContext_.count(handle) ? kContextIsDestroyed : kInvalidHandle);
+  }
+
   void remove(Handle handle) { byHandle_.erase(handle); }
 
+  // For those whose context ends.
   template <class Test>
   void removeEach(Test isGone) {
     for (auto each = byHandle_.begin(); each != byHandle_.end();)
-      each = isGone(*each->second) ? byHandle_.erase(each) : std::next(each);
+      each = isGone(*each->second) ? (endedWithContext_.insert(each->first), byHandle_.erase(each)) : std::next(each);
   }
 
   const auto& all() const { return byHandle_; }
 
  private:
   std::unordered_map<Handle, std::shared_ptr<Object>> byHandle_;
+  std::unordered_set<Handle> endedWithContext_;
 };
 
 }  // namespace nogpu

@@ -26,6 +26,10 @@ void destroyEvent(Call& call) {
   watch::forgetEvent(call.at(0));
 }
 
+void logIfRefused(Call& call) {
+  if (call.status) call.log("refused");
+}
+
 // In a capture, records and waits only make edges, or nodes that are listed when the graph is instantiated.
 void record(Call& call) {
   if (!call.status && isCapturing(call.streamAt(1))) return;
@@ -99,8 +103,8 @@ Handlers orderHandlers() {
       {"cuStreamCreate cuStreamCreateWithPriority",
        [](Call& c) { createStream(c, !(c.at<uint32_t>(1) & kNonBlocking)); }},
       {"cuGreenCtxStreamCreate", [](Call& c) { createStream(c, false); }},
-      {"cuStreamDestroy_v2", nullptr, destroyStream},
-      {"cuEventDestroy_v2", nullptr, destroyEvent},
+      {"cuStreamDestroy_v2", logIfRefused, destroyStream},
+      {"cuEventDestroy_v2", logIfRefused, destroyEvent},
       {"cuIpcOpenEventHandle", [](Call& c) { c.log("import-event event", {c.result(0)}); }},
       {"cuEventRecord cuEventRecordWithFlags", record},
       {"cuStreamWaitEvent", wait},

@@ -2,6 +2,8 @@
 import { basename } from "node:path";
 
 const PYTORCH = /^lib(torch|c10_cuda)/;
+/** They ask for a table if a driver is there, and work without it. */
+const COMPILERS = /^lib(nvrtc|nvJitLink|nvvm|nvfatbin)\b/;
 const REAL_RUNTIME = /^libcudart\b/;
 const PYTHON_BINDINGS = /\/cuda\/bindings\//;
 const NVIDIA_LIBRARIES = Object.entries({
@@ -46,5 +48,6 @@ function reasonOf(path: string): string {
 
 /** `paths` are one process's. With PyTorch, no change to the libraries that it loads would help. */
 export function reasonsToNeedGpu(paths: readonly string[]): string[] {
-  return paths.some((path) => PYTORCH.test(basename(path))) ? [needsGpu("PyTorch")] : paths.map(reasonOf);
+  if (paths.some((path) => PYTORCH.test(basename(path)))) return [needsGpu("PyTorch")];
+  return paths.filter((path) => !COMPILERS.test(basename(path))).map(reasonOf);
 }

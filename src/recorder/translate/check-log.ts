@@ -70,6 +70,7 @@ export function checkLog(stem: string, { leaks, onHeader, onOp, onProgress }: Ch
       if (cuts.position % ENTRIES_BETWEEN_REPORTS === 0) onProgress?.(calls.bytesRead / calls.totalBytes);
     }
     plan.site = undefined;
+    parts.failures.finish();
     for (const message of sites.troubles) plan.say({ kind: "recorder-trouble", message, fix: "" });
     // The frees may be in the part of the log that is lost.
     const last = simulator.finish({ leaks: leaks && calls.cutShortBy === undefined });

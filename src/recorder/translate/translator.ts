@@ -41,7 +41,10 @@ export function translatorOf(parts: Parts): (entry: Entry) => void {
   return (entry) => {
     const { action, call, fields } = entry;
     plan.site = sites.of(fields.place);
-    if (call !== undefined && action !== "other" && !nodes.isListing(fields.thread)) counts.calls++;
+    if (call !== undefined && action !== "other" && !nodes.isListing(fields.thread)) {
+      counts.calls++;
+      failures.noteCall(entry);
+    }
     if (action === "end-capture" && fields.hasEnded && nodes.openCaptures > 0) nodes.openCaptures--;
     if (fields.status) {
       if (!instances.get(fields.id)?.explainFailure(entry)) failures.report(entry);

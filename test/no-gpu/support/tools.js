@@ -1,6 +1,7 @@
 // The tools that these tests need beside a C++ compiler. .ci/tools installs what a machine lacks into build/tools.
-import { existsSync, realpathSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { spawnSync } from "node:child_process";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { findProgram } from "../../../dist/recorder/launch/programs.js";
 import { findNvcc } from "../../../dist/recorder/launch/toolkit.js";
@@ -23,5 +24,8 @@ export const pythonWithBindings = () =>
 
 export const cargo = () => found("cargo", findProgram("cargo"), join(INSTALLED, "rust/bin/cargo"));
 
-/** The folder with the include/ and lib/ of an nvcc's toolkit, in NVIDIA's layout and in conda-forge's. */
-export const toolkitOf = (compiler) => join(dirname(realpathSync(compiler)), "../targets/x86_64-linux");
+/** The folder with the include/ and lib/ of an nvcc's toolkit. It is asked, since it may be a link or a script. */
+export function toolkitOf(compiler) {
+  const { stderr } = spawnSync(compiler, ["--dryrun", "-E", "any.cu"], { encoding: "utf8" });
+  return join(/^#\$ INCLUDES="-I([^"]+)"/m.exec(stderr)[1], "..");
+}

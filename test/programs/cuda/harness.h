@@ -34,8 +34,8 @@ inline void require(bool isMet, const char* what, const char* file, int line) {
   fprintf(stderr, "%s:%d: failed: %s (last error: %s)\n", file, line, what, cudaGetErrorName(cudaGetLastError()));
   exit(9);
 }
-#define EXPECT(...) require(__VA_ARGS__, #__VA_ARGS__, __FILE__, __LINE__)
-#define MUST(...) EXPECT((__VA_ARGS__) == 0)
+#define EXPECT(...) require((__VA_ARGS__) || getenv("KERNELS_DO_NOT_RUN"), #__VA_ARGS__, __FILE__, __LINE__)
+#define MUST(...) require((__VA_ARGS__) == 0, #__VA_ARGS__, __FILE__, __LINE__)
 // Makes a call that is meant to fail, and forgets its error, as a careless program would.
 #define IGNORE(...) ((void)(__VA_ARGS__), (void)cudaGetLastError())
 

@@ -110,6 +110,8 @@ const FAMILIES = {
     ["cuMemAlloc_v2 0 64 !1", "alloc-device status=1 bytes=64"],
     ["cuMemAllocPitch_v2 8 8 100 3 4u !2", "alloc-device status=2"],
     ["cuMemFree_v2 5 !1", "free status=1 address=5"],
+    ["cuEventDestroy_v2 5 !400", "destroy-event event=5", "refused status=400"],
+    ["cuStreamDestroy_v2 7 !400", "destroy-stream id=7", "refused status=400"],
     ["cuMemcpyHtoD_v2 10 8 30 !1", `copy status=1 stream=1 to=10 from=8 bytes=30 ${ONE} isBlocking=1`],
     [`cuMemcpy2DAsync_v2 ${ROWS} 7 !1`, `copy status=1 stream=7 ${ROWS_ENTRY}`],
     ["cuMemcpy2D_v2 0 !1", "copy status=1"],

@@ -125,6 +125,7 @@ std::map<int, Words> wordsOfAll() {
   }
   // Programs look for these words.
   all[kInvalidValue].text = "invalid argument";
+  all[kInvalidDevice].text = "invalid device ordinal";
   return all;
 }
 

@@ -88,7 +88,10 @@ DRIVER_CALL(cuFuncSetSharedMemConfig, Handle function, int config) {
 }
 
 DRIVER_CALL(cuFuncGetModule, Handle* module, Handle function) { given(module) = functionAt(function).module->handle; }
-DRIVER_CALL(cuFuncGetName, const char** name, Handle function) { given(name) = functionAt(function).kernel->name.c_str(); }
+DRIVER_CALL(cuFuncGetName, const char** name, Handle function) {
+  require(function);
+  given(name) = functionAt(function).kernel->name.c_str();
+}
 DRIVER_CALL(cuFuncGetParamCount, Handle function, size_t* count) { given(count) = functionAt(function).kernel->sizes.size(); }
 
 DRIVER_CALL(cuFuncGetParamInfo, Handle function, size_t index, size_t* offset, size_t* bytes) {
@@ -122,7 +125,10 @@ DRIVER_CALL(cuKernelGetFunction, Handle* function, Handle kernel) {
 }
 
 DRIVER_CALL(cuKernelGetLibrary, Handle* library, Handle kernel) { given(library) = kernelAt(kernel).library->handle; }
-DRIVER_CALL(cuKernelGetName, const char** name, Handle kernel) { given(name) = kernelAt(kernel).kernel().name.c_str(); }
+DRIVER_CALL(cuKernelGetName, const char** name, Handle kernel) {
+  require(kernel);
+  given(name) = kernelAt(kernel).kernel().name.c_str();
+}
 DRIVER_CALL(cuKernelGetParamCount, Handle kernel, size_t* count) {
   given(count) = kernelAt(kernel).kernel().sizes.size();
 }

@@ -1,6 +1,8 @@
 // Who holds each address. All kinds of memory share one table, as they share one address space.
 #pragma once
 
+#include <optional>
+
 #include "../devices/contexts.h"
 
 namespace nogpu {
@@ -25,7 +27,7 @@ struct Allocation {
   bool isLive = true;
   // A kernel that did not run would have written it, so its bytes are not those of a real run.
   bool isKernelsOutput = false;
-  bool syncsCopies = false;
+  std::optional<bool> syncsCopies = {};
   std::shared_ptr<Hints> hints = {};
 
   Address end() const { return start + bytes; }

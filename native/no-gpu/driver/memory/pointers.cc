@@ -58,7 +58,7 @@ uint64_t valueOf(int attribute, const Allocation& allocation, Address address) {
     case kMemoryType: return allocation.isHostVisible() && !isManaged ? kHostMemory : kDeviceMemory;
     case kDevicePointer: return address;
     case kHostPointer: return allocation.isHostVisible() ? address : 0;
-    case kSyncsCopies: return allocation.syncsCopies || isManaged;
+    case kSyncsCopies: return allocation.syncsCopies.value_or(isManaged);
     case kBufferId:
     case kBlockId: return allocation.id;
     case kIsManaged: return isManaged;

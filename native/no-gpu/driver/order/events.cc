@@ -28,13 +28,14 @@ void recordOnStream(Handle handle, Handle streamHandle, unsigned flags) {
 }
 
 void destroyEvent(Handle handle) {
-  eventAt(handle);
+  events.toDestroy(handle);
   events.remove(handle);
 }
 
 void elapsedTime(float* millis, Handle first, Handle second) {
   require(millis, kInvalidHandle);
   const auto begin = eventAt(first), end = eventAt(second);
+  require(begin->context == end->context, kInvalidHandle);
   for (Event* event : {begin.get(), end.get()}) {
     require(event->keepsTime, kInvalidHandle);
     checkTimed(*event);

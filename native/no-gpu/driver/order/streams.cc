@@ -55,7 +55,7 @@ void createStream(Handle* handle, unsigned flags, int priority) {
 }
 
 void destroyStream(Handle handle) {
-  noteDestroyed(*streams.at(handle));
+  noteDestroyed(*streams.toDestroy(handle));
   streams.remove(handle);
 }
 

@@ -2,13 +2,14 @@
 import { formatSize } from "../../../core/support/index.js";
 import type { Entry } from "../../log/reader.js";
 import type { Sites } from "../../places/sites.js";
-import { type Plan, plainName } from "../plan.js";
+import { type Plan, plainName, type Verdict } from "../plan.js";
 import type { Mistakes } from "./mistakes.js";
 
 /** Without CUDA_ERROR_. */
 const ERRORS: Readonly<Record<number, string>> = {
   1: "INVALID_VALUE",
   2: "OUT_OF_MEMORY",
+  101: "INVALID_DEVICE",
   400: "INVALID_HANDLE",
   401: "ILLEGAL_STATE",
   700: "ILLEGAL_ADDRESS",
@@ -39,8 +40,9 @@ const NOT_SUPPORTED = 801;
 const ILLEGAL_ADDRESS = 700;
 const MISALIGNED_ADDRESS = 716;
 const FORK_NOT_JOINED = 904;
-/** Destructors meet the first two as a program exits. The runtime meets the third in a new thread, and calls again. */
-const UNREMARKABLE = new Set([4, 709, 201]);
+const NO_CONTEXT = 201;
+/** Destructors meet these as a program exits. */
+const UNREMARKABLE = new Set([4, 709]);
 /** After one of these, every call fails with it. */
 const CRASHES = new Set([700, 702, 710, 714, 715, 716, 717, 718, 719]);
 const MISTAKES = new Set([1, 400, 401, 713]);
@@ -49,6 +51,8 @@ export class FailedCalls {
   private firstUnfinished: { readonly name: string; readonly site: string | undefined } | undefined;
   private hasCrashed = false;
   private isCaptureRuined = false;
+  /** By thread, its last call, if that had no context. The runtime meets this in a new thread, and calls again. */
+  private readonly awaitingRetry = new Map<number, Verdict>();
 
   constructor(
     private readonly plan: Plan,
@@ -65,11 +69,24 @@ export class FailedCalls {
     this.isCaptureRuined = false;
   }
 
+  /** Before each call that is modelled. */
+  noteCall({ fields: { thread, status } }: Entry): void {
+    const earlier = this.awaitingRetry.size > 0 && this.awaitingRetry.get(thread);
+    if (!earlier) return;
+    this.awaitingRetry.delete(thread);
+    if (earlier.site !== this.plan.site || status === NO_CONTEXT) this.plan.say(earlier);
+  }
+
+  finish(): void {
+    for (const verdict of this.awaitingRetry.values()) this.plan.say(verdict);
+  }
+
   report(entry: Entry): void {
     const { status, place } = entry.fields;
     const name = plainName(entry.call!);
     const error = ERRORS[status] ? `CUDA_ERROR_${ERRORS[status]}` : `CUDA error ${status}`;
     if (UNREMARKABLE.has(status) || this.hasCrashed) return;
+    if (status === NO_CONTEXT) return this.noteNoContext(entry, name);
     if (CRASHES.has(status)) return this.reportCrash(status, error);
     if (status in CAPTURE_ERRORS) return this.reportInCapture(name, status);
     const known = MISTAKES.has(status) || status === NOT_SUPPORTED ? this.mistakes.find(entry, name) : undefined;
@@ -88,6 +105,18 @@ export class FailedCalls {
       name,
       message,
       fix: "Make sure that the program handles this failure.",
+    });
+  }
+
+  private noteNoContext({ action, fields }: Entry, name: string): void {
+    // A query that says "not ready" is not logged, so its second try may not be seen.
+    if (!this.sites.isDirect(fields.place) || action.startsWith("sync-")) return;
+    this.awaitingRetry.set(fields.thread, {
+      kind: "failed-call",
+      name,
+      site: this.plan.site,
+      message: `${name} failed with CUDA_ERROR_INVALID_CONTEXT, and so did nothing`,
+      fix: "Make a context current on this thread first, as with cuCtxSetCurrent.",
     });
   }
 

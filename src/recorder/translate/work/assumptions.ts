@@ -34,7 +34,7 @@ export class Assumptions {
     if (!owner || (kind === guessOf(kind) && !touches.addresses.includes(start))) return touches.add(kind, start, end);
     // Which bytes it would touch is a guess, but not that they are gone.
     if (isUnreachable || (owner.isFreed && !owner.isPrivate)) {
-      return touches.add(kind, start, owner.kind === "addresses" ? end : Math.max(end, owner.end));
+      return touches.add(kind, start, owner.kind === "addresses" ? end : Math.max(start + 1, owner.end));
     }
     const last = Math.min(end, owner.end);
     // The program's allocator has handed out parts of a pool, and the kernel works on some of those.

@@ -11,7 +11,7 @@ import { sarifRun } from "../support/reports.js";
 import { standInEnv } from "../support/stand-in/index.js";
 
 const EXAMPLE = "examples/no-gpu/upload.c";
-const NO_KERNELS = /Kernels did not run.* Their outputs hold the bytes that were there before\./;
+const NO_KERNELS = /Kernels did not run.* their outputs hold old bytes\./;
 const folder = mkdtempSync(join(tmpdir(), "memtwin-"));
 const [client, upload] = ["client", "upload"].map((name) => join(folder, name));
 const matching = (pattern) => expect.stringMatching(pattern);
@@ -112,6 +112,11 @@ describe("the report", () => {
   ])("a program that fails after %s is told of kernels' results: %s", (step, isTold) => {
     const { status, stderr } = check(client, step, "fail");
     expect([status, stderr.includes("A test of a kernel's result cannot pass here")]).toEqual([4, isTold]);
+  });
+
+  test("a refused call after a kernel is told of kernels' sizes", () => {
+    const isTold = (...steps) => check(client, ...steps).stderr.includes("a size that a kernel computes");
+    expect([isTold("launch", "allocate-none"), isTold("allocate-none"), isTold("launch")]).toEqual([true, false, false]);
   });
 
   test("a program that makes no call is no success", () => {

@@ -13,7 +13,7 @@ import { moduleReply } from "../../dist/recorder/modules/messages.js";
 import { USE } from "../../dist/recorder/modules/module.js";
 
 const fixture = (name) => fileURLToPath(new URL(`../fixtures/modules/${name}`, import.meta.url));
-const { reads, writes, atomics, unknown, signals, readsBeyond, writesBeyond } = USE;
+const { reads, writes, atomics, unknown, signals, readsBeyond, writesBeyond, below } = USE;
 
 /** It takes an address and an int. */
 const kernel = (name, use, { shift, variables = {}, basis = "ptx" } = {}) => ({
@@ -34,6 +34,8 @@ const MODULE = {
     ...Object.entries({ reads, writes, atomics, unknown }).map(([name, use]) => kernel(name, use)),
     kernel("readsAndAtomics", reads | atomics),
     kernel("readsAndUnknown", reads | unknown),
+    kernel("writesBelow", writes | below),
+    kernel("gathersBelow", reads | readsBeyond | below),
     kernel("polls", reads | signals),
     kernel("gathers", reads | readsBeyond),
     kernel("scatters", reads | writesBeyond),
@@ -83,6 +85,14 @@ test.each([
   ["launch('polls', device('a')); launch('polls', pinned('b'))", "read a 1000, may-read b 1000"],
   ["a = device('a'); launch('named', a); launch('named', a)", "no-ptx named, write a 1000, write a 1000"],
 
+  ["launch('writesBelow', device('a'))", "write a 1000"],
+  ["launch('writesBelow', device('a') + 100)", "write a+100 900, may-write a 100"],
+  ["launch('writesBelow', device('a') + 1000)", "may-write a 1000"],
+  [
+    "launch('gathersBelow', holding(device('t'), device('a'), device('b')) + 8)",
+    "read t+8 992, may-read t 8, may-read b 1000, may-read a 1000",
+  ],
+
   ["launch('shifted', device('a'), 10)", "write a+40 960"],
   ["launch('shifted', device('a') + 80, -10)", "write a+40 960"],
   ["launch('shifted', device('a'), 250)", "write a 1000"],
@@ -99,6 +109,10 @@ test.each([
     "launch('gathers', holding(device('t'), holding(device('u'), device('a'))))",
     "read t 1000, may-read u 1000, may-read a 1000",
   ],
+  [
+    "t, a, b = device('t'), device('a'), device('b'); holding(t, a, b); free(a); launch('gathers', t)",
+    "read t 1000, may-read b 1000, may-read a 1",
+  ],
   ["launch('gathers', holding(device('t'), device('a', 2**30)))", "read t 1000, may-read a 1073741824"],
   ["t = device('t'); launch('gathers', t); launch('gathers', t)", "unseen-pointers gathers, read t 1000, read t 1000"],
   [
@@ -110,7 +124,7 @@ test.each([
     "write t 1000, unseen-pointers gathers, read t 1000, may-read a 1000",
   ],
 
-  ["variable('word'); variable('array'); launch('writesVariables')", "write word 8, may-write array 64"],
+  ["variable('word'); variable('array'); launch('writesVariables')", "write word 8, write array 64"],
   [
     "holding(variable('word'), device('a')); variable('array'); launch('readsVariables')",
     "read word 8, read array 64, may-write a 1000",

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { USE } from "../../src/recorder/modules/module.js";
 import { readPtx } from "../../src/recorder/modules/ptx/index.js";
 import { HEAD, kernelWith, usesOf } from "./ptx/uses.js";
 
@@ -33,6 +34,16 @@ describe("kinds of access", () => check([
   ["a pointer that is compared or stored", "0:w", "setp.eq.u64 %p, %b, %c; @%p st.global.u64 [%a], %b;"],
   ["a pointer that is stored and fetched again", "0:rwW 8:?", "st.u64 [%a], %b; ld.u64 %x1, [%a]; st.u32 [%x1], 1;"],
 ]));
+
+test.each([
+  ["ld.u32 %r1, [%a+-4];", true],
+  ["sub.s64 %x1, %a, %i; ld.u32 %r1, [%x1];", true],
+  ["add.s64 %x1, %a, -8; add.s64 %x2, %x1, %i; ld.u32 %r1, [%x2+4];", true],
+  ["add.s64 %x1, %a, 8; add.s64 %x2, %x1, %i; ld.u32 %r1, [%x2+-4];", false],
+])("whether %s may lie below its pointer: %s", (body, isBelow) => {
+  const [{ use }] = readPtx([kernelWith(body)]).kernels[0].pointers;
+  expect(use).toBe(USE.reads | (isBelow ? USE.below : 0));
+});
 
 // prettier-ignore
 describe("arithmetic", () => check([

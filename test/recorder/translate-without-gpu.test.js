@@ -63,6 +63,15 @@ describe("a kernel that is given", () => {
     expect([0, 512].map((offset) => check(withSecondAt(offset)).kinds)).toEqual([["race"], []]);
   });
 
+  test("a block, and a negative index, stays within that block", () => {
+    const { kinds } = check(({ p, buffer, kernel }) => {
+      for (const start of [0, 512]) p.tensor(buffer + start, 512, 0);
+      kernel("writes");
+      p.kernel(p.stream(), { writes: [[buffer + 512, 512]], mayWrite: [[buffer, 512]], given: [buffer + 512] });
+    });
+    expect(kinds).toEqual([]);
+  });
+
   test.each([0, 512])("a freed block at byte %i of its pool uses it after its free", (offset) => {
     const { kinds } = check(({ p, buffer, kernel }) => (p.freeTensor(p.tensor(buffer + offset, 256, 0), 0), kernel("writes", offset)));
     expect(kinds).toEqual(["use-after-free"]);
@@ -72,6 +81,14 @@ describe("a kernel that is given", () => {
     const withWritten = (bytes) => ({ p, buffer, kernel }) => (p.fill(LEGACY, buffer, bytes), kernel("reads", 0, LEGACY));
     expect([0, 1].map((bytes) => check(withWritten(bytes)).kinds)).toEqual([["uninitialized-read"], []]);
   });
+});
+
+test("a guess about a module's variable is kept", () => {
+  const { kinds } = check(({ p }) => {
+    const variable = p.addresses(64);
+    for (const kind of ["writes", "mayWrite"]) p.kernel(p.stream(), { [kind]: [[variable, 64]], given: [] });
+  });
+  expect(kinds).toEqual(["possible-race"]);
 });
 
 test.each([

@@ -12,6 +12,8 @@ export const USE = {
   /** It loads pointers from there, at any depth, and reads or writes through those. */
   readsBeyond: 32,
   writesBeyond: 64,
+  /** An access may lie below the address, as with a negative index. */
+  below: 128,
 } as const;
 
 /** A range of the bytes in which a launch's parameters lie, as in a struct. */

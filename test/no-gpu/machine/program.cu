@@ -1,4 +1,4 @@
-// What no GPU at hand can show: a large card in little memory, and two cards.
+// What only the stand-ins do: a large card in little memory, two cards, and kernels that are read and not run.
 #include <cuda_runtime.h>
 #include <sys/resource.h>
 
@@ -29,8 +29,18 @@ void fillTheCard() {
 
 void allocateAgain() {
   int* first = allocated(1000);
+  int word = 1;
+  cudaMemset(first, 1, 1000);
   cudaFree(first);
-  printf("%d\n", allocated(1000) == first);
+  int* second = allocated(1000);
+  store<<<1, 1>>>(second);
+  cudaMemcpy(&word, second, sizeof word, cudaMemcpyDefault);
+  printf("same %d, holds %d", second == first, word);
+  int* third = allocated(1000);
+  cudaMemset(third, 1, 1);
+  store<<<1, 1>>>(third);
+  cudaMemcpy(&word, third, 1, cudaMemcpyDefault);
+  printf(", keeps %d\n", word);
 }
 
 void readDeviceMemory() {
@@ -38,9 +48,9 @@ void readDeviceMemory() {
   printf("%d\n", memory[2]);  // crashes on the device's
 }
 
-void readFreedMemory() {
+void readFreedMemory(size_t bytes) {
   int* memory;
-  cudaMallocHost(&memory, 4 << 20);
+  cudaMallocHost(&memory, bytes);
   cudaFreeHost(memory);
   printf("%d\n", *static_cast<volatile int*>(memory));  // crashes on the freed
 }
@@ -51,6 +61,25 @@ void storeOnAnother(bool hasAccess) {
   if (hasAccess) cudaDeviceEnablePeerAccess(0, 0);
   store<<<1, 1>>>(memory);
   cudaDeviceSynchronize();
+}
+
+__device__ int array[64];
+__global__ void storeInArray() { array[threadIdx.x] = 1; }
+
+void raceOnArray() {
+  for (cudaStream_t stream : {cudaStream_t{}, cudaStream_t{}}) {
+    cudaStreamCreate(&stream);
+    storeInArray<<<1, 64, 0, stream>>>();
+  }
+}
+
+__global__ void storeThrough(int** table) { *table[threadIdx.x] = 1; }
+
+void storeThroughStaleTable() {
+  int *buffers[] = {allocated(), allocated()}, **table = reinterpret_cast<int**>(allocated(sizeof buffers));
+  cudaMemcpy(table, buffers, sizeof buffers, cudaMemcpyDefault);
+  cudaFree(buffers[0]);
+  storeThrough<<<1, 2>>>(table);
 }
 
 void destroyStream(bool isAfterReset) {
@@ -65,7 +94,10 @@ int main(int, char** words) {
   if (name == "fill-the-card") fillTheCard();
   if (name == "allocate-again") allocateAgain();
   if (name == "read-device-memory") readDeviceMemory();
-  if (name == "read-freed-memory") readFreedMemory();
+  if (name == "read-freed-pages") readFreedMemory(4 << 20);
+  if (name == "read-freed-bytes") readFreedMemory(64);
+  if (name == "array") raceOnArray();
+  if (name == "freed-in-table") storeThroughStaleTable();
   if (name == "peer" || name == "no-peer") storeOnAnother(name == "peer");
   if (name == "destroy-twice" || name == "destroy-after-reset") destroyStream(name != "destroy-twice");
 }

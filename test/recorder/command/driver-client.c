@@ -51,12 +51,13 @@ static void askForTable(void) {
 }
 
 int main(int count, char **arguments) {
-  void *context;
+  void *context, *unused;
   if (cuInit(0) || cuDevicePrimaryCtxRetain(&context, 0) || cuCtxSetCurrent(context)) return 9;
   for (int index = 1; index < count; index++) {
     const char *step = arguments[index];
     if (strcmp(step, "describe") == 0) describe();
     if (strcmp(step, "allocate") == 0) allocate();
+    if (strcmp(step, "allocate-none") == 0) cuMemAlloc_v2(&unused, 0);
     if (strcmp(step, "launch") == 0) launch();
     if (strcmp(step, "free-twice") == 0) freeTwice();
     if (strcmp(step, "table") == 0) askForTable();

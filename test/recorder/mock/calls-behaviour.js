@@ -6,9 +6,9 @@ const ONE = "rows=1 layers=1";
 const POINTER = `[${4 * DEVICE + 1}]`;
 // Each end: x, y, (z, level), type, host, device, array, (context), pitch, (rows).
 const ROWS = "[1 2 1u 1000 0 0 100  3 4 2u 0 5000 0 200  16 3]";
-const ROWS_ENTRY = "to=5803 from=1201 bytes=16 rows=3 toPitch=200 fromPitch=100 layers=1";
+const ROWS_ENTRY = "to=5803 from=1201 bytes=16 rows=3 toPitch=200 fromPitch=100 layers=1 toLayerPitch=1400 fromLayerPitch=500";
 const LAYERS = "[1 2 3 0 2u 0 1000 0 0 10 4  0 0 0 0 3u 0 0 9 0 0 0  8 2 5]";
-const LAYERS_ENTRY = "from=1141 bytes=8 rows=2 fromPitch=10 layers=5 fromLayerPitch=40";
+const LAYERS_ENTRY = "from=1141 bytes=8 rows=2 toPitch=8 fromPitch=10 layers=5 toLayerPitch=16 fromLayerPitch=40";
 const BATCH = "[10 20] [30 40] [5 6] 2 [1u 0u 0 0 2u] [0 1] 2";
 const BATCH_ENTRIES = [`copy stream=7 to=10 from=30 bytes=5 ${ONE}`, `copy stream=7 to=20 bytes=6 ${ONE}`];
 const BATCH_3D = "2 [1u 100 0 0 0  1u 900 32 4 0  8 2 3 1u 0u  2u 5 0 0 0  1u 900 0 0 0  1 1 1 1u 0u]";
@@ -48,6 +48,11 @@ const FAMILIES = {
     ["cuMemcpyDtoHAsync_v2 10 20 30 7", `copy stream=7 to=10 from=20 bytes=30 ${ONE}`],
     ["cuMemcpyPeerAsync 10 1 20 2 30 7", `copy stream=7 to=10 from=20 bytes=30 ${ONE}`],
     [`cuMemcpy2D_v2 ${ROWS}`, `copy stream=1 ${ROWS_ENTRY} isBlocking=1`],
+    // To the driver, a pitch of 0 means rows with no gaps.
+    [
+      "cuMemcpy2D_v2 [0 0 1u 1000 0 0 0  0 0 2u 0 5000 0 0  16 3]",
+      "copy stream=1 to=5000 from=1000 bytes=16 rows=3 toPitch=16 fromPitch=16 layers=1 toLayerPitch=48 fromLayerPitch=48 isBlocking=1",
+    ],
     [`cuMemcpy3DAsync_v2 ${LAYERS} 7`, `copy stream=7 ${LAYERS_ENTRY}`],
     [`cuMemcpyBatchAsync ${BATCH} 0 7`, ...BATCH_ENTRIES],
     [`cuMemcpyBatchAsync_v2 ${BATCH} 7`, ...BATCH_ENTRIES],

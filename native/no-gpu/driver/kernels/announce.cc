@@ -2,6 +2,8 @@
 #include <cstring>
 
 #include "../entry/recording.h"
+#include "../memory/bytes.h"
+#include "../memory/mappings.h"
 #include "beyond.h"
 #include "launch.h"
 #include "modules.h"
@@ -13,8 +15,6 @@ using recorder::Access;
 using recorder::AccessKind;
 
 constexpr unsigned kDirectUses = kReads | kWrites | kAtomics, kUsesBeyond = kReadsBeyond | kWritesBeyond;
-// A larger variable is an array or a struct, of which a kernel may change only a part.
-constexpr uint64_t kMostScalarBytes = 8;
 
 // They keep their room from one launch to the next.
 auto& accesses = lasting<std::vector<Access>>();
@@ -37,6 +37,12 @@ int64_t shiftOf(const Kernel::Pointer& pointer, const char* arguments) {
   return __builtin_mul_overflow(int64_t(bits << spareBits) >> spareBits, pointer.scale, &bytes) ? 0 : bytes;
 }
 
+// The last owner's bytes could pass for a huge count that the kernel has stored, as Thrust's do. Zeros are harmless.
+void markAsOutput(Allocation& allocation) {
+  const bool isUntouched = !std::exchange(allocation.isKernelsOutput, true) && !allocation.isTarget;
+  if (isUntouched && allocation.kind <= Allocation::kPooled) fillBytes(allocation.start, 0, allocation.bytes);
+}
+
 class Footprint {
  public:
   explicit Footprint(const Context& context) : context_(context), search_(context) {
@@ -56,16 +62,17 @@ class Footprint {
     if (allocation && isThere(context_, *allocation, address, use & (kWrites | kAtomics))) {
       if (address != allocation->start) listener->onInnerPointer();
       add(*allocation, address, usableEnd(*allocation, address), use, false);
-    } else if (use & (kDirectUses | kUsesBeyond) && !isJustPastEnd(address)) {
+      addBelow(*allocation, address, use);
+    } else if (isJustPastEnd(address)) {
+      addBelow(*allocationAt(address - 1), address, use);
+    } else if (use & (kDirectUses | kUsesBeyond)) {
       accesses.push_back({recorder::kUnreachable + kindOf(use, false), address, 1});
     }
   }
 
   void addVariable(Address address, unsigned use) {
     Allocation* allocation = allocationAt(address);
-    if (!allocation) return;
-    add(*allocation, address, allocation->end(), use,
-        allocation->bytes > kMostScalarBytes && use & (kWrites | kAtomics));
+    if (allocation) add(*allocation, address, allocation->end(), use, false);
   }
 
   // Gives whether it saw all the pointers that the kernel would load.
@@ -73,8 +80,9 @@ class Footprint {
     sawAll_ &= search_.lookDeeper();
     for (const auto& [allocation, lowest, end, isWritten] : search_.targets())
       push(*allocation, isWritten ? recorder::kMayWrite : recorder::kMayRead, lowest, end);
+    for (const Address freed : search_.freed()) accesses.push_back({recorder::kMayRead, freed, 1});
     // Only now, so that the launch's own writes cast no doubt on the tables that it reads.
-    for (Allocation* output : outputs) output->isKernelsOutput = true;
+    for (Allocation* output : outputs) markAsOutput(*output);
     return sawAll_;
   }
 
@@ -99,6 +107,13 @@ class Footprint {
     const bool isCovered = use & kDirectUses && kind == recorder::kMayWrite;
     if (use & kUnknownUse && !isCovered) push(allocation, recorder::kMayWrite, start, end);
     if (use & kUsesBeyond) sawAll_ &= search_.lookIn(allocation, start, end, use & kWritesBeyond);
+  }
+
+  void addBelow(Allocation& allocation, Address address, unsigned use) {
+    if (!(use & kBelow) || address == allocation.start) return;
+    const Mapping* mapping = mappingAt(address - 1);
+    if (mapping || allocation.kind != Allocation::kReserved)
+      add(allocation, mapping ? mapping->start : allocation.start, address, use, true);
   }
 
   const Context& context_;

@@ -15,6 +15,7 @@ constexpr uint64_t kGlanceBytes = 256;
 
 bool PointerSearch::note(Address address, bool isWritten) {
   Allocation* allocation = allocationAt(address);
+  if (!allocation && wasFreedAt(address)) freed_.insert(address);
   if (!allocation || !isThere(context_, *allocation, address, false)) return false;
   const Address end = usableEnd(*allocation, address);
   const auto [entry, isNew] = indices_.try_emplace(end, targets_.size());

@@ -33,6 +33,8 @@ class PointerSearch {
   bool lookDeeper();
 
   const std::vector<Target>& targets() const { return targets_; }
+  // The starts of freed allocations, among the words.
+  const std::set<Address>& freed() const { return freed_; }
 
  private:
   struct Outcome {
@@ -44,6 +46,7 @@ class PointerSearch {
   const Context& context_;
   uint64_t bytesLeft_ = 64 << 10;
   std::vector<Target> targets_;
+  std::set<Address> freed_;
   // Each target's place in that list, by its end.
   std::map<Address, size_t> indices_;
 };

@@ -17,6 +17,7 @@ enum Use : unsigned {
   kSignals = 16,
   kReadsBeyond = 32,
   kWritesBeyond = 64,
+  kBelow = 128,
 };
 
 struct Kernel {

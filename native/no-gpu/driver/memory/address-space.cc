@@ -60,6 +60,16 @@ Address takePages(Allocation::Kind kind, uint64_t bytes, Address wish, uint64_t 
   return start;
 }
 
+// As on a GPU, the host crashes on a page once the last small allocation in it is freed.
+void countUsers(Address start, uint64_t bytes, int change) {
+  static auto& usersByPage = lasting<std::map<Address, int>>();
+  for (Address page = start - start % kPageBytes; page < start + bytes; page += kPageBytes) {
+    const int before = std::exchange(usersByPage[page], usersByPage[page] + change);
+    if (before == 0 || before + change == 0)
+      mprotect(pointerTo(page), kPageBytes, before ? PROT_NONE : PROT_READ | PROT_WRITE);
+  }
+}
+
 }  // namespace
 
 const Arena* arenaAt(Address address) {
@@ -74,16 +84,23 @@ Address takeAddresses(Allocation::Kind kind, uint64_t bytes, Address wish, uint6
   if (bytes > kLargestSmall) return takePages(kind, roundedBytes(bytes), wish, std::max(align, kPageBytes));
   FreeRanges& small = heaps[kind].small;
   align = std::max(align, kSmallStep);
-  if (const Address start = small.take(roundedBytes(bytes), align)) return start;
-  small.add(takePages(kind, kPageBytes, 0, kPageBytes), kPageBytes);
-  return small.take(roundedBytes(bytes), align);
+  Address start = small.take(roundedBytes(bytes), align);
+  if (!start) {
+    small.add(takePages(kind, kPageBytes, 0, kPageBytes), kPageBytes);
+    start = small.take(roundedBytes(bytes), align);
+  }
+  if (isOnHost(kind)) countUsers(start, bytes, 1);
+  return start;
 }
 
+// As on a GPU, a small allocation leaves its bytes to the next.
 void giveAddressesBack(Allocation::Kind kind, Address start, uint64_t bytes) {
   const uint64_t rounded = roundedBytes(bytes);
-  if (bytes <= kLargestSmall) return heaps[kind].small.add(start, rounded);
-  heaps[kind].pages.add(start, rounded);
-  if (!isOnHost(kind)) return fillBytes(start, 0, rounded);
+  const bool isSmall = bytes <= kLargestSmall;
+  (isSmall ? heaps[kind].small : heaps[kind].pages).add(start, rounded);
+  if (!isSmall && !isOnHost(kind)) fillBytes(start, 0, rounded);
+  if (!isOnHost(kind)) return;
+  if (isSmall) return countUsers(start, bytes, -1);
   const Arena& arena = *arenaAt(start);
   madvise(arena.mirror + (start - arena.start), rounded, MADV_REMOVE);
   mprotect(pointerTo(start), rounded, PROT_NONE);

@@ -27,6 +27,8 @@ struct Allocation {
   bool isLive = true;
   // A kernel that did not run would have written it, so its bytes are not those of a real run.
   bool isKernelsOutput = false;
+  // A copy or a fill has written to it, or will.
+  bool isTarget = false;
   std::optional<bool> syncsCopies = {};
   std::shared_ptr<Hints> hints = {};
 

@@ -25,8 +25,9 @@ bool canCopyThrough(const Mapping& mapping, bool isWrite) {
 }
 
 void checkRange(Address start, uint64_t bytes, bool isWrite, bool mayBePageable) {
-  const Allocation* allocation = allocationAt(start);
+  Allocation* allocation = allocationAt(start);
   if (!allocation) return require(mayBePageable && start && bytes < kMostBytes && !arenaAt(start));
+  allocation->isTarget |= isWrite;
   if (allocation->kind != Allocation::kReserved) return require(bytes <= allocation->end() - start);
   for (Address at = start; at - start < bytes; at = mappingAt(at)->end)
     require(canCopyThrough(given(mappingAt(at)), isWrite));

@@ -71,7 +71,9 @@ void queueBatch(Handle handle, unsigned count, const ValueStep* steps, unsigned 
 void check(const ValueStep& step) {
   checkShape(step);
   if (step.operation == kBarrier) return;
-  require(step.address + bytesOf(step) <= usableEnd(given(allocationAt(step.address)), step.address));
+  Allocation& allocation = given(allocationAt(step.address));
+  require(step.address + bytesOf(step) <= usableEnd(allocation, step.address));
+  allocation.isTarget |= isWrite(step);
 }
 
 Job jobOf(const ValueStep& step) {

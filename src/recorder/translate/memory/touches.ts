@@ -87,6 +87,15 @@ export class Touches {
     owner.isWritten ||= guessOf(kind) === "mayWrite";
   }
 
+  addVariables(kind: AccessKind, start: number, end: number): void {
+    if (start < LOWEST_VARIABLE || this.memory.driversOwn.liveIn(start, end) || end - start > MOST_VARIABLE_BYTES)
+      return;
+    for (let at = start; at < end; at = pageOf(at) + PAGE_BYTES) {
+      const page = this.memory.variablesAt(at);
+      this.name(kind, page, at, Math.min(end, page.end));
+    }
+  }
+
   private pointedOwners(): Set<Owner> {
     return (this.pointed ??= new Set(
       this.addresses.map((address) => this.ownerOf(address)).filter((owner) => owner !== undefined),
@@ -159,15 +168,6 @@ export class Touches {
       freed.parent || this.isPointedTo(freed) || this.memory.allocations.liveIn(page, page + PAGE_BYTES);
     if (isCertain) this.noteMisstep(freed, kind, start, end);
     else this.name(guessOf(kind), freed, start, end);
-  }
-
-  private addVariables(kind: AccessKind, start: number, end: number): void {
-    if (start < LOWEST_VARIABLE || this.memory.driversOwn.liveIn(start, end) || end - start > MOST_VARIABLE_BYTES)
-      return;
-    for (let at = start; at < end; at = pageOf(at) + PAGE_BYTES) {
-      const page = this.memory.variablesAt(at);
-      this.name(kind, page, at, Math.min(end, page.end));
-    }
   }
 
   private noteCrossing(from: Owner, into: Owner, end: number): void {

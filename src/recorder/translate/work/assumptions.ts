@@ -6,7 +6,7 @@ import { type Pointers, Touches } from "../memory/touches.js";
 import type { Memory } from "../memory/memory.js";
 import type { VirtualMemory } from "../memory/virtual-memory.js";
 import type { Verdict } from "../plan.js";
-import { type Access, guessOf } from "./accesses.js";
+import { type Access, type AccessKind, guessOf } from "./accesses.js";
 import type { Cuts } from "./cuts.js";
 import type { Work } from "./work.js";
 
@@ -30,8 +30,12 @@ export class Assumptions {
   }
 
   private add(touches: Touches, { kind, start, end, isUnreachable }: Access, owner: Owner | undefined): void {
-    // A variable of the module's, or a buffer that a pointer in memory leads to.
-    if (!owner || (kind === guessOf(kind) && !touches.addresses.includes(start))) return touches.add(kind, start, end);
+    // A negative index stays within the block that the kernel was given.
+    const given = kind === guessOf(kind) && touches.addresses.includes(end) ? touches.ownerOf(end) : undefined;
+    if (given?.parent && given.parent.start <= start && start < given.start) return touches.add(kind, given.start, end);
+    const isGuess = kind === guessOf(kind);
+    if (!owner) return isGuess ? touches.addVariables(kind, start, end) : touches.add(kind, start, end);
+    if (isGuess && !touches.addresses.includes(start)) return this.addReached(touches, kind, start, end, owner);
     // Which bytes it would touch is a guess, but not that they are gone.
     if (isUnreachable || (owner.isFreed && !owner.isPrivate)) {
       return touches.add(kind, start, owner.kind === "addresses" ? end : Math.max(start + 1, owner.end));
@@ -42,6 +46,12 @@ export class Assumptions {
     const certainEnd = isStart ? Math.min(last, this.cuts.firstPartEnd(owner)) : start;
     if (start < certainEnd) touches.add(kind, start, certainEnd);
     if (certainEnd < last) touches.add(guessOf(kind), certainEnd, last);
+  }
+
+  /** Bytes below a pointer, or those that a pointer in memory leads to. */
+  private addReached(touches: Touches, kind: AccessKind, start: number, end: number, owner: Owner): void {
+    if (owner.isFreed && !owner.parent) touches.name(kind, owner, start, Math.min(end, owner.end));
+    else touches.add(kind, start, end);
   }
 
   /** Undefined if the plan shows it: the memory was freed, or has no pages. */

@@ -52,5 +52,5 @@ export function pointersOf(uses: Uses, bytes: number, budget: Budget): Pointer[]
 /** Whatever conflicts with a read conflicts with a write too. */
 function implied(use: number): number {
   const direct = use & USE.writes ? USE.reads | USE.atomics : 0;
-  return use | direct | (use & USE.writesBeyond ? USE.readsBeyond : 0) | USE.signals;
+  return use | direct | (use & USE.writesBeyond ? USE.readsBeyond : 0) | USE.signals | USE.below;
 }

@@ -43,19 +43,21 @@ export class Uses {
   }
 
   /** Notes an access, and gives the origins through which it may reach global memory. */
-  note(address: Value, { space, bytes, use }: Access): readonly Origin[] {
+  note(address: Value, { space, offset, bytes, use }: Access): readonly Origin[] {
     const { terms, places } = address;
     if (terms.length === 0 || space === "shared" || space === "private") return NO_ORIGINS;
     // With no address to be seen in it, one of its numbers must be one.
     const isLost = !terms.some(isBase) && (space === "global" || places.length === 0);
     const shift = shiftOf(address);
+    const below = mayFall(address) || address.constant + offset < 0 ? USE.below : 0;
     const reached: Origin[] = [];
     for (const term of terms) {
       if (term.role < ROLE.doubtful && !isLost && !(term.role === ROLE.byteIndex && bytes > 1)) continue;
       const { origin } = term;
       const own = shift.find((one) => one.origin !== origin);
       const isAlone = own && shift.length === (shift.includes(term) ? 2 : 1);
-      this.add(origin, isBase(term) || origin.kind === "loaded" ? use : USE.unknown, isAlone ? own : undefined);
+      const known = isBase(term) || origin.kind === "loaded" ? use : USE.unknown;
+      this.add(origin, known | below, isAlone ? own : undefined);
       reached.push(origin);
     }
     return reached;
@@ -79,7 +81,7 @@ export class Uses {
     if (origin.kind === "loaded") {
       const reads = use & (USE.reads | USE.atomics | USE.unknown | USE.readsBeyond) ? USE.readsBeyond : 0;
       const writes = use & (USE.writes | USE.atomics | USE.unknown | USE.writesBeyond) ? USE.writesBeyond : 0;
-      this.byOrigin.set(origin.root, (this.byOrigin.get(origin.root) ?? 0) | reads | writes);
+      this.byOrigin.set(origin.root, (this.byOrigin.get(origin.root) ?? 0) | reads | writes | (use & USE.below));
       return;
     }
     this.byOrigin.set(origin, (this.byOrigin.get(origin) ?? 0) | use);

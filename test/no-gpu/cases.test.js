@@ -17,7 +17,12 @@ const WARNED_OF = `
 /** Overruns, and reads of a buffer that was written in part. */
 const MISSED = ["block_overrun_into_free_bytes", "kernel_overruns", "half_never_written", "row_padding_never_written"];
 /** A kernel is given a buffer's start, and leaves alone what another touches. */
-const TAKEN_FOR_WHOLE = ["pointers_in_structs", "footprint_follows_data", "footprint_in_a_graph_follows_data", "managed_halves"];
+const TAKEN_FOR_WHOLE = [
+  "pointers_in_structs",
+  "footprint_follows_data",
+  "footprint_in_a_graph_follows_data",
+  "managed_halves",
+];
 /** PTX shows that a kernel reads a constant, which on a GPU is a guess. And no kernel crashes. */
 const OTHER_KINDS = { constant_uploaded_late: ["race"], ends_with_an_illegal_address: ["race"] };
 const UNSUPPORTED = ["loop_in_a_graph", "textures_over_memory_and_arrays"];
@@ -47,7 +52,8 @@ describe.skipIf(!nvcc())("with no GPU", () => {
     const { stdout, stderr, report } = await runChecked(commandOf(one, { fixed, cudaProgram }), options);
     const { findings, warnings, errors } = report;
     expect(errors).toEqual([]);
-    if (UNSUPPORTED.includes(one.name)) return expect(kindsOf([...findings, ...warnings])).toEqual(["unsupported-call"]);
+    if (UNSUPPORTED.includes(one.name))
+      return expect(kindsOf([...findings, ...warnings])).toEqual(["unsupported-call"]);
     if (one.endsNormally) expect(stdout, stderr).toMatch(/^done$/m);
 
     if (fixed && TAKEN_FOR_WHOLE.includes(one.name)) {

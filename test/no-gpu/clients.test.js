@@ -105,6 +105,9 @@ describe.skipIf(!nvcc())("a program that nvcc built", () => {
 
   test("runs with the shared one, though its RPATH leads to NVIDIA's", () => {
     const rpath = `--disable-new-dtags,-rpath,${join(toolkitOf(nvcc()), "lib")}`;
-    expect(checkWithoutGpu([built("-cudart", "shared", "-Xlinker", rpath)])).toMatchObject({ status: 0, report: { findings: [], warnings: [], errors: [] } });
+    expect(checkWithoutGpu([built("-cudart", "shared", "-Xlinker", rpath)])).toMatchObject({
+      status: 0,
+      report: { findings: [], warnings: [], errors: [] },
+    });
   });
 });

@@ -116,7 +116,11 @@ describe("the report", () => {
 
   test("a refused call after a kernel is told of kernels' sizes", () => {
     const isTold = (...steps) => check(client, ...steps).stderr.includes("a size that a kernel computes");
-    expect([isTold("launch", "allocate-none"), isTold("allocate-none"), isTold("launch")]).toEqual([true, false, false]);
+    expect([isTold("launch", "allocate-none"), isTold("allocate-none"), isTold("launch")]).toEqual([
+      true,
+      false,
+      false,
+    ]);
   });
 
   test("a program that makes no call is no success", () => {

@@ -24,7 +24,11 @@ describe("a call that fails", () => {
     ["destroys twice", (p) => p.call("refused:cuEventDestroy_v2", { status: 400 }), ["invalid-call"]],
     ["has no context", (p, address) => p.free(address, { status: 201 }), ["failed-call"]],
     ["has no context, twice", (p, at) => [201, 201, 0].map((each) => p.free(at, { status: each })), ["failed-call"]],
-    ["has no context, unlike the next line", (p, at) => (p.free(at, { status: 201 }), p.place++, p.sync()), ["failed-call"]],
+    [
+      "has no context, unlike the next line",
+      (p, at) => (p.free(at, { status: 201 }), p.place++, p.sync()),
+      ["failed-call"],
+    ],
     ["gets a context and is made again", (p, at) => [201, 0].map((each) => p.free(at, { status: each })), []],
     ["has no context in a library", (p, address) => p.free(address, { status: 201, place: IN_LIBRARY }), []],
     ["is not allowed in a capture", (p) => p.alloc(8, { status: 900 }), ["illegal-in-capture"]],

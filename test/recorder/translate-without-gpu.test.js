@@ -9,7 +9,8 @@ function check(write) {
   const p = new Program();
   p.logs.places.push(["without-gpu"], ["inner-pointers"]);
   const buffer = p.alloc(BYTES);
-  const kernel = (kind, offset = 0, stream = p.stream()) => p.kernel(stream, { [kind]: [[buffer + offset, BYTES - offset]] });
+  const kernel = (kind, offset = 0, stream = p.stream()) =>
+    p.kernel(stream, { [kind]: [[buffer + offset, BYTES - offset]] });
   write({ p, buffer, kernel });
   const report = p.check();
   const kinds = [...new Set([...report.findings, ...report.warnings].map(({ kind }) => kind))];
@@ -31,12 +32,14 @@ describe("a kernel that is given", () => {
   });
 
   test("the start of a buffer of which a later kernel is given a part, is certain only up to that part", () => {
-    const inParts = (offset) => ({ p, buffer, kernel }) => {
-      kernel("writes");
-      p.fill(p.stream(), buffer + offset, 8);
-      p.sync();
-      kernel("writes", 512);
-    };
+    const inParts =
+      (offset) =>
+      ({ p, buffer, kernel }) => {
+        kernel("writes");
+        p.fill(p.stream(), buffer + offset, 8);
+        p.sync();
+        kernel("writes", 512);
+      };
     expect([504, 512].map((offset) => check(inParts(offset)).kinds)).toEqual([["race"], ["possible-race"]]);
   });
 
@@ -55,11 +58,13 @@ describe("a kernel that is given", () => {
   });
 
   test("a block's start touches that block alone", () => {
-    const withSecondAt = (offset) => ({ p, buffer, kernel }) => {
-      for (const start of [0, 512]) p.tensor(buffer + start, 512, 0);
-      kernel("writes");
-      kernel("writes", offset);
-    };
+    const withSecondAt =
+      (offset) =>
+      ({ p, buffer, kernel }) => {
+        for (const start of [0, 512]) p.tensor(buffer + start, 512, 0);
+        kernel("writes");
+        kernel("writes", offset);
+      };
     expect([0, 512].map((offset) => check(withSecondAt(offset)).kinds)).toEqual([["race"], []]);
   });
 
@@ -73,12 +78,16 @@ describe("a kernel that is given", () => {
   });
 
   test.each([0, 512])("a freed block at byte %i of its pool uses it after its free", (offset) => {
-    const { kinds } = check(({ p, buffer, kernel }) => (p.freeTensor(p.tensor(buffer + offset, 256, 0), 0), kernel("writes", offset)));
+    const { kinds } = check(
+      ({ p, buffer, kernel }) => (p.freeTensor(p.tensor(buffer + offset, 256, 0), 0), kernel("writes", offset)),
+    );
     expect(kinds).toEqual(["use-after-free"]);
   });
 
   test("a buffer to read has an uninitialized read only if no byte of it was written", () => {
-    const withWritten = (bytes) => ({ p, buffer, kernel }) => (p.fill(LEGACY, buffer, bytes), kernel("reads", 0, LEGACY));
+    const withWritten =
+      (bytes) =>
+      ({ p, buffer, kernel }) => (p.fill(LEGACY, buffer, bytes), kernel("reads", 0, LEGACY));
     expect([0, 1].map((bytes) => check(withWritten(bytes)).kinds)).toEqual([["uninitialized-read"], []]);
   });
 });

@@ -108,8 +108,14 @@ Handlers orderHandlers() {
       {"cuIpcOpenEventHandle", [](Call& c) { c.log("import-event event", {c.result(0)}); }},
       {"cuEventRecord cuEventRecordWithFlags", record},
       {"cuStreamWaitEvent", wait},
-      {"cuCtxRecordEvent", [](Call& c) { c.log("record-context id event", {c.at(0), c.at(1)}); }},
-      {"cuCtxWaitEvent", [](Call& c) { c.log("wait-context id event", {c.at(0), c.at(1)}); }},
+      {"cuCtxRecordEvent",
+       [](Call& c) {
+         c.log("record-context id event", {c.at(0), c.at(1)});
+       }},
+      {"cuCtxWaitEvent",
+       [](Call& c) {
+         c.log("wait-context id event", {c.at(0), c.at(1)});
+       }},
       {"cuStreamSynchronize cuStreamQuery", syncStream},
       {"cuEventSynchronize cuEventQuery", [](Call& c) { syncEvent(c, c.at(0)); }},
       // It succeeds only if both events have happened.

@@ -75,8 +75,10 @@ void makeRoomIn(Allocation& allocation) {
     fold.work.turn = std::max(fold.work.turn, watch->work.turn);
     fold.rows.hull = fold.rows.hull.joinedWith(watch->rows.hull);
   }
-  if (folded.size() > kMostInAllocation / 2) report(Trouble::kTooMuchWork);
-  else for (const auto& [key, fold] : folded) insert(fold);
+  if (folded.size() > kMostInAllocation / 2)
+    report(Trouble::kTooMuchWork);
+  else
+    for (const auto& [key, fold] : folded) insert(fold);
   for (Watch* watch : old) remove(*watch);
 }
 

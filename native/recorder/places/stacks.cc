@@ -65,8 +65,10 @@ uint32_t currentStack(const ucontext_t* context, Memory& memory) {
   if (context && !canReadModules(memory)) return 0;
   const uint64_t unloads = countUnloads();
   Walk walk;
-  if (context) walkSlowly(walk, static_cast<uintptr_t>(context->uc_mcontext.gregs[REG_RIP]));
-  else if (!walkQuickly(walk, unloads)) walkSlowly(walk);
+  if (context)
+    walkSlowly(walk, static_cast<uintptr_t>(context->uc_mcontext.gregs[REG_RIP]));
+  else if (!walkQuickly(walk, unloads))
+    walkSlowly(walk);
   const Key key = keyOf(walk.addresses, walk.count) + unloads;
   uint32_t place = stacks.find(key);
   if (!place) stacks.remember(key, place = logStack(walk));

@@ -13,7 +13,8 @@ export interface WithoutGpu {
   readonly failedOnPurpose: number;
 }
 
-const NO_KERNELS = "Kernels did not run, since there is no GPU. Their indices were not checked, and their outputs hold old bytes.";
+const NO_KERNELS =
+  "Kernels did not run, since there is no GPU. Their indices were not checked, and their outputs hold old bytes.";
 const NO_RESULTS = "A test of a kernel's result cannot pass here. Skip such tests when there is no GPU.";
 
 const NO_SIZES = "If a call was refused for a size that a kernel computes, that is no mistake of the program's.";

@@ -4,12 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-int cuInit(unsigned), cuDeviceGetCount(int *), cuDeviceTotalMem_v2(size_t *, int);
-int cuDevicePrimaryCtxRetain(void **, int), cuCtxSetCurrent(void *);
-int cuMemAlloc_v2(void **, size_t), cuMemFree_v2(void *);
-int cuModuleLoadData(void **, const void *), cuModuleGetFunction(void **, void *, const char *);
-int cuLaunchKernel(void *, int, int, int, int, int, int, int, void *, void **, void **);
-int cuGetExportTable(const void **, const void *);
+int cuInit(unsigned), cuDeviceGetCount(int*), cuDeviceTotalMem_v2(size_t*, int);
+int cuDevicePrimaryCtxRetain(void**, int), cuCtxSetCurrent(void*);
+int cuMemAlloc_v2(void**, size_t), cuMemFree_v2(void*);
+int cuModuleLoadData(void**, const void*), cuModuleGetFunction(void**, void*, const char*);
+int cuLaunchKernel(void*, int, int, int, int, int, int, int, void*, void**, void**);
+int cuGetExportTable(const void**, const void*);
 
 static void describe(void) {
   int devices;
@@ -38,23 +38,23 @@ static void launch(void) {
 }
 
 static void freeTwice(void) {
-  void *buffer;
+  void* buffer;
   cuMemAlloc_v2(&buffer, 16);
   for (int turn = 0; turn < 2; turn++) cuMemFree_v2(buffer);
 }
 
 // As the static runtime does.
 static void askForTable(void) {
-  const void *table;
+  const void* table;
   const char id[16] = {1};
   cuGetExportTable(&table, id);
 }
 
-int main(int count, char **arguments) {
+int main(int count, char** arguments) {
   void *context, *unused;
   if (cuInit(0) || cuDevicePrimaryCtxRetain(&context, 0) || cuCtxSetCurrent(context)) return 9;
   for (int index = 1; index < count; index++) {
-    const char *step = arguments[index];
+    const char* step = arguments[index];
     if (strcmp(step, "describe") == 0) describe();
     if (strcmp(step, "allocate") == 0) allocate();
     if (strcmp(step, "allocate-none") == 0) cuMemAlloc_v2(&unused, 0);

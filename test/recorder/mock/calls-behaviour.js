@@ -6,7 +6,8 @@ const ONE = "rows=1 layers=1";
 const POINTER = `[${4 * DEVICE + 1}]`;
 // Each end: x, y, (z, level), type, host, device, array, (context), pitch, (rows).
 const ROWS = "[1 2 1u 1000 0 0 100  3 4 2u 0 5000 0 200  16 3]";
-const ROWS_ENTRY = "to=5803 from=1201 bytes=16 rows=3 toPitch=200 fromPitch=100 layers=1 toLayerPitch=1400 fromLayerPitch=500";
+const ROWS_ENTRY =
+  "to=5803 from=1201 bytes=16 rows=3 toPitch=200 fromPitch=100 layers=1 toLayerPitch=1400 fromLayerPitch=500";
 const LAYERS = "[1 2 3 0 2u 0 1000 0 0 10 4  0 0 0 0 3u 0 0 9 0 0 0  8 2 5]";
 const LAYERS_ENTRY = "from=1141 bytes=8 rows=2 toPitch=8 fromPitch=10 layers=5 toLayerPitch=16 fromLayerPitch=40";
 const BATCH = "[10 20] [30 40] [5 6] 2 [1u 0u 0 0 2u] [0 1] 2";

@@ -14,9 +14,9 @@
 #include "lock.h"
 #include "symbols.h"
 
-#define DRIVER_CALL(name, ...)            \
-  static void name##_body(__VA_ARGS__);   \
-  DRIVER_CALL_IS(name, name##_body);      \
+#define DRIVER_CALL(name, ...)          \
+  static void name##_body(__VA_ARGS__); \
+  DRIVER_CALL_IS(name, name##_body);    \
   static void name##_body(__VA_ARGS__)
 
 // For a body that is written elsewhere, or serves several symbols.

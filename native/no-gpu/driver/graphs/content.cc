@@ -119,8 +119,7 @@ ValuesNode valuesOf(const Content& content) {
 bool canReplace(const Content& old, const Content& next) {
   switch (old.type) {
     case abi::kCopyNode:
-      return old.source == next.source && old.target == next.target &&
-             canReplace(old.copy, next.copy);
+      return old.source == next.source && old.target == next.target && canReplace(old.copy, next.copy);
     case abi::kFillNode: return canReplace(old.fill, next.fill);
     case kValuesNode: return old.steps.size() == next.steps.size();
     default: return true;

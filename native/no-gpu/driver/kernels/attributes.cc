@@ -92,7 +92,9 @@ DRIVER_CALL(cuFuncGetName, const char** name, Handle function) {
   require(function);
   given(name) = functionAt(function).kernel->name.c_str();
 }
-DRIVER_CALL(cuFuncGetParamCount, Handle function, size_t* count) { given(count) = functionAt(function).kernel->sizes.size(); }
+DRIVER_CALL(cuFuncGetParamCount, Handle function, size_t* count) {
+  given(count) = functionAt(function).kernel->sizes.size();
+}
 
 DRIVER_CALL(cuFuncGetParamInfo, Handle function, size_t index, size_t* offset, size_t* bytes) {
   describeParameter(*functionAt(function).kernel, index, offset, bytes);

@@ -67,8 +67,8 @@ KernelLaunch checkedLaunch(Context& context, const FullLaunchConfig& config, Han
 void launch(const FullLaunchConfig& config, Handle handle, void** parameters, void** extra, bool isCooperative) {
   const auto stream = streamAt(config.stream);
   Context& context = *stream->context;
-  KernelLaunch work =
-      ruiningOnFailure(*stream, [&] { return checkedLaunch(context, config, handle, parameters, extra, isCooperative); });
+  KernelLaunch work = ruiningOnFailure(
+      *stream, [&] { return checkedLaunch(context, config, handle, parameters, extra, isCooperative); });
   if (isCapturing(*stream)) return capture(*stream, std::move(work));
   announce(work, context, 0);
   enqueue(*stream, {});

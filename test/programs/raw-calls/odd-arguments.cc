@@ -1,4 +1,6 @@
 // What the test suites of the driver's bindings ask, beyond the other files.
+#include <dlfcn.h>
+
 #include "kernels.h"
 
 SECTION(names_of_nothing) {
@@ -32,6 +34,15 @@ SECTION(synchronous_copies_of_managed_memory) {
     SAY(cuPointerSetAttribute(&wanted, CU_POINTER_ATTRIBUTE_SYNC_MEMOPS, managed));
     SAY(cuPointerGetAttribute(&seen, CU_POINTER_ATTRIBUTE_SYNC_MEMOPS, managed)), SAY(seen);
   }
+}
+
+SECTION(names_without_a_version) {
+  start();
+  const auto call = [](const char* name, void* handle) {
+    return reinterpret_cast<int (*)(void*)>(dlsym(RTLD_DEFAULT, name))(handle);
+  };
+  SAY(call("cuStreamDestroy", newStream()));
+  SAY(call("cuEventDestroy", newEvent()));
 }
 
 SECTION(device_of_null) {

@@ -67,6 +67,7 @@ DRIVER_CALL(cuEventCreate, Handle* handle, unsigned flags) {
   *handle = event->handle;
 }
 
+DRIVER_CALL_IS(cuEventDestroy, destroyEvent);
 DRIVER_CALL_IS(cuEventDestroy_v2, destroyEvent);
 DRIVER_CALL(cuEventRecord, Handle event, Handle stream) { recordOnStream(event, stream, 0); }
 DRIVER_CALL_IS(cuEventRecordWithFlags, recordOnStream);

@@ -101,6 +101,7 @@ void enqueue(Stream& stream, Job job) {
 
 DRIVER_CALL(cuStreamCreate, Handle* handle, unsigned flags) { createStream(handle, flags, 0); }
 DRIVER_CALL_IS(cuStreamCreateWithPriority, createStream);
+DRIVER_CALL_IS(cuStreamDestroy, destroyStream);
 DRIVER_CALL_IS(cuStreamDestroy_v2, destroyStream);
 
 DRIVER_CALL(cuStreamSynchronize, Handle handle) {

@@ -5,6 +5,7 @@
 #include <atomic>
 
 #include "../places/places.h"
+#include "../thread-sanitizer.h"
 
 namespace recorder {
 
@@ -22,10 +23,11 @@ class DriverFunction {
   // Two threads may each add the same layout, which only defines it twice in the log.
   Shape& shapeOf(const char* layout) {
     for (Known* known = shapes_; known; known = known->next)
-      if (known->layout == layout) return known->shape;
-    auto* whole = new std::string(layout);
-    whole->insert(strcspn(layout, " "), ':' + name + " thread place context status stream node");
-    auto* made = new Known{layout, {calls, whole->c_str()}, shapes_};
+      if (known->layout == layout) return noteAcquire(known), known->shape;
+    std::string whole = layout;
+    whole.insert(strcspn(layout, " "), ':' + name + " thread place context status stream node");
+    auto* made = new Known{layout, std::move(whole), shapes_};
+    noteRelease(made);
     while (!shapes_.compare_exchange_weak(made->next, made)) continue;
     return made->shape;
   }
@@ -37,8 +39,9 @@ class DriverFunction {
  private:
   struct Known {
     const char* layout;
-    Shape shape;
+    std::string whole;
     Known* next;
+    Shape shape{calls, whole.c_str()};
   };
   std::atomic<Known*> shapes_{nullptr};
 };
@@ -62,9 +65,12 @@ thread_local union Storage {
 DriverFunction& functionOf(uint32_t id, const char* name) {
   static std::array<std::atomic<DriverFunction*>, kMostFunctions> functions;
   std::atomic<DriverFunction*>& known = functions[id % kMostFunctions];
-  if (known) return *known;
-  auto* made = new DriverFunction(name);
-  if (DriverFunction* none = nullptr; !known.compare_exchange_strong(none, made)) delete made;
+  if (!known) {
+    auto* made = new DriverFunction(name);
+    noteRelease(made);
+    if (DriverFunction* none = nullptr; !known.compare_exchange_strong(none, made)) delete made;
+  }
+  noteAcquire(known);
   return *known;
 }
 

@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <mutex>
+#include <vector>
 
 namespace recorder {
 
@@ -22,6 +23,8 @@ constexpr useconds_t kPauseMicros = 20;
 
 std::mutex runsLock;
 std::atomic<uint64_t> lastId{0};
+// Any copy of a graph may run these, so they last. The list keeps a leak checker from blaming the program.
+auto& ofGraphs = *new std::vector<Callback*>;
 
 uint64_t runOf(const Callback& callback, uint64_t earlier) {
   return callback.id * kRunsOfCallback + earlier % kRunsOfCallback;
@@ -65,6 +68,8 @@ Callback* wrap(driver::HostNode& node, void* ours, bool runsOnce) {
   if (reinterpret_cast<void*>(node.function) == ours) return static_cast<Callback*>(node.argument);
   auto* callback = new Callback{node, runsOnce, ++lastId};
   node = {reinterpret_cast<void (*)(void*)>(ours), callback};
+  const std::lock_guard held(runsLock);
+  if (!runsOnce) ofGraphs.push_back(callback);
   return callback;
 }
 

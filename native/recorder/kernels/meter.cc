@@ -98,6 +98,7 @@ void prepare(Handle context) {
 }
 
 void endContext(Handle context) {
+  if (!settings::kernelsRun) return;
   finish();
   modules::removeContext(context);
   Instruments& instruments = instrumentsOf(context);

@@ -10,6 +10,12 @@ namespace through_runtime {
 
 __global__ void copyFirst(unsigned char* target, const unsigned char* source) { *target = *source; }
 
+// The code that nvcc makes for <<< >>> has a race of its own, on a static variable.
+inline void launchCopy(unsigned char* target, const unsigned char* source, cudaStream_t stream) {
+  void* arguments[] = {&target, &source};
+  OK(cudaLaunchKernel(reinterpret_cast<void*>(copyFirst), 1, 1, arguments, 0, stream));
+}
+
 struct Stream {
   cudaStream_t handle;
   Stream() { OK(cudaStreamCreateWithFlags(&handle, cudaStreamNonBlocking)); }
@@ -29,7 +35,7 @@ inline void pinnedMemory(int, unsigned char mark) {
   OK(cudaMemcpyAsync(buffer, pinned, kBytes, cudaMemcpyDefault, first));
   // These bytes share a page with those of the pending copy.
   pinned[kBytes] = 0;
-  copyFirst<<<1, 1, 0, first>>>(output, buffer);
+  launchCopy(output, buffer, first);
   OK(cudaGetLastError());
   OK(cudaEventRecord(ready, first));
   OK(cudaStreamWaitEvent(second, ready));
@@ -61,7 +67,7 @@ inline void graph(int, unsigned char mark) {
   OK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeThreadLocal));
   OK(cudaMallocAsync(&scratch, kBytes, stream));
   OK(cudaMemsetAsync(scratch, mark, kBytes, stream));
-  copyFirst<<<1, 1, 0, stream>>>(scratch, scratch + 1);
+  launchCopy(scratch, scratch + 1, stream);
   OK(cudaMemcpyAsync(pinned, scratch, kBytes, cudaMemcpyDefault, stream));
   OK(cudaLaunchHostFunc(stream, Inspection::run, &inspection));
   OK(cudaFreeAsync(scratch, stream));

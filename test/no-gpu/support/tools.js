@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { findProgram } from "../../../dist/recorder/launch/programs.js";
-import { findNvcc } from "../../../dist/recorder/launch/toolkit.js";
+import { findInToolkit, findNvcc } from "../../../dist/recorder/launch/toolkit.js";
 
 const INSTALLED = fileURLToPath(new URL("../../../build/tools/", import.meta.url));
 
@@ -18,6 +18,9 @@ function found(what, ...paths) {
 export const nvcc = () => found("nvcc", findNvcc(), join(INSTALLED, "cuda-13/bin/nvcc"));
 
 export const nvcc12 = () => found("CUDA 12's nvcc", process.env.NVCC_12, join(INSTALLED, "cuda-12/bin/nvcc"));
+
+export const cuobjdump = () =>
+  found("cuobjdump", findInToolkit("cuobjdump"), join(INSTALLED, "cuobjdump/bin/cuobjdump"));
 
 export const pythonWithBindings = () =>
   found("Python with cuda-bindings", process.env.PYTHON_WITH_BINDINGS, join(INSTALLED, "bindings/bin/python"));

@@ -1,7 +1,7 @@
-// What the test suites of the driver's bindings ask, beyond the other files.
+// What the test suites of the driver's bindings ask. No GPU's answers to these are stored.
 #include <dlfcn.h>
 
-#include "kernels.h"
+#include "../../programs/raw-calls/kernels.h"
 
 SECTION(names_of_nothing) {
   start();

@@ -28,7 +28,7 @@ describe.skipIf(!nvcc())("raw calls", () => {
     ["names_without_a_version", ["0", "0"]],
     ["device_of_null", ["0", "-2"]],
   ])("%s gets the answers that bindings expect", (section, answers) => {
-    const [, ...lines] = checkWithoutGpu([join(folder, "raw-calls"), section])
+    const [, ...lines] = checkWithoutGpu([join(folder, "raw-calls"), "odd-arguments", section])
       .stdout.trim()
       .split("\n");
     expect(lines.map((line) => line.split(" -> ").at(-1))).toEqual(answers);

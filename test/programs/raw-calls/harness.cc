@@ -1,4 +1,4 @@
-// `PROGRAM` runs every section, and `PROGRAM WORD…` those whose files or own names are among the words.
+// `PROGRAM` runs every section, `PROGRAM FILE` those of one file, and `PROGRAM FILE SECTION` one.
 #include "harness.h"
 
 #include <sys/wait.h>
@@ -117,7 +117,6 @@ Gate::Gate(CUstream stream) {
 
 int main(int count, char** words) {
   setvbuf(stdout, nullptr, _IOLBF, 0);
-  const auto isAsked = [&](const std::string& name) { return std::count(words + 1, words + count, name) > 0; };
   for (const Section& section : sections())
-    if (count == 1 || isAsked(section.file) || isAsked(section.name)) runAlone(section);
+    if ((count < 2 || section.file == words[1]) && (count < 3 || section.name == words[2])) runAlone(section);
 }

@@ -13,7 +13,18 @@ const RULES = [
 ];
 
 /** Only a program that ran under the recorder has these facts. */
-const RECORDED_ONLY = ["private", "lenient", "held", "mayRead", "mayWrite", "verdict", "because", "about", "noun"];
+const RECORDED_ONLY = [
+  "private",
+  "lenient",
+  "held",
+  "mayRead",
+  "mayWrite",
+  "verdict",
+  "because",
+  "about",
+  "noun",
+  "assumed",
+];
 
 /** A fix, and the message of a leak, are worded for a plan or for a program. */
 const comparable = (findings) =>

@@ -3,7 +3,7 @@ import { basename, join } from "node:path";
 import { DEVICE_PARTS, deviceCodeVariables } from "./device-code.js";
 import { requireRecorder, requireStandIns } from "./needs.js";
 import { PRELOAD_LIBRARY, RECORDER_LIBRARY } from "./prebuilt.js";
-import { linkStandIns, type Machine } from "./stand-ins.js";
+import { linkStandIns, type Machine } from "./without-gpu.js";
 
 /** The loader splits LD_PRELOAD at spaces and colons, and expands words such as $LIB. It has no way to escape them. */
 const UNFIT_FOR_PRELOAD = /[\s:$]/;

@@ -4,4 +4,4 @@ export { logStems, processIdOf, type StartFailure, startFailures, waitForWriters
 export { type Need, needsOfRecording, refuseOtherTool, requireRecorder, standInsNeed } from "./needs.js";
 export { requireProgram } from "./programs.js";
 export { type ProgramEnd, record, type RecordOptions } from "./record.js";
-export type { Machine } from "./stand-ins.js";
+export type { Machine } from "./without-gpu.js";

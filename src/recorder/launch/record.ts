@@ -6,7 +6,7 @@ import { stdioWith } from "./descriptors.js";
 import { environmentWithoutGpu, recordingEnvironment } from "./environment.js";
 import { requireProgram } from "./programs.js";
 import { SignalRelay } from "./signals.js";
-import type { Machine } from "./stand-ins.js";
+import type { Machine } from "./without-gpu.js";
 
 /** One of the two is null. */
 export interface ProgramEnd {

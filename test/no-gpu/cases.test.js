@@ -4,6 +4,7 @@ import { availableParallelism, tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { afterAll, beforeAll, describe, test, vi } from "vitest";
 import { checkLog } from "../../dist/recorder/translate/check-log.js";
+import { kindsOf } from "../support/no-gpu.js";
 import { buildCudaProgram, commandOf, CUDA_CASES, formsOf, runChecked } from "../support/programs.js";
 import { loadRuns, unpackProcess } from "../support/recorder/stored-logs.js";
 import { nvcc } from "./support/tools.js";
@@ -31,7 +32,6 @@ vi.setConfig({ maxConcurrency: availableParallelism() });
 
 const outlinesOf = (findings) =>
   [...new Set(findings.map(({ kind, sites }) => `${kind} ${sites.map((site) => basename(site))}`))].sort();
-const kindsOf = (problems) => [...new Set(problems.map(({ kind }) => kind))];
 
 describe.skipIf(!nvcc())("with no GPU", () => {
   const onGpu = loadRuns("test/fixtures/logs/cuda.json.br");

@@ -7,7 +7,7 @@ import { describe, expect, test, vi } from "vitest";
 import { readWithCuobjdump } from "../../dist/recorder/modules/cuobjdump.js";
 import { readFatbin } from "../../dist/recorder/modules/fatbin.js";
 import { temporaryFolder } from "../support/cli.js";
-import { checkWithoutGpu } from "../support/no-gpu.js";
+import { checkWithoutGpu, kindsOf } from "../support/no-gpu.js";
 import { cuobjdump, nvcc, nvcc12 } from "./support/tools.js";
 
 const fixture = (name) => fileURLToPath(new URL(`../fixtures/modules/${name}`, import.meta.url));
@@ -36,7 +36,6 @@ describe.each([
     execFileSync(compiler, ["-g", "-rdc=true", "-cudart", "shared", ...flags, ...sources, "-o", program]);
     const { stdout, report } = checkWithoutGpu([program]);
     expect(stdout).toBe("base 41, error 0\n");
-    const kindsOf = (problems) => [...new Set(problems.map(({ kind }) => kind))];
     expect([kindsOf(report.findings), kindsOf(report.warnings)]).toEqual([["race"], warned]);
   });
 });

@@ -1,6 +1,7 @@
 // What is made of a kernel that did not run. The stand-in logs each pointer with the bytes up to its allocation's end.
 import { describe, expect, test } from "vitest";
 import { runPlan } from "../../dist/index.js";
+import { kindsOf } from "../support/no-gpu.js";
 import { LEGACY, Program } from "./translate/program.js";
 
 const BYTES = 1024;
@@ -13,7 +14,7 @@ function check(write) {
     p.kernel(stream, { [kind]: [[buffer + offset, BYTES - offset]] });
   write({ p, buffer, kernel });
   const report = p.check();
-  const kinds = [...new Set([...report.findings, ...report.warnings].map(({ kind }) => kind))];
+  const kinds = kindsOf([...report.findings, ...report.warnings]);
   expect(runPlan(report.plan).findings.map(({ kind }) => kind)).toEqual(report.findings.map(({ kind }) => kind));
   return { ...report, kinds };
 }

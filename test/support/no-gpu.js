@@ -10,6 +10,9 @@ export function sitesOf(path, pattern) {
   return sites;
 }
 
+/** Each kind once. */
+export const kindsOf = (problems) => [...new Set(problems.map(({ kind }) => kind))];
+
 /** Runs a command under `memtwin check --no-gpu`. `report` is the JSON report, if one was written. */
 export function checkWithoutGpu(command, { flags = [], ...options } = {}) {
   const path = join(temporaryFolder(), "report.json");

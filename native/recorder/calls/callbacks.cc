@@ -68,8 +68,9 @@ Callback* wrap(driver::HostNode& node, void* ours, bool runsOnce) {
   if (reinterpret_cast<void*>(node.function) == ours) return static_cast<Callback*>(node.argument);
   auto* callback = new Callback{node, runsOnce, ++lastId};
   node = {reinterpret_cast<void (*)(void*)>(ours), callback};
+  if (runsOnce) return callback;
   const std::lock_guard held(runsLock);
-  if (!runsOnce) ofGraphs.push_back(callback);
+  ofGraphs.push_back(callback);
   return callback;
 }
 

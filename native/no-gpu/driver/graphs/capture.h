@@ -38,8 +38,8 @@ Address captureAllocation(Stream& stream, Device& device, uint64_t bytes);
 void captureFree(Stream& stream, Address address);
 
 // Before the host waits for one, or asks whether it is done.
-void checkWaitFor(Stream& stream, bool isQuery);
-void checkWaitFor(Event& event, bool isQuery);
+void checkWaitFor(Stream& stream);
+void checkWaitFor(Event& event);
 void checkWaitFor(Context& context);
 // Before the host asks when it happened.
 void checkTimed(const Event& event);

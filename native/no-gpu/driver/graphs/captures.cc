@@ -115,12 +115,12 @@ void refuseIfCapturing(Stream& stream) {
   if (stream.capture) ruin(*stream.capture->capture, kCaptureUnsupported);
 }
 
-void checkWaitFor(Stream& stream, bool) {
+void checkWaitFor(Stream& stream) {
   refuseIfCapturing(stream);
   refuseIfUnsafe();
 }
 
-void checkWaitFor(Event& event, bool) {
+void checkWaitFor(Event& event) {
   if (!event.capture) return refuseIfUnsafe();
   require(!event.capture->isStale());
   ruin(*event.capture->capture, kCapturedEvent);

@@ -93,14 +93,15 @@ Address takeAddresses(Allocation::Kind kind, uint64_t bytes, Address wish, uint6
   return start;
 }
 
-// As on a GPU, a small allocation leaves its bytes to the next.
 void giveAddressesBack(Allocation::Kind kind, Address start, uint64_t bytes) {
   const uint64_t rounded = roundedBytes(bytes);
-  const bool isSmall = bytes <= kLargestSmall;
-  (isSmall ? heaps[kind].small : heaps[kind].pages).add(start, rounded);
-  if (!isSmall && !isOnHost(kind)) fillBytes(start, 0, rounded);
-  if (!isOnHost(kind)) return;
-  if (isSmall) return countUsers(start, bytes, -1);
+  // As on a GPU, a small allocation leaves its bytes to the next.
+  if (bytes <= kLargestSmall) {
+    if (isOnHost(kind)) countUsers(start, bytes, -1);
+    return heaps[kind].small.add(start, rounded);
+  }
+  heaps[kind].pages.add(start, rounded);
+  if (!isOnHost(kind)) return fillBytes(start, 0, rounded);
   const Arena& arena = *arenaAt(start);
   madvise(arena.mirror + (start - arena.start), rounded, MADV_REMOVE);
   mprotect(pointerTo(start), rounded, PROT_NONE);

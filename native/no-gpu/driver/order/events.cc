@@ -85,14 +85,14 @@ DRIVER_CALL(cuStreamWaitEvent, Handle streamHandle, Handle handle, unsigned flag
 
 DRIVER_CALL(cuEventSynchronize, Handle handle) {
   const auto event = eventAt(handle);
-  checkWaitFor(*event, false);
+  checkWaitFor(*event);
   waitFor(event->latest.work);
   trimPoolsToThresholds();
 }
 
 DRIVER_CALL(cuEventQuery, Handle handle) {
   const auto event = eventAt(handle);
-  checkWaitFor(*event, true);
+  checkWaitFor(*event);
   if (pace::seemsBusy(event->latest.turn) || !isDone(event->latest.work)) answer(kNotReady);
 }
 

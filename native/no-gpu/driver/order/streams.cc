@@ -106,14 +106,14 @@ DRIVER_CALL_IS(cuStreamDestroy_v2, destroyStream);
 
 DRIVER_CALL(cuStreamSynchronize, Handle handle) {
   const auto stream = streamAt(handle);
-  checkWaitFor(*stream, false);
+  checkWaitFor(*stream);
   waitFor(awaitedIn(*stream));
   trimPoolsToThresholds();
 }
 
 DRIVER_CALL(cuStreamQuery, Handle handle) {
   const auto stream = streamAt(handle);
-  checkWaitFor(*stream, true);
+  checkWaitFor(*stream);
   if (pace::seemsBusy(stream->turn) || !isDone(awaitedIn(*stream))) answer(kNotReady);
 }
 

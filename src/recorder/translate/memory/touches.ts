@@ -1,7 +1,7 @@
 // From the addresses that one op touches to ranges of named buffers.
 import { PAGE_BYTES } from "../../../core/simulator/index.js";
 import type { AddressMap, Owner } from "./address-map.js";
-import { type AccessKind, guessOf } from "../work/accesses.js";
+import { type AccessKind, guessOf, isGuess } from "../work/accesses.js";
 import type { Memory } from "./memory.js";
 import { type Misstep, type RangeLists, rangeOf } from "./ranges.js";
 
@@ -21,7 +21,6 @@ export interface Pointers {
   readonly held?: readonly Owner[];
 }
 
-const isGuess = (kind: AccessKind): boolean => kind === guessOf(kind);
 const innerFirst = (first: Owner, second: Owner): number => first.start - second.start || first.end - second.end;
 const pageOf = (address: number): number => address - (address % PAGE_BYTES);
 

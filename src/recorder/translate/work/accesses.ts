@@ -26,6 +26,8 @@ export const MOST_RUNS = 2 ** 18;
 export const guessOf = (kind: AccessKind): AccessKind =>
   kind === "reads" || kind === "mayRead" ? "mayRead" : "mayWrite";
 
+export const isGuess = (kind: AccessKind): boolean => kind === guessOf(kind);
+
 export const holds = (accesses: readonly Access[], address: number): boolean =>
   accesses.some(({ start, end }) => start <= address && address < end);
 

@@ -6,7 +6,7 @@ import { type Pointers, Touches } from "../memory/touches.js";
 import type { Memory } from "../memory/memory.js";
 import type { VirtualMemory } from "../memory/virtual-memory.js";
 import type { Verdict } from "../plan.js";
-import { type Access, type AccessKind, guessOf } from "./accesses.js";
+import { type Access, type AccessKind, guessOf, isGuess } from "./accesses.js";
 import type { Cuts } from "./cuts.js";
 import type { Work } from "./work.js";
 
@@ -31,11 +31,10 @@ export class Assumptions {
 
   private add(touches: Touches, { kind, start, end, isUnreachable }: Access, owner: Owner | undefined): void {
     // A negative index stays within the block that the kernel was given.
-    const given = kind === guessOf(kind) && touches.addresses.includes(end) ? touches.ownerOf(end) : undefined;
+    const given = isGuess(kind) && touches.addresses.includes(end) ? touches.ownerOf(end) : undefined;
     if (given?.parent && given.parent.start <= start && start < given.start) return touches.add(kind, given.start, end);
-    const isGuess = kind === guessOf(kind);
-    if (!owner) return isGuess ? touches.addVariables(kind, start, end) : touches.add(kind, start, end);
-    if (isGuess && !touches.addresses.includes(start)) return this.addReached(touches, kind, start, end, owner);
+    if (!owner) return isGuess(kind) ? touches.addVariables(kind, start, end) : touches.add(kind, start, end);
+    if (isGuess(kind) && !touches.addresses.includes(start)) return this.addReached(touches, kind, start, end, owner);
     // Which bytes it would touch is a guess, but not that they are gone.
     if (isUnreachable || (owner.isFreed && !owner.isPrivate)) {
       return touches.add(kind, start, owner.kind === "addresses" ? end : Math.max(start + 1, owner.end));

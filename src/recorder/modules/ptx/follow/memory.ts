@@ -1,6 +1,5 @@
 // Loads, stores and copies. Global memory is only noted as used; of any other, the contents are followed.
 import { type Field, USE } from "../../module.js";
-
 import type { Budget } from "./budget.js";
 import { Contents } from "./contents.js";
 import type { Origins } from "./origins.js";

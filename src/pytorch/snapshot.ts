@@ -1,6 +1,6 @@
-import { InputError } from "../core/support/index.js";
 import { Action } from "../core/wasm/generated/snapshot.js";
 import type { AllocatorSettings } from "./model/settings.js";
+import type { VersionRange } from "./model/versions.js";
 import type { Span } from "./spans.js";
 
 /** The codes in `TraceEvents.action`. `other` is a marker, or an action that has no bearing on memory. */
@@ -38,11 +38,20 @@ export interface SnapshotSegment extends Readonly<Omit<Span, "startEvent" | "end
   readonly blocks: readonly SnapshotBlock[];
 }
 
+/** A range that the program named, as `record_function` does. It covers events from `startEvent` up to `endEvent`. */
+export interface Annotation {
+  readonly name: string;
+  readonly startEvent: number;
+  readonly endEvent: number;
+}
+
 export interface DeviceTrace {
   readonly device: number;
   readonly events: TraceEvents;
   /** The state after the last event. */
   readonly segments: readonly SnapshotSegment[];
+  /** In the order in which they start. */
+  readonly annotations?: readonly Annotation[];
 }
 
 export interface StackFrame {
@@ -69,6 +78,10 @@ export interface Snapshot {
   /** Pool ids as PyTorch prints them. The first is `(0, 0)`, the default pool. */
   readonly pools: readonly string[];
   readonly stacks: StackTable;
+  /** The PyTorch releases that could have written the file. */
+  readonly versions?: VersionRange;
+  /** A profiler's trace has each block's size in place of its request, and its segments are worked out from totals. */
+  readonly fromProfiler?: boolean;
 }
 
 export function stackFrames({ stacks }: Snapshot, stack: number): StackFrame[] {
@@ -82,22 +95,3 @@ export function stackFrames({ stacks }: Snapshot, stack: number): StackFrame[] {
 export function hasHistory({ events }: DeviceTrace): boolean {
   return events.action.some((action) => action !== TRACE_ACTION.other);
 }
-
-/** The device that was asked for, or else the busiest. */
-export function selectDevice({ devices }: Snapshot, device?: number): DeviceTrace {
-  if (device !== undefined) {
-    const found = devices.find((each) => each.device === device);
-    if (found) return found;
-    const others = devices.length > 0 ? ` It has: ${devices.map((each) => each.device).join(", ")}.` : "";
-    throw new InputError(`The snapshot holds nothing for device ${device}.${others}`);
-  }
-  if (devices.length === 0) throw new InputError(`The snapshot is empty: no segments and no events. ${HOW_TO_RECORD}`);
-  const eventCount = (each: DeviceTrace): number => (hasHistory(each) ? each.events.action.length : 0);
-  return devices.reduce((best, each) =>
-    (eventCount(each) - eventCount(best) || each.segments.length - best.segments.length) > 0 ? each : best,
-  );
-}
-
-export const HOW_TO_RECORD =
-  "To record a history, call torch.cuda.memory._record_memory_history() before the work, and " +
-  'torch.cuda.memory._dump_snapshot("snapshot.pickle") after it, while recording is still on.';

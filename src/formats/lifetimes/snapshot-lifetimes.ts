@@ -6,9 +6,10 @@ import {
   type Workload,
 } from "../../core/lifetimes/workload.js";
 import { InputError } from "../../core/support/index.js";
+import { selectDevice } from "../../pytorch/devices.js";
 import { finalStateOf, NoHistoryError } from "../../pytorch/explain/final-state.js";
 import { readRecording } from "../../pytorch/recording/recording.js";
-import { DEFAULT_POOL, hasHistory, selectDevice, type Snapshot, TRACE_ACTION } from "../../pytorch/snapshot.js";
+import { DEFAULT_POOL, hasHistory, type Snapshot, TRACE_ACTION } from "../../pytorch/snapshot.js";
 
 /** The sizes that the program asked for, each until its block could be used again. Event n happens at time n + 1. */
 export function snapshotWorkload(snapshot: Snapshot, device: number | undefined): Workload {

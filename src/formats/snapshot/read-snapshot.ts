@@ -9,6 +9,7 @@ import { EventRows, SnapshotFolder } from "./folder.js";
 import { JsonParser } from "./json-parser.js";
 import { segmentsByDevice } from "./segments.js";
 import { recordedSettings } from "./settings.js";
+import { versionsShownBy } from "./versions.js";
 
 export interface ReadSnapshotOptions {
   /** Called as the source is read, with its bytes so far, counted before any unpacking. */
@@ -92,6 +93,7 @@ function snapshotOf(folder: SnapshotFolder): Snapshot {
     streams: [...folder.streams.keys()],
     pools: [...folder.pools.keys()],
     stacks: folder.stackTable(),
+    versions: versionsShownBy(parts, devices),
   };
 }
 

@@ -1,5 +1,6 @@
 import { aboutToUseHeap, count, formatSize, InputError } from "../../core/support/index.js";
-import { type DeviceTrace, HOW_TO_RECORD, type Snapshot } from "../snapshot.js";
+import { HOW_TO_RECORD } from "../devices.js";
+import type { DeviceTrace, Snapshot } from "../snapshot.js";
 import { totalBytes } from "../spans.js";
 import { type SiteTotal, totalsBySite } from "./sites.js";
 

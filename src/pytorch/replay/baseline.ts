@@ -1,9 +1,10 @@
 import { requireWhole } from "../../core/support/index.js";
+import { selectDevice } from "../devices.js";
 import { finalStateOf, NoHistoryError } from "../explain/final-state.js";
 import { type MemoryHistory, peaksOf } from "../history.js";
 import { roundedBytes } from "../model/sizes.js";
 import { readRecording } from "../recording/recording.js";
-import { type DeviceTrace, hasHistory, selectDevice, type Snapshot, TRACE_ACTION } from "../snapshot.js";
+import { type DeviceTrace, hasHistory, type Snapshot, TRACE_ACTION } from "../snapshot.js";
 import { type Outcome, runModel } from "./run.js";
 import { type OrderedRecording, scenarioFor } from "./scenario.js";
 import { orderByAge } from "./segment-ages.js";

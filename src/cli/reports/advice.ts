@@ -2,7 +2,7 @@ import { count, formatSize } from "../../core/support/index.js";
 import type { Advice, AdviceOption } from "../../pytorch/advise/advise.js";
 import { table } from "../table.js";
 import { paint } from "../terminal.js";
-import { settingsName, sizeColumn, warningLines } from "./replay.js";
+import { settingsName, sizeColumn, warningLines } from "./replay-parts.js";
 
 const row = table("  ", sizeColumn, sizeColumn);
 

@@ -1,18 +1,17 @@
 import { formatAddress } from "../../core/support/hex.js";
-import { count, formatSize, printable } from "../../core/support/index.js";
+import { count, formatSize } from "../../core/support/index.js";
 import type { FinalState } from "../../pytorch/explain/final-state.js";
 import type { ReservedBreakdown } from "../../pytorch/explain/losses.js";
 import type { OomReport } from "../../pytorch/explain/out-of-memory.js";
 import type { SiteTotal } from "../../pytorch/explain/sites.js";
-import type { ReplayWarning } from "../../pytorch/explain/warnings.js";
 import type { ReplayReport } from "../../pytorch/replay/replay.js";
 import { left, right, table } from "../table.js";
 import { paint } from "../terminal.js";
+import { settingsName, siteName, sizeColumn, totalLine, warningLines } from "./replay-parts.js";
 
 const SITES_SHOWN = 10;
 const SEGMENTS_SHOWN = 5;
 const PINS_SHOWN = 3;
-const LONGEST_SITE = 160;
 const PARTS: Record<keyof ReservedBreakdown, string> = {
   inUseBytes: "in use by tensors",
   roundingBytes: "rounding",
@@ -23,27 +22,9 @@ const PARTS: Record<keyof ReservedBreakdown, string> = {
   privatePoolBytes: "free, but kept for graphs and other private pools",
 };
 
-export const sizeColumn = right(11);
 const siteRow = table("  ", sizeColumn, left(13));
 const partRow = table("  ", sizeColumn, right(6));
 const pinRow = table("    ", sizeColumn);
-
-export function settingsName(config: string): string {
-  return config || "(defaults)";
-}
-
-export function warningLines(warnings: readonly ReplayWarning[]): string[] {
-  return warnings.flatMap(({ message }) => ["", `${paint("yellow", "note")}: ${message}`]);
-}
-
-function siteName(site: string | null): string {
-  if (site === null) return "(no stack recorded)";
-  return printable(site.length > LONGEST_SITE ? `${site.slice(0, LONGEST_SITE)}…` : site);
-}
-
-function totalLine(name: string, bytes: number): string {
-  return `  ${name.padEnd(10)}${sizeColumn(formatSize(bytes))}  ${paint("dim", count(bytes, "byte"))}`;
-}
 
 function* siteLines(sites: readonly SiteTotal[]): Generator<string> {
   for (const { site, blocks, requestedBytes } of sites.slice(0, SITES_SHOWN)) {

@@ -3,11 +3,13 @@ import { EVENT_TAG, FRAME_TAG, handleAt, NONE, NUMBER, numberAt, PAIR_TAG, STACK
 import { STRING_TAG, TAG_BITS, TAG_MASK } from "./handles";
 import { known, POOL_KEY, STREAM_KEY } from "./known";
 import { ACTION_COLUMN, ADDRESS_COLUMN, BATCH_ROWS, BYTES_COLUMN, HANDLES, NUMBERS } from "./layout";
-import { POOL_COLUMN, SCRATCH, STACK_COLUMN, STREAM_COLUMN } from "./layout";
+import { POOL_COLUMN, SCRATCH, STACK_COLUMN, STREAM_COLUMN, TIME_COLUMN } from "./layout";
 import { Action, EMPTY_STRING, Key } from "./words";
 
 /** Copies the first `rows` events out of the batch. */
 declare function takeEvents(rows: u32): void;
+/** The start or the end of a named range. */
+declare function takeMark(name: i32, stage: i32, device: f64, time: f64): void;
 /** Throws, naming which of the two is wrong. */
 declare function refuseEvent(address: f64, bytes: f64): void;
 
@@ -29,12 +31,14 @@ export function foldDict(from: u32, to: u32): i32 {
   let bytes: f64 = NaN;
   let stream: f64 = 0;
   let line: f64 = 0;
+  let time: f64 = NaN;
+  let device: f64 = 0;
   let action = 0;
   let frames = 0;
   let pool = 0;
   let file = 0;
   let name = 0;
-  let staged = false;
+  let stage = 0;
   for (let at = from; at < to; at += 2) {
     const key = handleAt(at);
     if (key > word(Key.stage)) continue;
@@ -43,16 +47,19 @@ export function foldDict(from: u32, to: u32): i32 {
       if (key == word(Key.addr) || key == word(Key.device_free)) address = numberAt(at + 1);
       else if (key == word(Key.size)) bytes = numberAt(at + 1);
       else if (key == word(Key.stream)) stream = numberAt(at + 1);
+      else if (key == word(Key.time_us)) time = numberAt(at + 1);
       else if (key == word(Key.line)) line = numberAt(at + 1);
+      else if (key == word(Key.device)) device = numberAt(at + 1);
     } else if (key == word(Key.frames)) frames = value;
     else if (key == word(Key.pool_id)) pool = value;
     else if ((value & TAG_MASK) != STRING_TAG) continue;
     else if (key == word(Key.action)) action = value;
     else if (key == word(Key.filename)) file = value;
     else if (key == word(Key.name)) name = value;
-    else if (key == word(Key.stage)) staged = true;
+    else if (key == word(Key.stage)) stage = value;
   }
-  if (action)
+  if (action) {
+    store<f64>((rows % BATCH_ROWS) << 3, time, TIME_COLUMN);
     return addEvent(
       action > word(Action.oom) ? Action.other : action >> TAG_BITS,
       address,
@@ -61,8 +68,11 @@ export function foldDict(from: u32, to: u32): i32 {
       frames,
       pool,
     );
-  // Annotations can be as many as events, and nothing uses them.
-  if (staged && name) return NONE;
+  }
+  if (stage && name) {
+    takeMark(name, stage, device, time);
+    return NONE;
+  }
   if (!file) return 0;
   // One store, since the key is loaded as one word straight away.
   store<u64>(SCRATCH, (<u64>file) | ((<u64>(name ? name : word(EMPTY_STRING))) << 32));

@@ -21,7 +21,8 @@ export const WINDOW: u32 = NUMBERS + 8 * MAX_STACK_VALUES;
 /** The gap after the window is for the operand of its last opcode. */
 export const ADDRESS_COLUMN: u32 = WINDOW + WINDOW_BYTES + 64;
 export const BYTES_COLUMN: u32 = ADDRESS_COLUMN + 8 * BATCH_ROWS;
-export const STACK_COLUMN: u32 = BYTES_COLUMN + 8 * BATCH_ROWS;
+export const TIME_COLUMN: u32 = BYTES_COLUMN + 8 * BATCH_ROWS;
+export const STACK_COLUMN: u32 = TIME_COLUMN + 8 * BATCH_ROWS;
 export const STREAM_COLUMN: u32 = STACK_COLUMN + 4 * BATCH_ROWS;
 export const POOL_COLUMN: u32 = STREAM_COLUMN + 2 * BATCH_ROWS;
 export const ACTION_COLUMN: u32 = POOL_COLUMN + 2 * BATCH_ROWS;

@@ -25,6 +25,8 @@ export const enum Key {
   filename,
   name,
   line,
+  time_us,
+  device,
   stage,
 }
 

@@ -28,6 +28,7 @@ export interface Folder {
   /** The handle or index for a key in the hot loops' memory. */
   identify(kind: number, key: number, bytes: number): number;
   takeEvents(rows: number): void;
+  takeMark(name: number, stage: number, device: number, time: number): void;
   refuseEvent(address: number, bytes: number): void;
   /** A handle for `list` with these items added, or 0 to keep it as an array. */
   foldList(list: number, from: number, to: number): number;
@@ -74,7 +75,11 @@ export class ValueStack {
       kind === STRING_TAG
         ? this.stringHandle(new Uint8Array(this.hotLoops.memory.buffer, key, bytes), 0, bytes)
         : folder.identify(kind, key, bytes);
-    const fold = { takeEvents: folder.takeEvents.bind(folder), refuseEvent: folder.refuseEvent.bind(folder) };
+    const fold = {
+      takeEvents: folder.takeEvents.bind(folder),
+      takeMark: folder.takeMark.bind(folder),
+      refuseEvent: folder.refuseEvent.bind(folder),
+    };
     this.hotLoops = instantiate<HotLoops>(Wasm.wasmBase64, { known: { identify }, fold });
     this.makeMemoRoom(FIRST_MEMO_ENTRIES);
     const encoder = new TextEncoder();

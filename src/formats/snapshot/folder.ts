@@ -3,17 +3,22 @@ import { NO_STACK, type StackTable, type TraceEvents, UNKNOWN_POOL } from "../..
 import * as Wasm from "../../core/wasm/generated/snapshot.js";
 import { type Column, grown, SequenceTable } from "../pickle/sequence-table.js";
 import { damaged, type Folder, ValueStack } from "../pickle/value-stack.js";
+import type { Mark } from "./annotations.js";
 
 const { EVENT_TAG, FRAME_TAG, PAIR_TAG, STACK_TAG, TAG_BITS, TAG_MASK } = Wasm;
 
 const MAX_EVENTS = 2 ** 27;
 const [FEW_ROWS, MANY_ROWS] = [2 ** 16, 2 ** 22];
 const FRAME_BYTES = 64;
+const MARK_BYTES = 96;
 const MAX_STREAMS = 2 ** 16;
 const MAX_POOLS = 2 ** 14;
 
 /** In the order of assembly/snapshot/words.ts. */
 const WORDS = [...Object.keys(Wasm.Action), ...Object.keys(Wasm.Key), ""];
+
+/** `time` is in microseconds, and NaN where the file has none. */
+type TimedEvents = TraceEvents & { readonly time: Float64Array };
 
 /** A list of events, as runs of rows: start, end, start, end… */
 export class EventRows {
@@ -36,8 +41,10 @@ export function checkedBytes(bytes: number): number {
 export class SnapshotFolder implements Folder {
   readonly streams = new Map([[0, 0]]);
   readonly pools = new Map([["(0, 0)", 0]]);
+  readonly marks: Mark[] = [];
   private rows = 0;
-  private events: TraceEvents = {
+  private events: TimedEvents = {
+    time: new Float64Array(Wasm.BATCH_ROWS),
     action: new Uint8Array(Wasm.BATCH_ROWS),
     address: new Float64Array(Wasm.BATCH_ROWS),
     bytes: new Float64Array(Wasm.BATCH_ROWS),
@@ -69,9 +76,18 @@ export class SnapshotFolder implements Folder {
     this.events.action.set(new Uint8Array(buffer, Wasm.ACTION_COLUMN, rows), first);
     this.events.address.set(new Float64Array(buffer, Wasm.ADDRESS_COLUMN, rows), first);
     this.events.bytes.set(new Float64Array(buffer, Wasm.BYTES_COLUMN, rows), first);
+    this.events.time.set(new Float64Array(buffer, Wasm.TIME_COLUMN, rows), first);
     this.events.stream.set(new Uint16Array(buffer, Wasm.STREAM_COLUMN, rows), first);
     this.events.stack.set(new Int32Array(buffer, Wasm.STACK_COLUMN, rows), first);
     this.events.pool.set(new Int16Array(buffer, Wasm.POOL_COLUMN, rows), first);
+  }
+
+  takeMark(name: number, stage: number, device: number, time: number): void {
+    const { values } = this;
+    const side = values.textOf(stage);
+    if ((side !== "START" && side !== "END") || !Number.isFinite(time)) return;
+    aboutToUseHeap(MARK_BYTES);
+    this.marks.push({ name: values.textOf(name), starts: side === "START", device, time });
   }
 
   refuseEvent(address: number, bytes: number): void {
@@ -114,7 +130,7 @@ export class SnapshotFolder implements Folder {
     return { frames, starts, frameIds };
   }
 
-  eventsOf({ bounds, length }: EventRows): TraceEvents {
+  eventsOf({ bounds, length }: EventRows): TimedEvents {
     return mapColumns(this.events, (column) => {
       if (bounds.length <= 2) return column.subarray(bounds[0] ?? 0, bounds[1] ?? 0);
       const gathered = new (column.constructor as new (length: number) => typeof column)(length);
@@ -152,7 +168,7 @@ export class SnapshotFolder implements Folder {
   }
 }
 
-function mapColumns(events: TraceEvents, change: (column: Column) => Column): TraceEvents {
+function mapColumns(events: TimedEvents, change: (column: Column) => Column): TimedEvents {
   const changed = Object.entries(events).map(([name, column]) => [name, change(column)]);
   return Object.fromEntries(changed);
 }

@@ -5,6 +5,7 @@ import { textChunksOf } from "../../core/io/text-source.js";
 import { feed } from "../pickle/feed.js";
 import { Unpickler } from "../pickle/unpickler.js";
 import { damaged } from "../pickle/value-stack.js";
+import { annotator } from "./annotations.js";
 import { EventRows, SnapshotFolder } from "./folder.js";
 import { JsonParser } from "./json-parser.js";
 import { segmentsByDevice } from "./segments.js";
@@ -80,13 +81,15 @@ function snapshotOf(folder: SnapshotFolder): Snapshot {
   if (!Array.isArray(traces) || !traces.every(isTrace)) throw damaged("its device_traces are not lists of events");
   const numbers = new Set([...segments.keys(), ...[...traces.keys()].filter((device) => traces[device].length > 0)]);
   if (numbers.size > MAX_DEVICES) throw new LimitError(`The file is over the limit of ${MAX_DEVICES} devices.`);
+  const annotationsOf = annotator(folder.marks);
   const devices = [...numbers]
     .sort((a, b) => a - b)
-    .map((device) => ({
-      device,
-      events: folder.eventsOf(traces[device] instanceof EventRows ? traces[device] : new EventRows()),
-      segments: segments.get(device) ?? [],
-    }));
+    .map((device) => {
+      const { time, ...events } = folder.eventsOf(
+        traces[device] instanceof EventRows ? traces[device] : new EventRows(),
+      );
+      return { device, events, segments: segments.get(device) ?? [], annotations: annotationsOf(device, time) };
+    });
   return {
     devices,
     settings: recordedSettings(parts.get("allocator_settings")),

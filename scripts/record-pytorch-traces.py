@@ -72,12 +72,20 @@ def graphs(deletes=False):
     return kept
 
 
-def mem_pool():
-    pool = torch.cuda.MemPool()
+def mem_pool(**options: bool):
+    pool = torch.cuda.MemPool(**options)
     outside = churn(steps=100)
     with torch.cuda.use_mem_pool(pool):
         inside = churn(steps=150)
     return pool, inside, outside, churn(steps=100)
+
+
+def lending_pool():
+    """A pool that is mostly idle while the default one is short of room."""
+    pool = torch.cuda.MemPool(use_on_oom=True)
+    with torch.cuda.use_mem_pool(pool):
+        inside = churn(steps=150)[::4]
+    return pool, inside, churn(steps=500)
 
 
 def train():
@@ -130,6 +138,11 @@ WORKLOADS = {
     "graph-deleted": (lambda: graphs(True), "", None, None),
     "graph-deleted.expandable": (lambda: graphs(True), EXPANDABLE, None, None),
     "mem-pool": (mem_pool, "", None, None),
+    "mem-pool-tight": (mem_pool, "", 1700, None),
+    "mem-pool-no-split": (lambda: mem_pool(no_split=True), "", None, None),
+    "mem-pool-lends": (lending_pool, "", 1800, None),
+    "fraction": (churn, "per_process_memory_fraction:0.01", None, None),
+    "fraction.collect": (churn, "garbage_collection_threshold:0.6,per_process_memory_fraction:0.015", None, None),
     "too-large": (too_large, "", None, None),
     "device-full": (device_full, "", None, None),
     "device-full-expandable": (device_full, EXPANDABLE, None, None),
@@ -160,6 +173,7 @@ def record(folder, name):
     counters = {
         "torch": torch.__version__,
         "gpu": torch.cuda.get_device_name(),
+        "cardBytes": torch.cuda.mem_get_info()[1],
         "config": config,
         "capacity": capacity,
         "peakRequestedBytes": stats["requested_bytes.all.peak"],

@@ -1,0 +1,85 @@
+import { count, formatSize, quote } from "../../core/support/index.js";
+import type { Categories } from "../../pytorch/training/categories.js";
+import type { Growth } from "../../pytorch/training/growth.js";
+import type { Phase } from "../../pytorch/training/phases.js";
+import { LEAST_STEPS, type TrainingReport } from "../../pytorch/training/training.js";
+import { right, table } from "../table.js";
+import { paint } from "../terminal.js";
+import { siteName, sizeColumn } from "./replay-parts.js";
+
+const SITES_SHOWN = 10;
+const CATEGORIES: Record<keyof Categories, string> = {
+  parameterBytes: "parameters and buffers",
+  gradientBytes: "gradients",
+  optimizerBytes: "optimizer state",
+  activationBytes: "activations",
+  temporaryBytes: "temporaries",
+  otherBytes: "other: data, workspaces, and what earlier steps kept",
+  unknownBytes: "unknown",
+};
+const PHASES: Record<Phase, string> = {
+  setup: "the setup, before the first step",
+  forward: "a forward pass",
+  backward: "a backward pass",
+  optimizer: "an optimizer's step",
+};
+
+const categoryRow = table("  ", sizeColumn, right(6));
+const growthRow = table("  ", sizeColumn);
+const number = (amount: number): string => amount.toLocaleString("en-US");
+
+function* categoryLines({ categoriesAtPeak: bytes, peakPhase }: TrainingReport): Generator<string> {
+  const parts = (Object.keys(CATEGORIES) as (keyof Categories)[]).filter((part) => bytes[part] > 0);
+  const totalBytes = parts.reduce((total, part) => total + bytes[part], 0);
+  if (totalBytes === bytes.unknownBytes) return;
+  yield* [
+    "",
+    `${paint("bold", "What the peak of requested bytes is")} (inferred from lifetimes, stacks and annotations)`,
+  ];
+  for (const part of parts) {
+    yield categoryRow(formatSize(bytes[part]), `${((100 * bytes[part]) / totalBytes).toFixed(1)}%`, CATEGORIES[part]);
+  }
+  if (peakPhase) yield `  It falls in ${PHASES[peakPhase]}.`;
+}
+
+function* siteLines(sites: readonly Growth[]): Generator<string> {
+  for (const { site, bytesPerStep } of sites.slice(0, SITES_SHOWN)) {
+    yield growthRow(formatSize(bytesPerStep), `a step  ${siteName(site)}`);
+  }
+  const rest = sites.slice(SITES_SHOWN);
+  const restBytes = rest.reduce((total, { bytesPerStep }) => total + bytesPerStep, 0);
+  if (rest.length > 0)
+    yield growthRow(formatSize(restBytes), `a step  from ${count(rest.length, "other site")}; --json has all`);
+}
+
+function runsOutLine({ runsOutAtStep }: TrainingReport): string {
+  if (!runsOutAtStep) return "  Give --capacity to see at which step memory would run out.";
+  const { earliest, latest } = runsOutAtStep;
+  const when =
+    earliest === latest ? `at step ${number(earliest)}` : `between steps ${number(earliest)} and ${number(latest)}`;
+  return `  At this rate, memory runs out ${when}.`;
+}
+
+function* growthLines(report: TrainingReport): Generator<string> {
+  const { steps, stepAnnotation, growthVerdict, growth, possibleGrowth } = report;
+  yield "";
+  if (steps === 0) {
+    yield `${paint("bold", "Growth")}: not known. No steps were found, in annotations or by repetition.`;
+    return;
+  }
+  const source = stepAnnotation === null ? "found by repetition" : `marked by ${quote(stepAnnotation)}`;
+  yield `${paint("bold", "Growth")} over ${count(steps, "step")}, ${source}`;
+  if (growthVerdict === "steady") yield "  Nothing grows after the warm-up.";
+  if (growthVerdict === "growing") yield* [...siteLines(growth), runsOutLine(report)];
+  if (steps < LEAST_STEPS) yield `  Too few steps to tell. Record at least ${LEAST_STEPS}, and better 10.`;
+  else if (possibleGrowth.length > 0) {
+    yield "  These rose too seldom to tell a leak from a warm-up. Record more steps.";
+    yield* siteLines(possibleGrowth);
+  }
+}
+
+/** Each section starts with an empty line. */
+export function* trainingLines(report: TrainingReport): Generator<string> {
+  yield* categoryLines(report);
+  yield* growthLines(report);
+}

@@ -1,0 +1,101 @@
+import { aboutToUseHeap } from "../../core/support/index.js";
+import { TRACE_ACTION } from "../snapshot.js";
+import { outermost, type Program, rowFreedAt, type Stretch } from "./program.js";
+import { MARK } from "./stack-marks.js";
+
+export interface BackwardPass extends Stretch {
+  /** An annotation or a stack names it, so it needs no other support. */
+  readonly named: boolean;
+}
+
+/** A loss is one float. */
+const SCALAR_BYTES = 4;
+/** Frees in reverse order that make a backward pass, and the events that they take at the least. */
+const [LEAST_UNWOUND, LEAST_EVENTS] = [3, 8];
+/** A search ends after this many events with no such free, or this many other scalars. */
+const [PATIENCE_EVENTS, PATIENCE_SCALARS] = [512, 8];
+const PASS_BYTES = 96;
+
+function mayBeSeed({ requests }: Program, row: number): boolean {
+  const { requestedBytes, startEvent, freedEvent } = requests;
+  return (
+    requestedBytes[row] <= SCALAR_BYTES && startEvent[row] >= 0 && freedEvent[row] - startEvent[row] >= LEAST_EVENTS
+  );
+}
+
+/** Whether, from this event to a scalar's end, ever older blocks from before it are freed, with allocations between. */
+function unwinds(program: Program, scalar: number, fromEvent: number): boolean {
+  const { startEvent, freedEvent, ofEvent } = program.requests;
+  let [oldest, unwound, scalars, lastEvent, hasAllocated] = [startEvent[scalar], 0, 0, fromEvent, false];
+  for (let event = fromEvent; event < freedEvent[scalar] && event < lastEvent + PATIENCE_EVENTS; event++) {
+    if (program.actions[event] === TRACE_ACTION.alloc) {
+      hasAllocated = true;
+      if (mayBeSeed(program, ofEvent[event]) && ++scalars > PATIENCE_SCALARS) return false;
+      continue;
+    }
+    const row = rowFreedAt(program, event);
+    if (row < 0 || startEvent[row] >= oldest) continue;
+    if (hasAllocated && ++unwound === LEAST_UNWOUND) return true;
+    [oldest, lastEvent, hasAllocated] = [startEvent[row], event, false];
+  }
+  return false;
+}
+
+/**
+ * `backward()` makes a scalar, the gradient of the loss, and holds it to its end. Meanwhile what the forward pass saved is
+ * freed in reverse order. The loss lives through all that too, so the search goes from the youngest scalar to the oldest.
+ */
+function passesBySeed(program: Program): BackwardPass[] {
+  const { requestedBytes, startEvent, freedEvent } = program.requests;
+  const passes: BackwardPass[] = [];
+  for (let row = requestedBytes.length - 1; row >= 0; row--) {
+    if (requestedBytes[row] > 2 * SCALAR_BYTES || startEvent[row] < 0) continue;
+    const marks = program.marksOf(row);
+    const named = (marks & MARK.seed) !== 0;
+    if (!named && (marks & MARK.python || !mayBeSeed(program, row))) continue;
+    // A scalar of the pass itself can look like a seed, but then the unwinding goes on after it.
+    const next = passes.at(-1);
+    const inner = next && next.startEvent < freedEvent[row] ? next : undefined;
+    if (!named && (inner?.named || !unwinds(program, row, inner?.endEvent ?? startEvent[row] + 1))) continue;
+    while (passes.length > 0 && passes.at(-1)!.startEvent < freedEvent[row]) passes.pop();
+    aboutToUseHeap(PASS_BYTES);
+    passes.push({ startEvent: startEvent[row], endEvent: freedEvent[row], named });
+  }
+  return passes.reverse();
+}
+
+/** Autograd's threads run no Python, so among Python stacks their allocations have none, or only C++ frames. */
+function passesByStack(program: Program): BackwardPass[] {
+  const { startEvent } = program.requests;
+  const passes: BackwardPass[] = [];
+  let [first, last, marksOfRun, allMarks] = [-1, -1, 0, 0];
+  const endRun = (): void => {
+    if (last - first >= LEAST_EVENTS) {
+      aboutToUseHeap(PASS_BYTES);
+      passes.push({ startEvent: first, endEvent: last + 1, named: (marksOfRun & MARK.backward) !== 0 });
+    }
+    [first, last, marksOfRun] = [-1, -1, 0];
+  };
+  for (let row = 0; row < startEvent.length; row++) {
+    if (startEvent[row] < 0) continue;
+    const marks = program.marksOf(row);
+    allMarks |= marks;
+    if (marks & MARK.backward || !(marks & MARK.python)) {
+      if (first < 0) first = startEvent[row];
+      last = startEvent[row];
+      marksOfRun |= marks;
+    } else if (first >= 0) endRun();
+  }
+  endRun();
+  return allMarks & MARK.python ? passes : [];
+}
+
+/** In order, and apart. */
+export function findBackwardPasses(program: Program): BackwardPass[] {
+  const annotated = outermost(program.annotations.filter(({ name }) => name === "backward"));
+  if (annotated.length > 0) return annotated.map(({ startEvent, endEvent }) => ({ startEvent, endEvent, named: true }));
+  const seeded = passesBySeed(program);
+  if (!program.hasStacks) return seeded;
+  // A seed marks its pass more exactly, and it comes first among passes that start together.
+  return outermost([...seeded, ...passesByStack(program)].sort((one, other) => one.startEvent - other.startEvent));
+}

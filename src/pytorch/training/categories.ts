@@ -1,0 +1,98 @@
+import { sortLasting, takeOne } from "./lasting-blocks.js";
+import { type Phases } from "./phases.js";
+import { countWhile, type Program, stretchAt } from "./program.js";
+import { MARK } from "./stack-marks.js";
+
+/** Requested bytes by what they are for. It is inferred. */
+export interface Categories {
+  /** With the model's buffers, and frozen parameters. */
+  readonly parameterBytes: number;
+  readonly gradientBytes: number;
+  readonly optimizerBytes: number;
+  /** What a forward pass made and keeps. */
+  readonly activationBytes: number;
+  /** What is freed within the phase that made it. */
+  readonly temporaryBytes: number;
+  /** Data, workspaces, caches, and whatever earlier steps kept. */
+  readonly otherBytes: number;
+  readonly unknownBytes: number;
+}
+
+export type Category = keyof Categories extends `${infer Name}Bytes` ? Name : never;
+
+/** Sorts the blocks that are live after an event, by the phase that made each and the phase that frees it. */
+export function categorize(program: Program, phases: Phases, rows: readonly number[], event: number): Categories {
+  const { startEvent, freedEvent, requestedBytes } = program.requests;
+  const { passes, stepEnds, updates } = phases;
+  const eventCount = program.actions.length;
+  const stepOf = (at: number): number => countWhile(stepEnds, (end) => end <= at);
+  const firstStepEnd = stepEnds.at(1) ?? passes.at(0)?.endEvent ?? event;
+  const isBeforeSteps = (row: number): boolean =>
+    startEvent[row] < phases.setupEndEvent || (program.marksOf(row) & (MARK.model | MARK.module)) === MARK.model;
+  const lasting = rows.filter((row) => isBeforeSteps(row) && freedEvent[row] >= firstStepEnd);
+  const { categories, gradients } = sortLasting(program, phases, lasting);
+  const knowsModel = gradients.size > 0;
+
+  /** Whether it outlives the step after its own, or the program never frees it although whole steps follow. */
+  function stays(row: number): boolean {
+    const later = stepEnds.at(stepOf(startEvent[row]) + 1);
+    return (
+      later !== undefined &&
+      freedEvent[row] >= later &&
+      (freedEvent[row] === eventCount || stepOf(freedEvent[row]) > stepOf(later) || later === stepEnds.at(-1))
+    );
+  }
+
+  function ofBackward(row: number): Category {
+    const pass = stretchAt(passes, startEvent[row]);
+    if (!pass || freedEvent[row] < pass.endEvent)
+      return program.marksOf(row) & MARK.module ? "activation" : "temporary";
+    if (takeOne(gradients, requestedBytes[row])) return "gradient";
+    if (stays(row)) return "other";
+    return knowsModel || pass.endEvent === eventCount ? "temporary" : "gradient";
+  }
+
+  function ofOptimizer(row: number): Category {
+    const marks = program.marksOf(row);
+    if (marks & MARK.state) return "optimizer";
+    const index = phases.passAfter(startEvent[row]);
+    const update = stretchAt(updates, startEvent[row]);
+    const endEvent = update?.endEvent ?? (index < passes.length ? phases.forwardStart(index) : eventCount);
+    // Only the first update makes state, so what a later one holds when memory runs out is temporary.
+    const isCutShort = endEvent >= eventCount && stepOf(startEvent[row]) > +!update;
+    if (freedEvent[row] < endEvent || isCutShort) return "temporary";
+    const isOwn = update !== undefined || marks & MARK.optimizer || (!(marks & MARK.python) && updates.length === 0);
+    return isOwn && (update || stays(row) || index >= passes.length) ? "optimizer" : "other";
+  }
+
+  function ofForward(row: number): Category {
+    const pass = passes.at(phases.passAfter(startEvent[row]));
+    if (pass && freedEvent[row] < pass.startEvent) return "temporary";
+    if (stretchAt(passes, freedEvent[row])) return "activation";
+    return stays(row) ? "other" : "activation";
+  }
+
+  function categoryOf(row: number): Category {
+    const known = categories.get(row);
+    if (known) return known;
+    if (startEvent[row] < 0) return stretchAt(passes, freedEvent[row]) ? "activation" : "unknown";
+    const phase = phases.at(startEvent[row]);
+    if (phase === "setup") return event < phases.setupEndEvent ? "temporary" : "other";
+    if (phase === "optimizer" || (stretchAt(updates, startEvent[row]) && program.marksOf(row) & MARK.optimizer))
+      return ofOptimizer(row);
+    if (phase === "backward") return ofBackward(row);
+    return phase === "forward" ? ofForward(row) : "unknown";
+  }
+
+  const totals = {
+    parameterBytes: 0,
+    gradientBytes: 0,
+    optimizerBytes: 0,
+    activationBytes: 0,
+    temporaryBytes: 0,
+    otherBytes: 0,
+    unknownBytes: 0,
+  };
+  for (const row of rows) totals[`${categoryOf(row)}Bytes`] += requestedBytes[row];
+  return totals;
+}

@@ -1,0 +1,92 @@
+import type { Requests } from "../recording/requests.js";
+import { type Annotation, type DeviceTrace, type Snapshot, TRACE_ACTION } from "../snapshot.js";
+import { stackMarker } from "./stack-marks.js";
+
+/** The events from `startEvent` up to, but not including, `endEvent`. */
+export type Stretch = Omit<Annotation, "name">;
+
+/** What the recorded program did, whatever the allocator made of it. */
+export interface Program {
+  readonly snapshot: Snapshot;
+  readonly actions: Uint8Array;
+  readonly requests: Requests;
+  readonly annotations: readonly Annotation[];
+  readonly hasStacks: boolean;
+  /** The `MARK` bits of a row's stack. */
+  readonly marksOf: (row: number) => number;
+}
+
+export function programOf(snapshot: Snapshot, trace: DeviceTrace, requests: Requests): Program {
+  const marksOfStack = stackMarker(snapshot.stacks);
+  return {
+    snapshot,
+    actions: trace.events.action,
+    requests,
+    annotations: trace.annotations ?? [],
+    hasStacks: snapshot.stacks.frameIds.length > 0,
+    marksOf: (row) => marksOfStack(requests.stack[row]),
+  };
+}
+
+/** The rows that were allocated in a stretch, in order. */
+export function rowsIn({ actions, requests }: Program, startEvent: number, endEvent: number): number[] {
+  const rows: number[] = [];
+  for (let event = Math.max(startEvent, 0); event < endEvent; event++) {
+    if (actions[event] === TRACE_ACTION.alloc) rows.push(requests.ofEvent[event]);
+  }
+  return rows;
+}
+
+/** The bytes that a stretch allocated and left live. For a backward pass, those are its new gradients. */
+export function survivingBytes({ actions, requests }: Program, { startEvent, endEvent }: Stretch): number {
+  let [event, bytes] = [startEvent, 0];
+  while (event < endEvent && actions[event] !== TRACE_ACTION.alloc) event++;
+  if (event === endEvent) return 0;
+  const starts = requests.startEvent;
+  for (let row = requests.ofEvent[event]; row < starts.length && starts[row] < endEvent; row++) {
+    if (starts[row] >= 0 && requests.freedEvent[row] >= endEvent) bytes += requests.requestedBytes[row];
+  }
+  return bytes;
+}
+
+/** The row that the program freed at this event, or -1. */
+export function rowFreedAt({ actions, requests }: Program, event: number): number {
+  const isFree = actions[event] === TRACE_ACTION.free_requested || actions[event] === TRACE_ACTION.free_completed;
+  return isFree && requests.freedEvent[requests.ofEvent[event]] === event ? requests.ofEvent[event] : -1;
+}
+
+/** How many of these come before the first that fails the test. All that pass must come first. */
+export function countWhile<Item>(items: ArrayLike<Item>, passes: (item: Item) => boolean): number {
+  let low = 0;
+  for (let high = items.length; low < high;) {
+    const middle = (low + high) >>> 1;
+    if (passes(items[middle])) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+/** Of stretches that are in order and apart, the one that holds this event. */
+export function stretchAt<Each extends Stretch>(stretches: readonly Each[], event: number): Each | undefined {
+  const next = stretches.at(countWhile(stretches, ({ endEvent }) => endEvent <= event));
+  return next && next.startEvent <= event ? next : undefined;
+}
+
+/** Leaves out each stretch that starts inside an earlier one, as a wrapped optimizer's step does. */
+export function outermost<Each extends Stretch>(stretches: readonly Each[]): Each[] {
+  let reached = -1;
+  return stretches.filter(({ startEvent, endEvent }) => {
+    if (startEvent < reached) return false;
+    reached = endEvent;
+    return true;
+  });
+}
+
+/** The lower one, so that it is one of the numbers. */
+export function median(numbers: ArrayLike<number>): number {
+  return Float64Array.from(numbers).sort()[(numbers.length - 1) >> 1];
+}
+
+export function gapsOf(numbers: readonly number[]): number[] {
+  return numbers.slice(1).map((number, before) => number - numbers[before]);
+}

@@ -1,0 +1,112 @@
+import { blocksAt } from "../explain/moment.js";
+import type { MemoryHistory } from "../history.js";
+import type { Recording } from "../recording/recording.js";
+import type { DeviceTrace, Snapshot } from "../snapshot.js";
+import { type BackwardPass, findBackwardPasses } from "./backward-passes.js";
+import { type Categories, categorize } from "./categories.js";
+import { findGrowth, type Growth, type GrowthFindings } from "./growth.js";
+import { type Phase, Phases } from "./phases.js";
+import { countWhile, type Program, programOf } from "./program.js";
+import { areCredible, type Steps, stepsOf } from "./steps.js";
+
+export interface TrainingOptions {
+  /** The replay whose peak is explained. */
+  readonly history: MemoryHistory;
+  /** A limit on reserved bytes, if one is known. */
+  readonly capacity?: number | null;
+}
+
+/** The part of a replay's report that is about the program's steps. All of it is inferred. */
+export interface TrainingReport {
+  /** Whole steps; 0 if none were found. */
+  readonly steps: number;
+  readonly stepsFrom: Steps["from"];
+  /** The name of the annotations that mark the steps. */
+  readonly stepAnnotation: string | null;
+  /** An empty `growth` means that nothing grows only if this is `steady`. */
+  readonly growthVerdict: "growing" | "steady" | "unknown";
+  /** The fastest first. */
+  readonly growth: readonly Growth[];
+  /** Sites that rose lately, but too seldom to tell a leak from a warm-up. */
+  readonly possibleGrowth: readonly Growth[];
+  /** With growth and a capacity, the steps between which memory runs out, counted from 1 at the start of the trace. */
+  readonly runsOutAtStep: { readonly earliest: number; readonly latest: number } | null;
+  /** When the most bytes were requested. */
+  readonly peakPhase: Phase | null;
+  /** They add up to the peak of requested bytes. */
+  readonly categoriesAtPeak: Categories;
+}
+
+/** The first step warms up, and the next two must agree. */
+export const LEAST_STEPS = 3;
+/** PyTorch's smallest block. */
+const BLOCK_BYTES = 512;
+
+interface Study {
+  readonly program: Program;
+  readonly passes: readonly BackwardPass[];
+  readonly steps: Steps;
+  growth?: GrowthFindings;
+  phases?: Phases;
+}
+
+/** A page asks for one what-if after another, and none of this depends on the allocator. */
+const studies = new WeakMap<Recording, Study>();
+
+function studyOf(snapshot: Snapshot, trace: DeviceTrace, recording: Recording): Study {
+  let study = studies.get(recording);
+  if (study) return study;
+  const program = programOf(snapshot, trace, recording.requests);
+  const found = findBackwardPasses(program);
+  const passes = areCredible(program, found) ? found : [];
+  study = { program, passes, steps: stepsOf(program, passes) };
+  studies.set(recording, study);
+  return study;
+}
+
+export function findSteps(snapshot: Snapshot, trace: DeviceTrace, recording: Recording): Steps {
+  return studyOf(snapshot, trace, recording).steps;
+}
+
+/** At the earliest when reserved bytes, growing alike, reach the capacity; at the latest when allocated bytes do. */
+function runsOutAt({ ends }: Steps, growing: readonly Growth[], { history, capacity }: TrainingOptions) {
+  if (growing.length === 0 || capacity === undefined || capacity === null) return null;
+  if (history.ooms.length > 0) {
+    const step = countWhile(ends, (end) => end <= history.ooms[0].event) + 1;
+    return { earliest: step, latest: step };
+  }
+  let bytes = 0;
+  for (const { bytesPerStep, blocksPerStep } of growing) {
+    bytes +=
+      blocksPerStep > 0
+        ? Math.ceil(bytesPerStep / blocksPerStep / BLOCK_BYTES) * BLOCK_BYTES * blocksPerStep
+        : bytesPerStep;
+  }
+  const stepOf = (peakBytes: number): number => ends.length + Math.floor(Math.max(capacity - peakBytes, 0) / bytes) + 1;
+  return { earliest: stepOf(history.peaks.reserved.bytes), latest: stepOf(history.peaks.allocated.bytes) };
+}
+
+export function describeTraining(
+  snapshot: Snapshot,
+  trace: DeviceTrace,
+  recording: Recording,
+  options: TrainingOptions,
+): TrainingReport {
+  const study = studyOf(snapshot, trace, recording);
+  const { program, passes, steps } = study;
+  const { growing, unclear } = (study.growth ??= findGrowth(program, steps.ends));
+  const phases = (study.phases ??= new Phases(program, passes, steps.ends));
+  const { event } = options.history.peaks.requested;
+  const isSteady = steps.ends.length >= LEAST_STEPS && unclear.length === 0;
+  return {
+    steps: steps.ends.length,
+    stepsFrom: steps.from,
+    stepAnnotation: steps.name,
+    growthVerdict: growing.length > 0 ? "growing" : isSteady ? "steady" : "unknown",
+    growth: growing,
+    possibleGrowth: unclear,
+    runsOutAtStep: runsOutAt(steps, growing, options),
+    peakPhase: phases.at(event),
+    categoriesAtPeak: categorize(program, phases, blocksAt(options.history, event), event),
+  };
+}

@@ -1,4 +1,4 @@
-import { sortLasting, takeOne } from "./lasting-blocks.js";
+import { type Category, sortLasting, takeOne } from "./lasting-blocks.js";
 import { type Phases } from "./phases.js";
 import { countWhile, type Program, stretchAt } from "./program.js";
 import { MARK } from "./stack-marks.js";
@@ -17,8 +17,6 @@ export interface Categories {
   readonly otherBytes: number;
   readonly unknownBytes: number;
 }
-
-export type Category = keyof Categories extends `${infer Name}Bytes` ? Name : never;
 
 /** Sorts the blocks that are live after an event, by the phase that made each and the phase that frees it. */
 export function categorize(program: Program, phases: Phases, rows: readonly number[], event: number): Categories {

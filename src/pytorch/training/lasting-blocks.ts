@@ -1,8 +1,8 @@
-import type { Category } from "./categories.js";
 import type { Phases } from "./phases.js";
 import { type Program, rowsIn } from "./program.js";
 import { MARK } from "./stack-marks.js";
 
+export type Category = "parameter" | "gradient" | "optimizer" | "activation" | "temporary" | "other" | "unknown";
 type Counts = Map<number, number>;
 
 const SCALAR_BYTES = 8;

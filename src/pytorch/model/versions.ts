@@ -1,4 +1,4 @@
-import { InputError, quote } from "../../core/support/index.js";
+import { describeValue, InputError } from "../../core/support/index.js";
 
 /** A release of PyTorch, as 100 × major + minor, so that 2.11 is 211 and versions compare as numbers. */
 export type TorchVersion = number;
@@ -10,15 +10,28 @@ export interface VersionRange {
 }
 
 /** The releases whose allocators are modelled. One outside them is taken as the nearest. */
-export const KNOWN_VERSIONS: VersionRange = { oldest: 200, newest: 214 };
+export const KNOWN_VERSIONS: VersionRange = { oldest: 200, newest: 215 };
+
+const VERSION = /^(?:(?:py)?torch[-= ]*)?v?(\d)\.(\d\d?)(?:[.+a-z][\w.+-]*)?$/i;
 
 /** Reads what `torch.__version__` gives, such as `2.11.0+cu130`, or just `2.11`. */
 export function parseTorchVersion(text: string): TorchVersion {
-  const [, major, minor] = /^(?:torch[-= ]*)?v?(\d)\.(\d\d?)(?:[.+a-z][\w.+-]*)?$/i.exec(text.trim()) ?? [];
-  if (!major) throw new InputError(`${quote(text)} is not a PyTorch version. Give one such as 2.11 or 2.11.0+cu130.`);
+  // A number will not do, since 2.10 and 2.1 are the same one.
+  const [, major, minor] = VERSION.exec(typeof text === "string" ? text.trim() : "") ?? [];
+  if (!major) {
+    throw new InputError(`${describeValue(text)} is not a PyTorch version. Give one such as "2.11" or "2.11.0+cu130".`);
+  }
   return 100 * Number(major) + Number(minor);
 }
 
 export function formatTorchVersion(version: TorchVersion): string {
   return `${Math.floor(version / 100)}.${version % 100}`;
+}
+
+/** The known releases in a range, oldest first. There is always one. */
+export function releasesIn({ oldest, newest }: VersionRange): TorchVersion[] {
+  const [first, last] = [oldest, newest].map((end) =>
+    Math.min(Math.max(end, KNOWN_VERSIONS.oldest), KNOWN_VERSIONS.newest),
+  );
+  return Array.from({ length: last - first + 1 }, (_, index) => first + index);
 }

@@ -2,11 +2,22 @@ import { InputError, isPowerOfTwo, MIB } from "../../core/support/index.js";
 import { type AllocatorSettings, defaultSettings, parseKnownSettings } from "../../pytorch/model/settings.js";
 import { type Dict, numberIn } from "./segments.js";
 
+/** The key of the string in `allocator_settings`. It names a variable that the build reads, such as ROCm's or XPU's. */
+export function recordedVariable(recorded: unknown): string | undefined {
+  const keys: unknown[] = recorded instanceof Map ? [...recorded.keys()] : [];
+  return keys.find((key): key is string => typeof key === "string" && /^PYTORCH_(?:[A-Z]+_)?ALLOC_CONF$/.test(key));
+}
+
 /** The string is only the latest one that the program set. */
+export function recordedConfig(recorded: unknown): string {
+  const config: unknown = recorded instanceof Map && recorded.get(recordedVariable(recorded));
+  return typeof config === "string" ? config : "";
+}
+
+/** No field has the memory fraction, the size of a large segment or the limit on rounding: only the string does. */
 function settingsInString(recorded: Dict): AllocatorSettings {
-  const config = recorded.get("PYTORCH_CUDA_ALLOC_CONF") ?? recorded.get("PYTORCH_ALLOC_CONF");
   try {
-    return parseKnownSettings(typeof config === "string" ? config : "");
+    return parseKnownSettings(recordedConfig(recorded));
   } catch (error) {
     if (error instanceof InputError) return defaultSettings();
     throw error;

@@ -1,11 +1,71 @@
-import { KNOWN_VERSIONS, type VersionRange } from "../../pytorch/model/versions.js";
-import { type DeviceTrace, hasHistory, UNKNOWN_POOL } from "../../pytorch/snapshot.js";
+import { InputError } from "../../core/support/index.js";
+import { oldestReading } from "../../pytorch/model/settings.js";
+import { KNOWN_VERSIONS, type TorchVersion, type VersionRange } from "../../pytorch/model/versions.js";
+import { type DeviceTrace, UNKNOWN_POOL } from "../../pytorch/snapshot.js";
 import type { Dict } from "./segments.js";
+import { recordedConfig } from "./settings.js";
 
-/** A snapshot does not name its PyTorch version, but each of its fields came with one. */
-export function versionsShownBy(_parts: Dict, devices: readonly DeviceTrace[]): VersionRange {
-  const traces = devices.filter(hasHistory);
-  const namesPools = traces.some(({ events }) => events.pool[0] !== UNKNOWN_POOL);
-  if (traces.length === 0) return KNOWN_VERSIONS;
-  return namesPools ? { ...KNOWN_VERSIONS, oldest: 212 } : { ...KNOWN_VERSIONS, newest: 211 };
+/** Fields of a snapshot, its settings, its segments and its events, with the release that first wrote each. */
+const FIELDS_SINCE = {
+  segment_pool_id: 201,
+  allocator_settings: 203,
+  external_annotations: 205,
+  compile_context: 208,
+  graph_capture_record_stream_reuse: 209,
+  user_metadata: 210,
+  PYTORCH_ALLOC_CONF: 210,
+  pool_id: 212,
+  max_round_threshold: 213,
+  host_segments: 214,
+};
+type Field = keyof typeof FIELDS_SINCE;
+
+const keysOf = (value: unknown): unknown[] => (value instanceof Map ? [...value.keys()] : []);
+
+function oldestAccepting(config: string): TorchVersion {
+  try {
+    return oldestReading(config);
+  } catch (error) {
+    if (error instanceof InputError) return KNOWN_VERSIONS.oldest;
+    throw error;
+  }
+}
+
+/**
+ * A snapshot does not name its PyTorch version, but each of its fields came with one. `eventFields`, if the reader
+ * looked for them, are those of `compile_context` and `user_metadata` that the events have.
+ */
+export function versionsShownBy(
+  parts: Dict,
+  devices: readonly DeviceTrace[],
+  eventFields?: readonly string[],
+): VersionRange {
+  const [settings, segments] = [parts.get("allocator_settings"), parts.get("segments")];
+  const pools = devices.flatMap(({ events }) => [...events.pool.subarray(0, 1)]);
+  const present = new Set([
+    ...[parts, settings, Array.isArray(segments) && segments[0]].flatMap(keysOf),
+    ...(eventFields ?? []),
+    pools.some((pool) => pool !== UNKNOWN_POOL) && "pool_id",
+  ]);
+  const shown = Object.entries(FIELDS_SINCE).filter(([field]) => present.has(field));
+  const oldest = Math.max(KNOWN_VERSIONS.oldest, ...shown.map(([, since]) => since));
+
+  // A missing field counts only in a file that is whole and from a CUDA or ROCm build. XPU never writes most of them,
+  // and a file that a script has trimmed has lost more than this.
+  const expected: Field[] = [];
+  if (["allocated_size", "active_size", "requested_size"].every((field) => present.has(field))) {
+    expected.push("segment_pool_id");
+  }
+  if (present.has("pinned_num_register_threads")) {
+    expected.push("max_round_threshold");
+    if (pools.length > 0) expected.push("pool_id");
+    if (pools.length > 0 && eventFields) expected.push("compile_context", "user_metadata");
+  }
+  const bounds = expected.filter((field) => !present.has(field)).map((field) => FIELDS_SINCE[field] - 1);
+  // A field that is missing though a later one is there was taken out, and then others may have been too.
+  const newest = Math.min(KNOWN_VERSIONS.newest, ...(bounds.every((bound) => bound >= oldest) ? bounds : []));
+
+  // PyTorch keeps the last string even if it refused it, so the fields have the last word.
+  const needed = oldestAccepting(recordedConfig(settings));
+  return { oldest: needed <= newest ? Math.max(oldest, needed) : oldest, newest };
 }

@@ -1,6 +1,7 @@
 import { checkOptions, describeValue, InputError, LimitError } from "../../core/support/index.js";
 import { KEYS } from "./settings/keys.js";
 import { readingBy } from "./settings/read.js";
+import { NEW_PARSER } from "./settings/tokens.js";
 import type { AllocatorSettings } from "./settings/values.js";
 import { KNOWN_VERSIONS, parseTorchVersion, releasesIn, type TorchVersion, type VersionRange } from "./versions.js";
 
@@ -33,7 +34,10 @@ function firstReading(config: string, releases: TorchVersion[]): [TorchVersion, 
 
 /** The settings as the newest release that accepts them reads them. It refuses what the whole range refuses. */
 export function settingsFor(config: string, versions: VersionRange): AllocatorSettings {
-  return firstReading(config, releasesIn(versions).reverse())[1];
+  // Each of the two parsers only ever gained keys, so the last release with each speaks for those before it.
+  const releases = releasesIn(versions).reverse();
+  const lastOfEachParser = releases.filter((version) => version === releases[0] || version === NEW_PARSER - 1);
+  return firstReading(config, lastOfEachParser)[1];
 }
 
 /** The oldest release that accepts the string. */

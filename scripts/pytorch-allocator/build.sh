@@ -1,5 +1,5 @@
 #!/bin/bash
-# build.sh TORCH CUDA_INCLUDE RELEASE OUT, as in: build.sh site-packages/torch /usr/local/cuda/include 211 /tmp/torch/2.11
+# build.sh TORCH CUDA_INCLUDE RELEASE OUT, as in: build.sh site-packages/torch /usr/local/cuda/include 211 builds/2.11
 set -euo pipefail
 torch=$1 cuda=$2 release=$3 out=$4 here=$(dirname "$0")
 mkdir -p "$out"

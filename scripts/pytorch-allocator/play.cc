@@ -105,7 +105,9 @@ void deletePool(PoolId pool) {
   allocator::emptyCache(pool);
 }
 
-void enter(PoolId pool) { allocator::beginAllocateToPool(0, pool, [](cudaStream_t) { return true; }); }
+void enter(PoolId pool) {
+  allocator::beginAllocateToPool(0, pool, [](cudaStream_t) { return true; });
+}
 
 void leave(PoolId pool) {
   allocator::endAllocateToPool(0, pool);

@@ -37,10 +37,12 @@ inline void printSegment(std::ostream& out, const allocator::SegmentInfo& segmen
 }
 
 inline void printEvent(std::ostream& out, const allocator::TraceEntry& event) {
-  static const char* const ACTIONS[] = {"alloc",       "free_requested", "free_completed", "segment_alloc", "segment_free",
-                                        "segment_map", "segment_unmap",  "snapshot",       "oom"};
-  out << R"({"action":")" << ACTIONS[event.action_] << (event.action_ == event.OOM ? R"(","device_free":)" : R"(","addr":)")
-      << event.addr_ << R"(,"size":)" << event.size_ << R"(,"stream":)" << uintptr_t(event.stream_);
+  static const char* const ACTIONS[] = {"alloc",         "free_requested", "free_completed",
+                                        "segment_alloc", "segment_free",   "segment_map",
+                                        "segment_unmap", "snapshot",       "oom"};
+  out << R"({"action":")" << ACTIONS[event.action_]
+      << (event.action_ == event.OOM ? R"(","device_free":)" : R"(","addr":)") << event.addr_ << R"(,"size":)"
+      << event.size_ << R"(,"stream":)" << uintptr_t(event.stream_);
   // These say which release wrote the file. A real time would make each run's output differ.
   static int microseconds = 0;
   if (RELEASE >= 202) out << R"(,"time_us":)" << ++microseconds;

@@ -70,7 +70,7 @@ export class Tokens {
     return allows(value) ? value : this.refuse(wanted, text);
   }
 
-  /** As `stoi` or `stoull` into a `size_t`: whatever follows the digits is ignored, and a negative number wraps round. */
+  /** As `stoi` or `stoull` into a `size_t`: what follows the digits is ignored, and a negative number wraps round. */
   whole(wanted: string, allows: (value: bigint) => boolean, text = this.next()): number {
     const [, digits] = /^[\t-\r]*([+-]?\d+)/.exec(text) ?? this.refuse(wanted, text);
     const signed = BigInt(digits);

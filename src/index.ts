@@ -46,7 +46,13 @@ export { readPlanText } from "./core/timeline/plan-text.js";
 export { planTimeline, type TimelineOptions } from "./core/timeline/plan-timeline.js";
 export type * from "./core/timeline/timeline.js";
 export * from "./device/index.js";
-export { type Advice, type AdviceOption, type AdviseOptions, adviseSnapshot } from "./pytorch/advise/advise.js";
+export {
+  type Advice,
+  type AdviceOption,
+  type AdviceVerdict,
+  type AdviseOptions,
+  adviseSnapshot,
+} from "./pytorch/advise/advise.js";
 export { callSite } from "./pytorch/call-sites.js";
 export { type FinalState, NoHistoryError } from "./pytorch/explain/final-state.js";
 export type { ReservedBreakdown } from "./pytorch/explain/losses.js";
@@ -56,6 +62,8 @@ export type { ReplayWarning } from "./pytorch/explain/warnings.js";
 export { type MemoryHistory, type MemoryOverTime, memoryOverTime } from "./pytorch/history.js";
 export { pytorchAllocator } from "./pytorch/model/as-allocator.js";
 export { type AllocatorSettings, parseAllocatorSettings } from "./pytorch/model/settings.js";
+export type { ReplayAlternative, RunFigures } from "./pytorch/replay/answer.js";
+export type { DeviceSummary } from "./pytorch/replay/every-device.js";
 export { replaySnapshot, snapshotHistory } from "./pytorch/replay/replay.js";
 export type { Replay, ReplayOptions, ReplayReport } from "./pytorch/replay/replay.js";
 export { type Snapshot, type StackFrame, stackFrames } from "./pytorch/snapshot.js";

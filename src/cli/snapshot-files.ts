@@ -17,12 +17,10 @@ function nameMemoryCap(error: unknown): never {
   );
 }
 
-/** Reads a snapshot and works on it, with progress. One with no history has its final state shown before it is refused. */
-export async function withSnapshot<Result>(
-  path: string,
-  json: boolean | undefined,
-  work: (snapshot: Snapshot, onProgress: (share: number) => void) => Result,
-): Promise<Result> {
+type Work<Result> = (snapshot: Snapshot, onProgress: (share: number) => void) => Result;
+
+/** Reads a snapshot and works on it, with progress. */
+export function readAndUse<Result>(path: string, work: Work<Result>): Promise<Result> {
   watchHeapUse(checkHeapRoomFor);
   const progress = new Progress();
   const totalBytes = path === "-" ? 0 : (statsOf(path)?.size ?? 0);
@@ -32,8 +30,17 @@ export async function withSnapshot<Result>(
     const snapshot = await readSnapshot(readChunks(path, new Uint8Array(CHUNK_BYTES)), { onProgress });
     return work(snapshot, (share) => progress.update(() => `replaying: ${Math.floor(100 * share)}%`));
   }
+  return aboutFile(path, () => readAndWork().catch(nameMemoryCap)).finally(() => progress.finish());
+}
+
+/** As `readAndUse`, but a snapshot with no history has its final state shown before it is refused. */
+export async function withSnapshot<Result>(
+  path: string,
+  json: boolean | undefined,
+  work: Work<Result>,
+): Promise<Result> {
   try {
-    return await aboutFile(path, () => readAndWork().catch(nameMemoryCap)).finally(() => progress.finish());
+    return await readAndUse(path, work);
   } catch (error) {
     if (error instanceof NoHistoryError && json) await printJson({ finalState: error.finalState });
     else if (error instanceof NoHistoryError) await printLines(finalStateLines(error.finalState));

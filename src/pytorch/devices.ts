@@ -1,7 +1,7 @@
 import { InputError } from "../core/support/index.js";
-import { type DeviceTrace, hasHistory, type Snapshot } from "./snapshot.js";
+import { type DeviceTrace, hasHistory, type Snapshot, TRACE_ACTION } from "./snapshot.js";
 
-/** The device that was asked for, or else the busiest. */
+/** The device that was asked for, or else one that ran out of memory, or else the busiest. */
 export function selectDevice({ devices }: Snapshot, device?: number): DeviceTrace {
   if (device !== undefined) {
     const found = devices.find((each) => each.device === device);
@@ -10,8 +10,10 @@ export function selectDevice({ devices }: Snapshot, device?: number): DeviceTrac
     throw new InputError(`The snapshot holds nothing for device ${device}.${others}`);
   }
   if (devices.length === 0) throw new InputError(`The snapshot is empty: no segments and no events. ${HOW_TO_RECORD}`);
+  if (devices.length === 1) return devices[0];
+  const ranOut = devices.filter(({ events }) => events.action.includes(TRACE_ACTION.oom));
   const eventCount = (each: DeviceTrace): number => (hasHistory(each) ? each.events.action.length : 0);
-  return devices.reduce((best, each) =>
+  return (ranOut.length > 0 ? ranOut : devices).reduce((best, each) =>
     (eventCount(each) - eventCount(best) || each.segments.length - best.segments.length) > 0 ? each : best,
   );
 }

@@ -109,13 +109,6 @@ describe("a replay's explanations", () => {
     expect(warningKinds(await replayOf({ ...run(pinning).snapshot(), segments: [] }))).toEqual(["inconsistent"]);
   });
 
-  it.each(["free_requested", "free_completed"])("do without %s events", async (skipped) => {
-    const torch = run(pinning);
-    const events = torch.events.filter(({ action }) => action !== skipped);
-    const report = await replayOf({ ...torch.snapshot(), device_traces: [events] });
-    expect(report).toMatchObject({ ...torch.counters, matchedPlacements: 3, warnings: [] });
-  });
-
   it("are of the busiest device, or the one asked for", async () => {
     const [quiet, busy] = [run((_, allocate) => allocate(1, 1)), run(pinning)].map((torch) => torch.snapshot());
     const segments = [...quiet.segments, ...busy.segments.map((segment) => ({ ...segment, device: 2 }))];

@@ -48,7 +48,7 @@ function OomNotice({ oom }: { oom: OomReport }): VNode {
       .{" "}
       {cause === "full"
         ? `Tensors held ${formatSize(breakdown.inUseBytes)}, so no allocator could have served it.`
-        : `Tensors held only ${formatSize(breakdown.inUseBytes)} of the ${formatSize(reservedBytes)} reserved, but the largest free block was ${formatSize(largestFreeBlockBytes)}.`}
+        : `Tensors held ${formatSize(breakdown.inUseBytes)} of the ${formatSize(reservedBytes)} reserved, but the largest free block was ${formatSize(largestFreeBlockBytes)}.`}
     </Notice>
   );
 }

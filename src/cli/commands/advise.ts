@@ -1,8 +1,8 @@
 import type { Command } from "commander";
 import { type AdviseOptions, adviseSnapshot } from "../../pytorch/advise/advise.js";
-import { integerOption, sizeOption } from "../options.js";
 import { adviceLines } from "../reports/advice.js";
 import { withSnapshot } from "../snapshot-files.js";
+import { addMachineFlags } from "../snapshot-flags.js";
 import { printJson, printLines } from "../terminal.js";
 
 export const EXAMPLES = `
@@ -10,11 +10,9 @@ export const EXAMPLES = `
   memtwin advise snapshot.pickle --capacity 24GiB --json`;
 
 export function define(command: Command): void {
-  command
+  addMachineFlags(command)
     .description("rank PyTorch's allocator settings for a recorded run, and find the least memory that it fits in")
-    .argument("<trace>", "a PyTorch memory snapshot: pickle or JSON, gzipped or not; - for standard input")
-    .option("--capacity <size>", "try each setting under this limit (default: none)", sizeOption("--capacity"))
-    .option("--device <n>", "the device to look at (default: the busiest)", integerOption("--device"))
+    .argument("<trace>", "a PyTorch memory snapshot or profiler trace, gzipped or not; - for standard input")
     .option("--json", "print the advice as JSON")
     .action(async (path: string, { json, ...options }: AdviseOptions & { json?: boolean }) => {
       const advice = await withSnapshot(path, json, (snapshot, onProgress) =>

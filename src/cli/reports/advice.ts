@@ -4,6 +4,8 @@ import { table } from "../table.js";
 import { paint } from "../terminal.js";
 import { settingsName, sizeColumn, warningLines } from "./replay-parts.js";
 
+type Figures = Pick<AdviceOption, "peakReservedBytes" | "retries" | "ooms">;
+
 const row = table("  ", sizeColumn, sizeColumn);
 
 /** In whole MiB, so that it can be pasted after `--capacity`. A rounded GiB could fall short. */
@@ -11,55 +13,77 @@ function exactSize(bytes: number): string {
   return `${bytes / 2 ** 20}MiB`;
 }
 
-function optionLine(option: AdviceOption, { recordedConfig }: Advice): string {
-  const { config, peakReservedBytes, smallestCapacityBytes, retries, ooms } = option;
-  const remarks = [
-    config === recordedConfig && "as recorded",
-    option.avoidsOom && "gets past the OOM",
-    retries > 0 && count(retries, "retry", "retries"),
-    ooms > 0 && paint("red", count(ooms, "OOM")),
-  ].filter(Boolean);
-  const fitsIn = smallestCapacityBytes === null ? "-" : exactSize(smallestCapacityBytes);
-  const line = row(formatSize(peakReservedBytes), fitsIn, settingsName(config));
-  return remarks.length > 0 ? `${line}  ← ${remarks.join(", ")}` : line;
+function troubles({ retries, ooms }: Figures): string[] {
+  return [
+    ...(retries > 0 ? [count(retries, "retry", "retries")] : []),
+    ...(ooms > 0 ? [paint("red", count(ooms, "OOM"))] : []),
+  ];
 }
 
-function holdLess({ lowerBoundBytes }: Advice): string {
-  return `Its tensors take ${formatSize(lowerBoundBytes)} at once: try a smaller batch, or checkpointing.`;
+function remarked(line: string, remarks: readonly (string | false | null)[]): string {
+  return remarks.some(Boolean) ? `${line}  ← ${remarks.filter(Boolean).join(", ")}` : line;
+}
+
+function* optionLines(option: AdviceOption, advice: Advice): Generator<string> {
+  const { config, peakReservedBytes, smallestCapacityBytes } = option;
+  const fitsIn = smallestCapacityBytes === null ? "-" : exactSize(smallestCapacityBytes);
+  const isAsRecorded = config === advice.recordedConfig;
+  yield remarked(row(formatSize(peakReservedBytes), fitsIn, settingsName(config)), [
+    isAsRecorded && "as recorded",
+    option.avoidsOom && "gets past the OOM",
+    ...troubles(option),
+  ]);
+  for (const other of option.alternatives) {
+    yield paint(
+      "dim",
+      remarked(row(formatSize(other.peakReservedBytes), "", `  if ${other.assumption}`), troubles(other)),
+    );
+  }
+}
+
+function* holdLessLines(advice: Advice): Generator<string> {
+  const limit = formatSize(advice.limitBytes ?? 0);
+  const some = advice.options.some((option) => option.ooms === 0 && option.config !== advice.recordedConfig);
+  yield `None of these settings ${some ? "surely " : ""}gets past the OOM within ${limit}${some ? ", on every device and however the snapshot is read" : ""}.`;
+  if (advice.oomLimitBytes !== null && advice.lowerBoundBytes <= advice.oomLimitBytes)
+    yield "That limit is inferred. If yours is higher, give it with --capacity.";
+  yield `The run's tensors take ${formatSize(advice.lowerBoundBytes)} at once: try a smaller batch, or checkpointing.`;
 }
 
 function* verdictLines(advice: Advice): Generator<string> {
-  const [recorded, best] = [advice.recordedConfig, advice.recommendedConfig].map((config) =>
-    advice.options.find((option) => option.config === config)!,
-  );
-  const tightest = advice.options.find((option) => option.smallestCapacityBytes === advice.smallestCapacityBytes);
-  if (tightest && advice.smallestCapacityBytes !== null) {
-    const bytes = advice.smallestCapacityBytes;
-    const size = `${exactSize(bytes)}${bytes > 2 ** 30 ? ` (${formatSize(bytes)})` : ""}`;
-    yield `The smallest capacity that the run fits in is ${size}, with ${settingsName(tightest.config)}.`;
+  const { verdict, savedBytes, recommendedConfig, recordedConfig } = advice;
+  if (verdict === "hold-less") return yield* holdLessLines(advice);
+  if (verdict === "record-sooner") {
+    yield "The OOM comes of what was built up before the trace: from a fresh start, the recorded settings get past it too.";
+    yield "So this trace cannot show which setting would. Record from the program's start, with a higher max_entries.";
+    if (recommendedConfig === recordedConfig) return;
   }
-  if (advice.options[0].ooms > 0) {
-    yield `None of these settings fits the run in ${formatSize(advice.capacity!)}. ${holdLess(advice)}`;
-    return;
-  }
-  if (advice.oomLimitBytes !== null && !best.avoidsOom) {
-    yield `None of these settings gets past the OOM within ${formatSize(advice.oomLimitBytes)}. ${holdLess(advice)}`;
-  }
-  if (best.avoidsOom && best !== recorded)
-    yield `To get past the OOM within ${formatSize(advice.oomLimitBytes!)}, run with:`;
-  else if (best === recorded) yield "No setting beats the recorded ones:";
-  else if (recorded.ooms > 0) yield "To get past the OOM, run with:";
-  else yield `To reserve ${formatSize(recorded.peakReservedBytes - best.peakReservedBytes)} less, run with:`;
+  if (verdict === "avoids-oom") yield `To get past the OOM within ${formatSize(advice.limitBytes ?? 0)}, run with:`;
+  else if (verdict === "avoids-retries") yield "To do without retries, each of which waits for the GPU, run with:";
+  else if (verdict === "keep") yield "No setting beats the recorded ones:";
+  else yield `To reserve ${formatSize(savedBytes)} less, run with:`;
   yield `  ${paint("bold", advice.environment)}`;
 }
 
 export function* adviceLines(advice: Advice): Generator<string> {
+  const { limitBytes, freshStart, smallestCapacityBytes } = advice;
   const aside = (bytes: number, text: string): string => paint("dim", row(formatSize(bytes), "", text));
+  yield `device ${advice.device}, PyTorch ${advice.torch}, ${limitBytes === null ? "no limit" : `a limit of ${formatSize(limitBytes)}`}`;
+  yield "";
   yield paint("bold", row("peak reserved", "fits in", "settings").trimStart());
   yield aside(advice.lowerBoundBytes, "the lower bound: peak live bytes");
   if (advice.arenaBytes !== null) yield aside(advice.arenaBytes, "one best-fit arena, for comparison");
-  for (const option of advice.options) yield optionLine(option, advice);
+  if (freshStart) {
+    const text = "the recorded settings from a fresh start, as the others have (replay --fresh)";
+    yield aside(freshStart.peakReservedBytes, remarked(text, troubles(freshStart)));
+  }
+  for (const option of advice.options) yield* optionLines(option, advice);
   yield "";
+  const tightest = advice.options.find((option) => option.smallestCapacityBytes === smallestCapacityBytes);
+  if (tightest && smallestCapacityBytes !== null) {
+    const rounded = smallestCapacityBytes > 2 ** 30 ? ` (${formatSize(smallestCapacityBytes)})` : "";
+    yield `The smallest capacity that the run fits in is ${exactSize(smallestCapacityBytes)}${rounded}, with ${settingsName(tightest.config)}.`;
+  }
   yield* verdictLines(advice);
   yield* warningLines(advice.warnings);
 }

@@ -19,6 +19,17 @@ export function totalLine(name: string, bytes: number): string {
   return `  ${name.padEnd(10)}${sizeColumn(formatSize(bytes))}  ${paint("dim", count(bytes, "byte"))}`;
 }
 
-export function warningLines(warnings: readonly { readonly message: string }[]): string[] {
-  return warnings.flatMap(({ message }) => ["", `${paint("yellow", "note")}: ${message}`]);
+/** The library's notes are the page's too, so they name no flag. */
+const FLAG_FOR: Record<string, string> = {
+  "ambiguous-version": "--torch",
+  "inferred-limit": "--capacity",
+  "other-devices": "--device",
+  fraction: "--card",
+};
+
+export function warningLines(warnings: readonly { readonly kind: string; readonly message: string }[]): string[] {
+  return warnings.flatMap(({ kind, message }) => [
+    "",
+    `${paint("yellow", "note")}: ${message}${Object.hasOwn(FLAG_FOR, kind) ? ` See ${FLAG_FOR[kind]}.` : ""}`,
+  ]);
 }

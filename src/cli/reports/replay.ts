@@ -4,14 +4,18 @@ import type { FinalState } from "../../pytorch/explain/final-state.js";
 import type { ReservedBreakdown } from "../../pytorch/explain/losses.js";
 import type { OomReport } from "../../pytorch/explain/out-of-memory.js";
 import type { SiteTotal } from "../../pytorch/explain/sites.js";
+import type { ReplayWarning } from "../../pytorch/explain/warnings.js";
 import type { ReplayReport } from "../../pytorch/replay/replay.js";
 import { left, right, table } from "../table.js";
 import { paint } from "../terminal.js";
 import { settingsName, siteName, sizeColumn, totalLine, warningLines } from "./replay-parts.js";
+import { trainingLines } from "./training.js";
 
 const SITES_SHOWN = 10;
 const SEGMENTS_SHOWN = 5;
 const PINS_SHOWN = 3;
+/** Even expandable segments lose about this much, so less room than that is no case for another setting. */
+const NEARLY_FULL_SHARE = 0.02;
 const PARTS: Record<keyof ReservedBreakdown, string> = {
   inUseBytes: "in use by tensors",
   roundingBytes: "rounding",
@@ -48,6 +52,7 @@ function* breakdownLines(breakdown: ReservedBreakdown): Generator<string> {
 
 function* oomLines(oom: OomReport): Generator<string> {
   const [inUse, limit] = [formatSize(oom.breakdown.inUseBytes), formatSize(oom.limitBytes)];
+  const spareBytes = Math.max(0, oom.limitBytes - oom.breakdown.inUseBytes - oom.bytes);
   const when = oom.event < 0 ? "before the first event" : `at event ${oom.event}`;
   yield "";
   yield `${paint("red", "out of memory")} ${when}: a request for ${formatSize(oom.bytes)}${oom.site ? ` from ${siteName(oom.site)}` : ""}`;
@@ -55,8 +60,11 @@ function* oomLines(oom: OomReport): Generator<string> {
     yield `  Memory was full: tensors held ${inUse} of the limit of ${limit}. No setting helps; hold less at once.`;
   } else if (oom.cause === "unknown") {
     yield `  Tensors held ${inUse}, and ${formatSize(oom.reservedBytes)} was reserved. Whether memory was full or fragmented depends on the limit: give --capacity.`;
+  } else if (spareBytes < NEARLY_FULL_SHARE * oom.limitBytes) {
+    yield `  Memory was nearly full: tensors held ${inUse} of the limit of ${limit}. With the request, ${formatSize(spareBytes)} would have been left.`;
+    yield "  A setting may get past this one request (try memtwin advise), but the run needs to hold less at once.";
   } else {
-    yield `  Memory was fragmented: tensors held only ${inUse} of the limit of ${limit}, but ${formatSize(oom.reservedBytes)} was reserved.`;
+    yield `  Memory was fragmented: tensors held ${inUse} of the limit of ${limit}, but ${formatSize(oom.reservedBytes)} was reserved.`;
     yield `  The largest free block for it was ${formatSize(oom.largestFreeBlockBytes)}, and ${formatSize(oom.segmentBytes)} more did not fit. Try memtwin advise.`;
   }
   yield* breakdownLines(oom.breakdown);
@@ -71,24 +79,61 @@ function* oomLines(oom: OomReport): Generator<string> {
   }
 }
 
-export function* replayLines(report: ReplayReport): Generator<string> {
-  const { capacity, recorded, allocations, matchedPlacements } = report;
+function* openingLines(report: ReplayReport): Generator<string> {
+  const { capacity, recorded } = report;
   const limit = capacity === null ? "no limit" : `a limit of ${formatSize(capacity)}`;
-  yield `device ${report.device}: ${count(report.events, "event")}, settings ${settingsName(report.config)}, ${limit}`;
-  yield `${matchedPlacements.toLocaleString("en-US")} of ${count(allocations, "placement")} match the recording; ${count(report.retries, "retry", "retries")}, ${count(report.ooms, "OOM")}`;
-  if (report.whatIf) {
-    yield `This is a what-if. The recording, with settings ${settingsName(recorded.config)}, reserved ${formatSize(recorded.peakReservedBytes)} and had ${count(recorded.ooms, "OOM")}.`;
+  const conditions = `settings ${settingsName(report.config)}, ${limit}, PyTorch ${report.torch}`;
+  const matches = `${recorded.matchedPlacements.toLocaleString("en-US")} of ${count(report.allocations, "placement")}`;
+  const troubles = `${count(report.retries, "retry", "retries")}, ${count(report.ooms, "OOM")}`;
+  if (!report.whatIf) {
+    yield `device ${report.device}: ${count(report.events, "event")}, ${conditions}`;
+    yield `${matches} match the recording; ${troubles}`;
+    return;
   }
-  yield* ["", paint("bold", "Peaks"), totalLine("requested", report.peakRequestedBytes)];
-  yield* [totalLine("allocated", report.peakAllocatedBytes), totalLine("reserved", report.peakReservedBytes)];
+  yield `What if device ${report.device} ran with ${conditions}?`;
+  const result = report.ooms > 0 ? "run out of memory" : `reserve ${formatSize(report.peakReservedBytes)}`;
+  yield `It would ${result}: ${troubles}. The recording, with settings ${settingsName(recorded.config)}, reserved ${formatSize(recorded.peakReservedBytes)} and had ${count(recorded.ooms, "OOM")}.`;
+  yield `The model is checked on that recording, where it gets ${matches} right.`;
+}
+
+function* deviceLines({ device: shown, devices }: ReplayReport): Generator<string> {
+  if (devices.length < 2) return;
+  yield* ["", paint("bold", "Peak reserved on each device")];
+  for (const { device, events, peakReservedBytes, ooms } of devices) {
+    const remarks = [
+      ooms > 0 && paint("red", count(ooms, "OOM")),
+      events === 0 && "at the end; it has no history",
+      device === shown && "shown here",
+    ];
+    yield siteRow(formatSize(peakReservedBytes), `device ${device}`, remarks.filter(Boolean).join(", ")).trimEnd();
+  }
+}
+
+export function* replayLines(report: ReplayReport): Generator<string> {
+  yield* openingLines(report);
+  // Another answer that is as good as this one must not wait until the end.
+  const isAnother = ({ kind }: ReplayWarning): boolean => kind.startsWith("ambiguous");
+  yield* warningLines(report.warnings.filter(isAnother));
+  yield* deviceLines(report);
+  yield* ["", paint("bold", "Peaks")];
+  const peaks = {
+    requested: report.peakRequestedBytes,
+    allocated: report.peakAllocatedBytes,
+    reserved: report.peakReservedBytes,
+  };
+  for (const [name, bytes] of Object.entries(peaks)) {
+    const isUnknown = report.unknownPeaks.some((peak) => peak === name);
+    yield `${totalLine(name, bytes)}${isUnknown ? `  ← ${paint("yellow", "not known")}: see the note` : ""}`;
+  }
   yield* ["", paint("bold", "Reserved bytes at their peak"), ...breakdownLines(report.reservedAtPeak)];
   yield* ["", paint("bold", "Live at the peak of requested bytes"), ...siteLines(report.liveAtPeak)];
+  yield* trainingLines(report);
   // Later OOMs are mostly echoes of the first, and a real program would not have reached them.
   const [first, ...later] = report.oomReports;
   if (first) yield* oomLines(first);
   if (later.length > 0)
     yield `  The next OOMs, at events ${later.map((oom) => oom.event).join(", ")}, are explained in --json.`;
-  yield* warningLines(report.warnings);
+  yield* warningLines(report.warnings.filter((warning) => !isAnother(warning)));
 }
 
 export function* finalStateLines(state: FinalState): Generator<string> {

@@ -1,40 +1,44 @@
-import { formatSize, requireWhole } from "../../core/support/index.js";
-import * as Warnings from "../explain/warnings.js";
+import { formatSize } from "../../core/support/index.js";
+import { otherVersionWarnings } from "../explain/answer-warnings.js";
+import { AFTER_OOM_WARNING, inferredLimitWarning, recordingWarnings, type ReplayWarning } from "../explain/warnings.js";
 import { peaksOf } from "../history.js";
 import { formatAllocatorSettings, parseAllocatorSettings } from "../model/settings.js";
-import { type Baseline, baselineOf } from "../replay/baseline.js";
-import type { ReplayOptions } from "../replay/replay.js";
-import { runModel } from "../replay/run.js";
-import { scenarioFor } from "../replay/scenario.js";
+import { answer, figuresOf, type RunFigures, runsOut } from "../replay/answer.js";
+import type { Baseline } from "../replay/baseline.js";
+import { answerEveryDevice, type DeviceAnswer } from "../replay/every-device.js";
+import { type Question, questionOf, type ReplayOptions } from "../replay/question.js";
+import { readingsOf } from "../replay/readings.js";
+import { formatVersionRange, spanning } from "../replay/version-groups.js";
 import type { Snapshot } from "../snapshot.js";
 import { arenaBytes } from "./arena.js";
+import { candidateConfigs, lacksExpandableSegments } from "./candidates.js";
+import type { AdviceOption } from "./option.js";
+import { type AdviceVerdict, recommend } from "./recommend.js";
 import { smallestCapacity } from "./smallest-capacity.js";
 
-export type AdviseOptions = Omit<ReplayOptions, "config">;
-
-export interface AdviceOption {
-  readonly config: string;
-  /** With no limit, or under the capacity if one was given. */
-  readonly peakReservedBytes: number;
-  readonly retries: number;
-  readonly ooms: number;
-  /** A replay under this capacity has no OOM. For a long trace, only the best and the recorded settings have one. */
-  readonly smallestCapacityBytes: number | null;
-  /** Whether it has no OOM under `Advice.oomLimitBytes`; null if there is no such limit. */
-  readonly avoidsOom: boolean | null;
-}
+export type { AdviceOption, AdviceVerdict };
+export type AdviseOptions = Omit<ReplayOptions, "config" | "fresh">;
 
 /** What `memtwin advise --json` prints. */
 export interface Advice {
   readonly device: number;
+  /** The PyTorch releases that the figures hold for, in words. An option's `alternatives` have any others. */
+  readonly torch: string;
   readonly capacity: number | null;
   /** If the recorded run ran out of memory and no capacity is given, the limit that the trace shows. */
   readonly oomLimitBytes: number | null;
+  /** The limit that the recorded settings run under, whether given or inferred. */
+  readonly limitBytes: number | null;
   /** Those with no OOM first, then by peak reserved bytes. */
   readonly options: readonly AdviceOption[];
+  /** Where other settings start afresh, since the trace starts mid-run: the recorded ones from the same start. */
+  readonly freshStart: RunFigures | null;
   readonly recordedConfig: string;
-  /** The best option that avoids the recorded OOM; or else the best; or the recorded one if none beats it. */
+  /** The best option that surely gains something; or else the recorded one. */
   readonly recommendedConfig: string;
+  readonly verdict: AdviceVerdict;
+  /** What the recommended settings reserve less than the recorded ones, from the same start and under the same limit. */
+  readonly savedBytes: number;
   /** The line to put before the command that starts the program. */
   readonly environment: string;
   /** The most that live tensors asked for at once. No allocator can do with less. */
@@ -43,18 +47,9 @@ export interface Advice {
   readonly arenaBytes: number | null;
   /** The least among the options. */
   readonly smallestCapacityBytes: number | null;
-  readonly warnings: readonly Warnings.ReplayWarning[];
+  readonly warnings: readonly ReplayWarning[];
 }
 
-/** Simplest first, which is how ties are settled. */
-const CANDIDATES = [
-  "",
-  "expandable_segments:True",
-  ...[1024, 512, 256, 128, 64, 32].map((megabytes) => `max_split_size_mb:${megabytes}`),
-  ...[16, 8, 4, 2].map((divisions) => `roundup_power2_divisions:${divisions}`),
-  ...[16, 4].map((divisions) => `expandable_segments:True,roundup_power2_divisions:${divisions}`),
-];
-const CANDIDATES_UNDER_A_LIMIT = [0.8, 0.6].map((share) => `garbage_collection_threshold:${share}`);
 const LONG_TRACE_EVENTS = 200_000;
 
 /** Pending frees are left out, since an allocator could wait for them. */
@@ -63,73 +58,101 @@ function lowerBoundOf({ recording: { events, requests } }: Baseline): number {
   return peaksOf({ eventCount: events.action.length, blocks, segments: [] }).allocated.bytes;
 }
 
+/** Every release reads this name, and prefers it to `PYTORCH_ALLOC_CONF`, which only those from 2.10 read. */
 function environmentFor(config: string): string {
   return `PYTORCH_CUDA_ALLOC_CONF=${/[[>]/.test(config) ? `'${config}'` : config}`;
 }
 
-/** Replays a snapshot under each of the usual settings, and ranks them. */
-export function adviseSnapshot(snapshot: Snapshot, { device, capacity, onProgress }: AdviseOptions = {}): Advice {
-  if (capacity !== undefined) requireWhole("The capacity", capacity);
-  const baseline = baselineOf(snapshot, device);
+function adviceWarnings(
+  shown: DeviceAnswer,
+  question: Question,
+  freshStart: RunFigures | null,
+  mayExpand: boolean,
+): ReplayWarning[] {
+  const { baseline, scenario } = shown;
   const { recording } = baseline;
-  const recordedConfig = formatAllocatorSettings(recording.settings);
-  const configs = [
-    ...new Set([recordedConfig, ...CANDIDATES, ...(capacity === undefined ? [] : CANDIDATES_UNDER_A_LIMIT)]),
-  ];
-  const settingsOf = (config: string) =>
-    config === recordedConfig ? recording.settings : parseAllocatorSettings(config);
-  const scenarioOf = (config: string) => scenarioFor(baseline, settingsOf(config), capacity ?? Infinity);
-  const lowerBoundBytes = lowerBoundOf(baseline);
+  const warnings = [...recordingWarnings(baseline, baseline.outcome), ...otherVersionWarnings(shown, question)];
+  if (scenario.limitIsInferred && scenario.limitBytes < Infinity) warnings.push(inferredLimitWarning(recording));
+  if (recording.ooms.length > 0) warnings.push(AFTER_OOM_WARNING);
+  if (freshStart) {
+    const message =
+      "Under other settings the trace's first blocks are packed afresh, with no cache, so a real run may need more. " +
+      `They are compared with the recorded settings from such a start, which reserve ${formatSize(freshStart.peakReservedBytes)}.`;
+    warnings.push({ kind: "fresh-start", message });
+  }
+  if (!mayExpand) {
+    const message =
+      "expandable_segments is not recommended, since this build of PyTorch seems to ignore it: the run was on Windows, or asked for it and got none.";
+    warnings.push({ kind: "idle-setting", message });
+  }
+  return warnings;
+}
 
+/** Replays a snapshot under each of the usual settings, and ranks them. */
+export function adviseSnapshot(snapshot: Snapshot, options: AdviseOptions = {}): Advice {
+  const { device, capacity, card, torch, onProgress } = options;
+  const question = questionOf({ capacity, card, torch });
+  const { shown, answers } = answerEveryDevice(snapshot, question, { device });
+  const { baseline, scenario } = shown;
+  const { recording } = baseline;
+  const readings = readingsOf(baseline, question.version);
+  const versions = spanning(readings.map((each) => each.versions));
+  const recordedConfig = formatAllocatorSettings(recording.settings);
+  const configs = [...new Set([recordedConfig, ...candidateConfigs(baseline, question, versions)])];
+  const questionFor = (config: string): Question => ({
+    ...question,
+    settings: config === recordedConfig ? recording.settings : parseAllocatorSettings(config),
+  });
+  const lowerBoundBytes = lowerBoundOf(baseline);
+  const freshStart =
+    recording.firstReservedBytes > 0 ? figuresOf(answer(baseline, { ...question, fresh: true }).outcome) : null;
+  const oomLimitBytes = recording.ooms.length > 0 && scenario.limitIsInferred ? scenario.limitBytes : null;
+  // If a fresh start alone gets past the OOM, then so does any setting, and that proves nothing.
+  const showsOomCures = oomLimitBytes !== null && freshStart?.ooms !== 0;
+
+  const isLong = recording.events.action.length > LONG_TRACE_EVENTS;
   const ranked = configs
     .map((config, index) => {
-      const { history, retries } = runModel(scenarioOf(config));
+      const { outcome, alternatives } = config === recordedConfig ? shown : answer(baseline, questionFor(config));
       onProgress?.((index + 1) / configs.length / 2);
-      return { config, peakReservedBytes: history.peaks.reserved.bytes, retries, ooms: history.ooms.length };
+      const { peakReservedBytes, retries, ooms } = figuresOf(outcome);
+      return { config, peakReservedBytes, retries, ooms, alternatives };
     })
     .sort(
       (one, other) => Math.sign(one.ooms) - Math.sign(other.ooms) || one.peakReservedBytes - other.peakReservedBytes,
-    );
-  const ranOut = recording.ooms.length > 0;
-  const oomLimitBytes = ranOut && capacity === undefined ? recording.limit.bytes : null;
-  const avoidsOom = (config: string): boolean =>
-    runModel(scenarioFor(baseline, settingsOf(config)), { mostOoms: 1 }).history.ooms.length === 0;
-  const isLong = recording.events.action.length > LONG_TRACE_EVENTS;
-  const options = ranked.map((option, index): AdviceOption => {
-    const searches = !isLong || index === 0 || option.config === recordedConfig;
-    const smallestCapacityBytes = searches
-      ? smallestCapacity(baseline, settingsOf(option.config), lowerBoundBytes, option.peakReservedBytes)
-      : null;
-    onProgress?.(0.5 + (index + 1) / configs.length / 2);
-    return { ...option, smallestCapacityBytes, avoidsOom: oomLimitBytes === null ? null : avoidsOom(option.config) };
-  });
+    )
+    .map((option, index): AdviceOption => {
+      const searches = !isLong || index === 0 || option.config === recordedConfig;
+      const smallestCapacityBytes = searches
+        ? smallestCapacity(baseline, questionFor(option.config), lowerBoundBytes, option.peakReservedBytes)
+        : null;
+      onProgress?.(0.5 + (index + 1) / configs.length / 2);
+      return { ...option, smallestCapacityBytes, avoidsOom: showsOomCures ? option.ooms === 0 : null };
+    });
 
-  const warnings = Warnings.recordingWarnings(baseline, baseline.outcome);
-  if (oomLimitBytes !== null) warnings.push(Warnings.inferredLimitWarning(recording));
-  if (ranOut) warnings.push(Warnings.AFTER_OOM_WARNING);
-  let recommendedConfig = options[0].ooms > 0 ? recordedConfig : options[0].config;
-  if (recording.firstReservedBytes > 0) {
-    // Any other settings gain from a fresh start alone, so they have to beat the recorded ones given the same.
-    const { peaks, ooms } = runModel({ ...scenarioOf(recordedConfig), firstSegments: undefined }).history;
-    if (ooms.length === 0 && peaks.reserved.bytes <= options[0].peakReservedBytes) recommendedConfig = recordedConfig;
-    const message =
-      "Under other settings the trace's first blocks are packed afresh, so a real run may need more. " +
-      `From such a start the recorded settings reserve ${formatSize(peaks.reserved.bytes)}.`;
-    warnings.push({ kind: "fresh-start", message });
-  }
-  recommendedConfig = options.find((option) => option.avoidsOom)?.config ?? recommendedConfig;
-  const capacities = options.flatMap((option) => option.smallestCapacityBytes ?? []);
+  const mayExpand = !lacksExpandableSegments(baseline, versions);
+  const isUsable = ({ config }: AdviceOption): boolean =>
+    (mayExpand || !parseAllocatorSettings(config).expandable) &&
+    answers.every((each) => each === shown || !runsOut(answer(each.baseline, questionFor(config), { mostOoms: 1 })));
+  const recorded = ranked.find((option) => option.config === recordedConfig)!;
+  const { verdict, option, savedBytes } = recommend(ranked, recorded, freshStart ?? recorded, isUsable);
+  const capacities = ranked.flatMap((each) => each.smallestCapacityBytes ?? []);
   return {
     device: baseline.device,
+    torch: formatVersionRange(readings[0].versions),
     capacity: capacity ?? null,
     oomLimitBytes,
-    options,
+    limitBytes: scenario.limitBytes < Infinity ? scenario.limitBytes : null,
+    options: ranked,
+    freshStart,
     recordedConfig,
-    recommendedConfig,
-    environment: environmentFor(recommendedConfig),
+    recommendedConfig: option.config,
+    verdict,
+    savedBytes,
+    environment: environmentFor(option.config),
     lowerBoundBytes,
     arenaBytes: arenaBytes(recording),
     smallestCapacityBytes: capacities.length > 0 ? Math.min(...capacities) : null,
-    warnings,
+    warnings: adviceWarnings(shown, question, freshStart, mayExpand),
   };
 }

@@ -1,8 +1,7 @@
-import type { AllocatorSettings } from "../model/settings.js";
 import { roundUp, SEGMENT_STEP_BYTES } from "../model/sizes.js";
+import { answer, type FullAnswer, runsOut } from "../replay/answer.js";
 import type { Baseline } from "../replay/baseline.js";
-import { type Outcome, runModel } from "../replay/run.js";
-import { scenarioFor } from "../replay/scenario.js";
+import type { Question } from "../replay/question.js";
 
 /** The work, in events, that the search from below may take. */
 const SCAN_EVENTS = 2_000_000;
@@ -11,18 +10,18 @@ const SETUP_SHARE = 0.1;
 const MOST_DOUBLINGS = 8;
 
 /**
- * The smallest capacity found under which a replay has no OOM, in steps of 2 MiB; null if none is. A lower limit can
+ * The smallest capacity found under which no reading has an OOM, in steps of 2 MiB; null if none is. A lower limit can
  * force a lucky retry, so fitting is not monotonic: after bisecting, it tries what lies below as far as its work allows.
  */
 export function smallestCapacity(
   baseline: Baseline,
-  settings: AllocatorSettings,
+  question: Question,
   lowBytes: number,
   peakBytes: number,
 ): number | null {
   const { recording } = baseline;
-  const runWith = (capacity: number): Outcome => runModel(scenarioFor(baseline, settings, capacity), { mostOoms: 1 });
-  const fits = (outcome: Outcome): boolean => outcome.history.ooms.length === 0;
+  const runWith = (capacity: number): FullAnswer => answer(baseline, { ...question, capacity }, { mostOoms: 1 });
+  const fits = (result: FullAnswer): boolean => !runsOut(result);
   const eventCount = recording.events.action.length;
 
   let high = roundUp(Math.max(peakBytes, lowBytes, 1), SEGMENT_STEP_BYTES);
@@ -37,8 +36,9 @@ export function smallestCapacity(
     else low = middle + SEGMENT_STEP_BYTES;
   }
   for (let capacity = floor, work = eventCount; capacity < high && work < SCAN_EVENTS;) {
-    const outcome = runWith(capacity);
-    if (fits(outcome)) return capacity;
+    const result = runWith(capacity);
+    if (fits(result)) return capacity;
+    const { outcome } = result;
     work +=
       outcome.eventsRun + SETUP_SHARE * eventCount + outcome.history.segments.length + recording.firstBlocks.length;
     capacity = Math.max(roundUp(outcome.leastRefusedBytes, SEGMENT_STEP_BYTES), capacity + SEGMENT_STEP_BYTES);

@@ -1,8 +1,10 @@
 import { count, formatSize } from "../../core/support/index.js";
+import type { Peaks } from "../history.js";
 import type { Recording } from "../recording/recording.js";
+import { SKIP_NOTHING, type SkippedAction } from "../recording/skipped.js";
 import type { Baseline } from "../replay/baseline.js";
 import type { Outcome } from "../replay/run.js";
-import { hasHistory } from "../snapshot.js";
+import { type DeviceTrace, hasHistory, TRACE_ACTION } from "../snapshot.js";
 
 export interface ReplayWarning {
   readonly kind:
@@ -15,8 +17,40 @@ export interface ReplayWarning {
     | "fresh-start"
     | "after-oom"
     | "idle-setting"
-    | "stopped";
+    | "stopped"
+    | "skipped-actions"
+    | "profiler"
+    | "ambiguous"
+    | "ambiguous-version"
+    | "other-version"
+    | "fraction"
+    | "not-modelled";
   readonly message: string;
+}
+
+const WITHOUT: Record<SkippedAction, string> = {
+  free_requested:
+    "the peak of allocated bytes is not known: the figure counts blocks until their frees complete, and may be too high",
+  free_completed:
+    "the peak of requested bytes is not known: frees are taken to complete at once, and the figure may be too low",
+  segment_alloc:
+    "the peak of reserved bytes is not known: every segment counts from the start, and the figure may be too high",
+  segment_free:
+    "the peak of reserved bytes is not known: released segments still count, and the figure may be too high",
+};
+
+function skippedMessage({ skipped }: Recording): string {
+  if (skipped.includes("free_requested") && skipped.includes("free_completed")) {
+    return `The history has no frees at all, so its peaks are not known, and the figures may be far too high. ${SKIP_NOTHING}`;
+  }
+  return `${skipped.map((action) => `The history has no ${action} events, so ${WITHOUT[action]}.`).join(" ")} ${SKIP_NOTHING}`;
+}
+
+function otherDevicesMessage(device: number, others: readonly DeviceTrace[]): string {
+  const names = others.map(
+    (each) => `${each.device}${each.events.action.includes(TRACE_ACTION.oom) ? " (which ran out of memory)" : ""}`,
+  );
+  return `This is device ${device}. The snapshot also has: ${names.join(", ")}.`;
 }
 
 /** What a reader must know about the file, whatever is asked of it. `outcome` is a replay meant to match it. */
@@ -32,6 +66,7 @@ export function recordingWarnings({ snapshot, device, recording }: Baseline, out
         "sooner or raise max_entries.",
     );
   }
+  if (recording.skipped.length > 0) warn("skipped-actions", skippedMessage(recording));
   if (requests.lostFrees > 0) {
     warn(
       "inconsistent",
@@ -51,12 +86,7 @@ export function recordingWarnings({ snapshot, device, recording }: Baseline, out
   if (!snapshot.settings)
     warn("unknown-settings", "The snapshot does not record its settings, so the defaults are assumed.");
   const others = snapshot.devices.filter((each) => each.device !== device && hasHistory(each));
-  if (others.length > 0) {
-    warn(
-      "other-devices",
-      `This is device ${device}. The snapshot also has: ${others.map((each) => each.device).join(", ")}.`,
-    );
-  }
+  if (others.length > 0) warn("other-devices", otherDevicesMessage(device, others));
   return warnings;
 }
 
@@ -77,9 +107,12 @@ export const AFTER_OOM_WARNING: ReplayWarning = {
     "Getting past that request does not prove that the whole run fits.",
 };
 
-export const FRESH_START_WARNING: ReplayWarning = {
-  kind: "fresh-start",
-  message:
-    "The segments from before the trace would have been different here, so its first blocks are packed afresh. " +
-    "That leaves out the fragmentation built up until then, and a real run may need more.",
-};
+export function unknownPeaks({ snapshot, recording: { skipped } }: Baseline): (keyof Peaks)[] {
+  const lacks = (...actions: SkippedAction[]): boolean => actions.some((action) => skipped.includes(action));
+  const isUnknown = {
+    requested: lacks("free_completed") || snapshot.fromProfiler === true,
+    allocated: lacks("free_requested"),
+    reserved: lacks("segment_alloc", "segment_free") || (lacks("free_requested") && lacks("free_completed")),
+  };
+  return (["requested", "allocated", "reserved"] as const).filter((peak) => isUnknown[peak]);
+}

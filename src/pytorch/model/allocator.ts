@@ -1,8 +1,10 @@
 import { DEFAULT_POOL } from "../snapshot.js";
 import { type Block, FREE, type Pool, UNMAPPED, USED } from "./blocks.js";
 import type { Cache } from "./cache.js";
+import type { PrivatePools } from "./private-pools.js";
+import type { Rules } from "./rules.js";
 import type { AllocatorSettings } from "./settings.js";
-import { mayServe, MIN_BLOCK_BYTES, pageBytes, roundUp, segmentBytes, SMALL_BLOCK_BYTES } from "./sizes.js";
+import { isWorthSplitting, mayServe, pageBytes, roundUp, segmentBytes } from "./sizes.js";
 
 function reachBytes(block: Block): number {
   return block.bytes + (block.next?.state === UNMAPPED ? block.next.bytes : 0);
@@ -21,12 +23,12 @@ export class CachingAllocator {
   retries = 0;
   /** Private pools whose graphs are gone. Only their memory can go back to the driver. */
   readonly abandonedOwners = new Set<number>();
-  /** Private pools with an allocator of their own, which never get expandable segments. */
-  readonly fixedOwners = new Set<number>();
 
   constructor(
     readonly cache: Cache,
     readonly settings: AllocatorSettings,
+    private readonly rules: Rules,
+    private readonly privatePools: PrivatePools,
     /** Waits for every stream, and so frees the blocks that were waiting for one. */
     private readonly synchronize: () => void,
   ) {}
@@ -44,17 +46,14 @@ export class CachingAllocator {
     const { pool } = block.segment;
     pool.free.remove(block);
     block.state = USED;
-    const restBytes = block.bytes - bytes;
-    const splits =
-      pool.small || this.expands(pool)
-        ? restBytes >= MIN_BLOCK_BYTES
-        : restBytes > SMALL_BLOCK_BYTES && bytes < this.settings.maxSplitBytes;
-    if (splits) this.cache.list(block.split(bytes));
+    if (pool.owner !== DEFAULT_POOL && this.privatePools.unsplit.has(pool.owner)) return;
+    // Releases that keep expandable segments out of private pools still split there as if they had them.
+    const expands = this.rules.expandsPrivatePools ? this.expands(pool) : this.settings.expandable;
+    if (isWorthSplitting(block.bytes, bytes, expands, this.settings)) this.cache.list(block.split(bytes));
   }
 
-  cachedBlock(pool: Pool, bytes: number): Block | undefined {
+  cachedBlock(pool: Pool, bytes: number, expands = this.expands(pool)): Block | undefined {
     let block = pool.free.smallestOfAtLeast(bytes);
-    const expands = this.expands(pool);
     // A block that can grow counts as the size it can grow to. PyTorch stops at the first neighbour that is no better.
     while (block !== undefined && block.segment.pageBytes > 0) {
       const next = pool.free.after(block);
@@ -75,20 +74,43 @@ export class CachingAllocator {
     }
   }
 
-  private expands(pool: Pool): boolean {
-    return this.settings.expandable && (pool.owner === DEFAULT_POOL || !this.fixedOwners.has(pool.owner));
+  private expands({ owner }: Pool): boolean {
+    if (!this.settings.expandable) return false;
+    return owner === DEFAULT_POOL || (this.rules.expandsPrivatePools && !this.privatePools.fixed.has(owner));
   }
 
   private newBlock(pool: Pool, bytes: number): Block | undefined {
     if (this.cache.reservedBytes > this.collectAboveBytes) this.collectGarbage();
+    const { borrowsFirst } = this.rules;
     let block = this.grow(pool, bytes);
+    if (!block && borrowsFirst) block = this.borrow(pool, bytes);
     if (!block && this.releaseOversize(pool, bytes)) block = this.grow(pool, bytes);
-    // A capture cannot wait for the device, so a private pool gets no retry.
-    if (block || pool.owner !== DEFAULT_POOL) return block;
+    if (!block && this.mayRetry(pool)) block = this.retry(pool, bytes);
+    if (!block && !borrowsFirst) block = this.borrow(pool, bytes);
+    return block;
+  }
+
+  /** A capture cannot wait for the device. */
+  private mayRetry({ owner, stream }: Pool): boolean {
+    return owner === DEFAULT_POOL || (this.rules.retriesInMemPool && !this.privatePools.isCapture(owner, stream));
+  }
+
+  private retry(pool: Pool, bytes: number): Block | undefined {
     this.synchronize();
     this.emptyCache();
     this.retries++;
     return this.grow(pool, bytes);
+  }
+
+  /** The block stays its lender's, and goes back to it when it is freed. No expandable segment is lent. */
+  private borrow({ owner, stream, small }: Pool, bytes: number): Block | undefined {
+    if (owner !== DEFAULT_POOL) return undefined;
+    for (const lender of this.privatePools.lenders) {
+      if (this.abandonedOwners.has(lender)) continue;
+      const block = this.cachedBlock(this.cache.pool(stream, lender, small), bytes, false);
+      if (block) return block;
+    }
+    return undefined;
   }
 
   /** Releases the free large segments of at least average age, again and again, until reserved bytes are low enough. */
@@ -130,7 +152,7 @@ export class CachingAllocator {
     // PyTorch checks a memory fraction against a whole segment, even where it would map only a shortfall.
     const wantedBytes = segmentBytes(bytes, this.settings);
     if (!(expands && this.limitIsDevice) && this.refuses(wantedBytes)) return undefined;
-    return expands ? this.expand(pool, bytes) : this.cache.addSegment(pool, wantedBytes);
+    return expands ? this.expand(pool, bytes) : this.cache.requestSegment(pool, wantedBytes);
   }
 
   private refuses(bytes: number): boolean {

@@ -3,19 +3,14 @@ import { DEFAULT_POOL } from "../snapshot.js";
 import { CachingAllocator } from "./allocator.js";
 import type { Block } from "./blocks.js";
 import { Cache, type Driver } from "./cache.js";
+import { NO_PRIVATE_POOLS } from "./private-pools.js";
+import { rulesOf, SINCE } from "./rules.js";
 import { defaultSettings } from "./settings.js";
 import { roundedBytes, roundUp, SMALL_BLOCK_BYTES } from "./sizes.js";
 
-/** The model's driver has no way to refuse, so a refusal unwinds the model, before it has changed anything. */
-class Refusal extends Error {}
-
 function segmentsFrom(driver: AllocatorDriver): Driver {
   return {
-    segmentAddress(bytes) {
-      const address = driver.allocateSegment(bytes);
-      if (address === null) throw new Refusal();
-      return address;
-    },
+    segmentAddress: (bytes) => driver.allocateSegment(bytes),
     expandableAddress() {
       throw new Error("The default settings have no expandable segments.");
     },
@@ -33,16 +28,14 @@ class PytorchAllocator implements DeviceAllocator {
 
   connect(driver: AllocatorDriver): void {
     // Ties go by age, so that no result depends on the addresses that the driver happens to give.
-    this.model = new CachingAllocator(new Cache(segmentsFrom(driver), "age"), defaultSettings(), () => {});
+    const rules = rulesOf(SINCE.tiesByAge);
+    const cache = new Cache(segmentsFrom(driver), rules.tieBreak);
+    this.model = new CachingAllocator(cache, defaultSettings(), rules, NO_PRIVATE_POOLS, () => {});
   }
 
   allocate(request: number, { stream }: AllocatorRequest): number | null {
     const bytes = roundUp(roundedBytes(request, this.model.settings), this.align);
-    let block = this.place(bytes, stream);
-    if (!block) {
-      this.trim();
-      block = this.place(bytes, stream);
-    }
+    const block = this.model.allocate(this.model.cache.pool(stream, DEFAULT_POOL, bytes <= SMALL_BLOCK_BYTES), bytes);
     if (block) this.live.set(block.address, block);
     return block?.address ?? null;
   }
@@ -54,15 +47,6 @@ class PytorchAllocator implements DeviceAllocator {
 
   trim(): void {
     this.model.emptyCache();
-  }
-
-  private place(bytes: number, stream: number): Block | undefined {
-    try {
-      return this.model.allocate(this.model.cache.pool(stream, DEFAULT_POOL, bytes <= SMALL_BLOCK_BYTES), bytes);
-    } catch (error) {
-      if (error instanceof Refusal) return undefined;
-      throw error;
-    }
   }
 }
 

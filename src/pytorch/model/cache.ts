@@ -1,17 +1,16 @@
 import type { AddressRange } from "../spans.js";
 import { Block, FREE, Pool, Segment, UNMAPPED } from "./blocks.js";
+import type { TieBreak } from "./rules.js";
 import { roundUp } from "./sizes.js";
 
 /** What the allocator asks of the CUDA driver. */
 export interface Driver {
-  segmentAddress(bytes: number): number;
+  /** Null if the driver refuses. */
+  segmentAddress(bytes: number): number | null;
   expandableAddress(pool: Pool): number;
   mapped(segment: Segment, address: number, bytes: number): void;
   unmapped(segment: Segment, address: number, bytes: number): void;
 }
-
-/** Between free blocks of one size, PyTorch takes the lowest address or, in its newer sources, the oldest segment. */
-export type TieBreak = "address" | "age";
 
 /** The memory held from the driver, and the mechanics of changing it. It has no policy. */
 export class Cache {
@@ -57,8 +56,13 @@ export class Cache {
     return block;
   }
 
+  requestSegment(pool: Pool, bytes: number): Block | undefined {
+    const address = this.driver.segmentAddress(bytes);
+    return address === null ? undefined : this.addSegment(pool, bytes, address);
+  }
+
   /** A new segment, as one listed block. */
-  addSegment(pool: Pool, bytes: number, address = this.driver.segmentAddress(bytes)): Block {
+  addSegment(pool: Pool, bytes: number, address: number): Block {
     const id = this.segmentCount++;
     const block = new Block(new Segment(id, pool, address, this.tieBreak === "age" ? id : 0, 0), address, bytes, FREE);
     this.reservedBytes += bytes;

@@ -38,3 +38,15 @@ export function mayServe(blockBytes: number, bytes: number, settings: AllocatorS
   if (bytes < settings.maxSplitBytes) return blockBytes < settings.maxSplitBytes;
   return blockBytes < bytes + settings.maxNonSplitRoundingBytes;
 }
+
+/** Whether what a rounded request leaves of a block becomes a free block of its own. */
+export function isWorthSplitting(
+  blockBytes: number,
+  bytes: number,
+  expandable: boolean,
+  settings: AllocatorSettings,
+): boolean {
+  const restBytes = blockBytes - bytes;
+  if (bytes <= SMALL_BLOCK_BYTES || expandable) return restBytes >= MIN_BLOCK_BYTES;
+  return restBytes > SMALL_BLOCK_BYTES && bytes < settings.maxSplitBytes;
+}

@@ -15,6 +15,8 @@ export interface InferredLimit {
   readonly refusedBytes: number;
   /** Whether the device itself was full, as opposed to a memory fraction. */
   readonly ofDevice: boolean;
+  /** Whether the run surely had a memory fraction. A retry alone does not tell one from a full device. */
+  readonly ofFraction: boolean;
   /** Where garbage collection set in; infinite if it never did. */
   readonly collectAboveBytes: number;
 }
@@ -30,14 +32,14 @@ export function refusedAt(release: Release, settings: AllocatorSettings): number
 }
 
 export function inferLimit({ events, settings }: Context, dealings: Dealings): InferredLimit {
-  let [refusedBytes, deviceBytes, collects] = [Infinity, Infinity, false];
+  let [refusedBytes, deviceBytes, collects, refusesWithRoom] = [Infinity, Infinity, false, false];
   for (const release of dealings.releases) {
     refusedBytes = Math.min(refusedBytes, refusedAt(release, settings));
     collects ||= release.forced && isCollection(release, settings);
     const deviceFreeBytes = release.failed ? events.address[release.requestEvent] : Infinity;
     if (deviceFreeBytes < release.wantedBytes + MOST_SLACK_BYTES) {
       deviceBytes = Math.min(deviceBytes, release.reservedAfterBytes + deviceFreeBytes - USUAL_SLACK_BYTES);
-    }
+    } else refusesWithRoom ||= release.failed;
   }
   const ofDevice = deviceBytes < Infinity;
   // The lowest limit that allows all that was granted also refuses all that was refused.
@@ -48,6 +50,7 @@ export function inferLimit({ events, settings }: Context, dealings: Dealings): I
     bytes: refusedBytes < Infinity ? leastBytes : Infinity,
     refusedBytes,
     ofDevice,
+    ofFraction: collects || refusesWithRoom,
     collectAboveBytes: collects ? dealings.uncollectedBytes : Infinity,
   };
 }

@@ -6,16 +6,18 @@ import { type Span, totalBytes } from "../spans.js";
 import { nameDeletedPools } from "./deleted-pools.js";
 import { type FirstBlock, firstBlocks } from "./first-blocks.js";
 import { type InferredLimit, inferLimit } from "./limit.js";
+import { readPools, type RecordedPools, takeOomPoolsFromStacks } from "./pools.js";
 import type { Context } from "./releases.js";
 import { indexActions, readRequests } from "./requests.js";
 import { readSegments } from "./segments.js";
+import { type SkippedAction, skippedActions } from "./skipped.js";
 import { type Dealings, walkRecording } from "./walk.js";
 
 /** The objects that a replay and its report make for each. */
 const [DRIVER_EVENT_BYTES, LIVE_BLOCK_BYTES] = [768, 384];
 
 /** One device's history, turned into what a replay needs. */
-export interface Recording extends Context, Dealings {
+export interface Recording extends Context, Dealings, RecordedPools {
   /** By the event that they start at. */
   readonly spans: readonly Span[];
   /** Those from before the first event, by address. */
@@ -24,6 +26,7 @@ export interface Recording extends Context, Dealings {
   readonly firstReservedBytes: number;
   readonly limit: InferredLimit;
   readonly ooms: readonly FailedRequest[];
+  readonly skipped: readonly SkippedAction[];
 }
 
 export function readRecording(snapshot: Snapshot, trace: DeviceTrace): Recording {
@@ -31,7 +34,8 @@ export function readRecording(snapshot: Snapshot, trace: DeviceTrace): Recording
   const stated = snapshot.settings ?? defaultSettings();
   const index = indexActions(events.action);
   aboutToUseHeap(DRIVER_EVENT_BYTES * index.driverEvents.length);
-  const spans = readSegments(trace, index.driverEvents, stated);
+  const held = readSegments(trace, index.driverEvents, stated);
+  const { spans } = held;
   // Older files have no settings, and where expandable segments are not supported PyTorch ignores the setting.
   const settings = {
     ...stated,
@@ -41,18 +45,21 @@ export function readRecording(snapshot: Snapshot, trace: DeviceTrace): Recording
   const requests = readRequests(trace, index);
   aboutToUseHeap(LIVE_BLOCK_BYTES * requests.mostLive);
   const context = { events, settings, requests };
+  const skipped = skippedActions(context, index.driverEvents, held);
   const dealings = walkRecording(context, index.driverEvents, spans);
   const firstSpans = spans.filter((span) => span.startEvent < 0);
+  const oomEvents = dealings.releases.filter((release) => release.failed).map((release) => release.requestEvent);
+  takeOomPoolsFromStacks(context, oomEvents);
   return {
     ...context,
     ...dealings,
+    ...readPools(snapshot, context, spans, oomEvents),
+    skipped,
     spans,
     firstSpans,
     firstBlocks: firstBlocks(context, firstSpans),
     firstReservedBytes: totalBytes(firstSpans),
     limit: inferLimit(context, dealings),
-    ooms: dealings.releases
-      .filter((release) => release.failed)
-      .map(({ requestEvent: event }) => ({ event, bytes: events.bytes[event], block: requests.ofEvent[event] })),
+    ooms: oomEvents.map((event) => ({ event, bytes: events.bytes[event], block: requests.ofEvent[event] })),
   };
 }

@@ -46,16 +46,24 @@ function classifyByNeighbours(spans: Span[], eventCount: number): void {
   }
 }
 
+export interface HeldMemory {
+  /** By the event that they start at. */
+  readonly spans: Span[];
+  /** Those that were taken again, or are not in the final state, though no event releases them. */
+  readonly lostReleases: number;
+}
+
 /** The memory held from the driver, over time. What is released or left over without being taken was there first. */
 export function readSegments(
   { events, segments }: DeviceTrace,
   driverEvents: readonly number[],
   settings: AllocatorSettings,
-): Span[] {
+): HeldMemory {
   const eventCount = events.action.length;
   const live = new RangeSet<Span>();
   const first = new RangeSet<Span>();
   const ended: Span[] = [];
+  const displaced: Span[] = [];
 
   function end(whole: Span, isFinal: boolean): void {
     let from = whole.address;
@@ -81,7 +89,7 @@ export function readSegments(
       end(span, false);
       continue;
     }
-    for (const piece of live.cut(span.address, span.bytes)) ended.push({ ...piece, endEvent: event });
+    for (const piece of live.cut(span.address, span.bytes)) displaced.push({ ...piece, endEvent: event });
     span.endEvent = eventCount;
     live.add(span);
   }
@@ -90,7 +98,8 @@ export function readSegments(
     if (bytes > 0) end({ address, bytes, startEvent: -1, endEvent: eventCount, stream, pool, small, expandable }, true);
   }
 
-  const spans = [...first.ranges, ...ended, ...live.ranges];
+  const spans = [...first.ranges, ...ended, ...displaced, ...live.ranges];
   classifyByNeighbours(spans, eventCount);
-  return spans.sort((one, other) => one.startEvent - other.startEvent || one.address - other.address);
+  spans.sort((one, other) => one.startEvent - other.startEvent || one.address - other.address);
+  return { spans, lostReleases: displaced.length + live.ranges.length };
 }

@@ -3,17 +3,15 @@ import { selectDevice } from "../devices.js";
 import { finalStateOf, NoHistoryError } from "../explain/final-state.js";
 import { type MemoryHistory, peaksOf } from "../history.js";
 import { roundedBytes } from "../model/sizes.js";
+import { KNOWN_VERSIONS } from "../model/versions.js";
 import { readRecording } from "../recording/recording.js";
 import { type DeviceTrace, hasHistory, type Snapshot, TRACE_ACTION } from "../snapshot.js";
-import { type Outcome, runModel } from "./run.js";
-import { type OrderedRecording, scenarioFor } from "./scenario.js";
-import { orderByAge } from "./segment-ages.js";
+import { type Fit, fitRecording } from "./fit.js";
 
-/** A recording with its replay under its own settings, which shows how far any other replay can be trusted. */
-export interface Baseline extends OrderedRecording {
+/** The reading that fits a recording best. Its replay shows how far any other replay can be trusted. */
+export interface Baseline extends Fit {
   readonly snapshot: Snapshot;
   readonly device: number;
-  readonly outcome: Outcome;
 }
 
 /** A page asks for one what-if after another. */
@@ -26,16 +24,8 @@ export function baselineOf(snapshot: Snapshot, device?: number, onProgress?: (sh
   let baseline = baselines.get(trace);
   if (baseline) return baseline;
 
-  const recording = readRecording(snapshot, trace);
-  const attempt = (ordered: OrderedRecording): Baseline => {
-    return { ...ordered, snapshot, device: trace.device, outcome: runModel(scenarioFor(ordered), { onProgress }) };
-  };
-  baseline = attempt({ recording, tieBreak: "address", firstSegments: recording.firstSpans });
-  // A snapshot does not name its PyTorch version.
-  if (baseline.outcome.firstMismatchEvent >= 0) {
-    const byAge = attempt({ recording, tieBreak: "age", firstSegments: orderByAge(recording) });
-    if (byAge.outcome.matchedPlacements > baseline.outcome.matchedPlacements) baseline = byAge;
-  }
+  const fitted = fitRecording(readRecording(snapshot, trace), snapshot.versions ?? KNOWN_VERSIONS, onProgress);
+  baseline = { ...fitted, snapshot, device: trace.device };
   baselines.set(trace, baseline);
   return baseline;
 }

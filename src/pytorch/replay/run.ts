@@ -25,7 +25,7 @@ export interface Outcome {
   readonly fullestEvent: number;
 }
 
-interface RunOptions {
+export interface RunOptions {
   /** A real program stops at its first, and each one costs a walk over the cache. */
   mostOoms?: number;
   onProgress?: (share: number) => void;
@@ -75,16 +75,14 @@ class Run {
     const recording = (this.recording = scenario.recording);
     const { requests } = recording;
     this.driver = new ReplayDriver(recording);
-    this.cache = new Cache(this.driver, scenario.tieBreak);
-    this.allocator = new CachingAllocator(this.cache, scenario.settings, () => {
+    const { settings, rules, privatePools } = scenario;
+    this.cache = new Cache(this.driver, rules.tieBreak);
+    this.allocator = new CachingAllocator(this.cache, settings, rules, privatePools, () => {
       for (const id of this.pending) this.complete(id);
     });
     this.allocator.limitBytes = scenario.limitBytes;
     this.allocator.limitIsDevice = scenario.limitIsDevice;
     this.allocator.collectAboveBytes = scenario.collectAboveBytes;
-    for (const span of recording.settings.expandable ? recording.spans : []) {
-      if (!span.expandable && span.pool !== DEFAULT_POOL) this.allocator.fixedOwners.add(span.pool);
-    }
     aboutToUseHeap(POINTER_BYTES * requests.address.length);
     this.live = new Array<Block | undefined>(requests.address.length).fill(undefined);
     this.address = new Float64Array(requests.address.length);
@@ -110,7 +108,10 @@ class Run {
     };
     for (const release of releases) {
       if (!runUpTo(release.event)) break;
-      for (const pool of release.pools) if (pool !== DEFAULT_POOL) this.allocator.abandonedOwners.add(pool);
+      // A live pool gives memory back too, when its own request makes it release oversize blocks.
+      const asking = release.requestEvent < 0 ? DEFAULT_POOL : requests.pool[requests.ofEvent[release.requestEvent]];
+      for (const pool of release.pools)
+        if (pool !== DEFAULT_POOL && pool !== asking) this.allocator.abandonedOwners.add(pool);
       if (!this.scenario.isForced(release)) {
         this.emptyCache(release);
         continue;

@@ -1,24 +1,26 @@
-import type { TieBreak } from "../model/cache.js";
 import { type AllocatorSettings, formatAllocatorSettings } from "../model/settings.js";
 import { refusedAt } from "../recording/limit.js";
 import type { Recording } from "../recording/recording.js";
 import type { Release } from "../recording/releases.js";
 import type { Span } from "../spans.js";
+import { limitsOf } from "./limits.js";
+import type { Reading } from "./reading.js";
 
-/** A recording, and how the PyTorch that made it orders equal blocks. */
-export interface OrderedRecording {
-  readonly recording: Recording;
-  readonly tieBreak: TieBreak;
-  /** The segments from before the first event, oldest first. */
-  readonly firstSegments: readonly Span[];
+interface MoreConditions {
+  /** The card's whole memory, of which `per_process_memory_fraction` is a share. */
+  readonly cardBytes?: number;
+  /** Whether to leave out the segments from before the first event, even under the recorded settings. */
+  readonly fresh?: boolean;
 }
 
 /** The conditions of one run of the model. */
-export interface Scenario extends Omit<OrderedRecording, "firstSegments"> {
+export interface Scenario extends Omit<Reading, "firstSegments"> {
   readonly settings: AllocatorSettings;
   /** Without them, the first blocks are allocated afresh. */
   readonly firstSegments: readonly Span[] | undefined;
   readonly limitBytes: number;
+  /** Whether it is only what the recording shows, and neither a capacity nor a share of a card. */
+  readonly limitIsInferred: boolean;
   readonly limitIsDevice: boolean;
   readonly collectAboveBytes: number;
   /** Whether a release was the allocator's doing, which the model must then decide on for itself. */
@@ -39,10 +41,13 @@ export function couldBeRecordedLimit({ grantedBytes, peakReservedBytes, limit }:
 
 /** With no `capacity`, the limit is the one that the recording shows. An infinite one lifts that. */
 export function scenarioFor(
-  { recording, tieBreak, firstSegments }: OrderedRecording,
-  settings: AllocatorSettings = recording.settings,
-  capacity?: number,
+  reading: Reading,
+  settings: AllocatorSettings = reading.recording.settings,
+  askedCapacity?: number,
+  { cardBytes, fresh }: MoreConditions = {},
 ): Scenario {
+  const { recording } = reading;
+  const { capacity, collectAboveBytes } = limitsOf(reading, settings, askedCapacity, cardBytes);
   const { limit } = recording;
   const asRecorded = areRecordedSettings(recording, settings);
   const limitBytes = capacity ?? limit.bytes;
@@ -50,17 +55,12 @@ export function scenarioFor(
   const recordedLimitBytes = mayBeRecordedLimit ? limitBytes : limit.bytes;
   const holdsFirstState = recording.firstReservedBytes <= limitBytes || limitBytes === recordedLimitBytes;
   const threshold = settings.collectionThreshold;
-  let collectAboveBytes = Infinity;
-  if (threshold > 0 && capacity !== undefined) collectAboveBytes = Math.floor(threshold * capacity);
-  else if (threshold === recording.settings.collectionThreshold) collectAboveBytes = limit.collectAboveBytes;
-  // PyTorch collects only under a memory fraction, so asking for a threshold means asking for one.
-  else if (threshold > 0) collectAboveBytes = Math.floor(threshold * limitBytes);
   return {
-    recording,
+    ...reading,
     settings,
-    tieBreak,
-    firstSegments: asRecorded && holdsFirstState ? firstSegments : undefined,
+    firstSegments: asRecorded && holdsFirstState && !fresh ? reading.firstSegments : undefined,
     limitBytes,
+    limitIsInferred: capacity === undefined,
     limitIsDevice: limit.ofDevice && mayBeRecordedLimit,
     collectAboveBytes,
     isForced: (release) =>

@@ -1,6 +1,6 @@
 import type { Block } from "../model/blocks.js";
-import type { Recording } from "../recording/recording.js";
 import type { Span } from "../spans.js";
+import type { Reading } from "./reading.js";
 import { runModel } from "./run.js";
 import { scenarioFor } from "./scenario.js";
 
@@ -20,12 +20,12 @@ function oldestFirst(younger: readonly Set<number>[]): number[] {
  * Where ties go to the oldest segment, the ages of the first segments are part of the first state, and no field holds
  * them. A trial run reads them off the ties that the recording settled. Its own placements count for nothing.
  */
-export function orderByAge(recording: Recording): readonly Span[] {
-  const { requests, firstSpans } = recording;
+export function orderByAge(reading: Reading): readonly Span[] {
+  const { requests, firstSpans } = reading.recording;
   const fixed = firstSpans.filter((span) => !span.expandable);
   if (fixed.length < 2) return firstSpans;
   const younger = fixed.map(() => new Set<number>());
-  runModel(scenarioFor({ recording, tieBreak: "age", firstSegments: firstSpans }), {
+  runModel(scenarioFor({ ...reading, firstSegments: firstSpans }), {
     steer(allocator, pool, id, bytes) {
       const best = allocator.cachedBlock(pool, bytes);
       const tied: Block[] = [];

@@ -1,0 +1,40 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { InputError } from "../core/support/index.js";
+import { fileKindOf } from "../formats/file-kind.js";
+import { aboutFile, cannotRead, readChunks, statsOf } from "./files.js";
+
+const byNumber = new Intl.Collator("en", { numeric: true }).compare;
+
+export function isFolder(path: string): boolean {
+  return path !== "-" && statsOf(path)?.isDirectory() === true;
+}
+
+/** A file that cannot be looked into may be a rank's, so it stays, and its reader says what is wrong. */
+async function mayBeTrace(path: string): Promise<boolean> {
+  return (await fileKindOf(readChunks(path), path).catch(() => "trace")) === "trace";
+}
+
+function namesIn(folder: string): string[] {
+  try {
+    return readdirSync(folder).filter((name) => !name.startsWith("."));
+  } catch (error) {
+    throw cannotRead(error);
+  }
+}
+
+/** A folder's snapshots and profiler traces, with rank 2 before rank 10. Logs and other files are passed over. */
+export function tracesIn(folder: string): Promise<string[]> {
+  return aboutFile(folder, async () => {
+    const paths = namesIn(folder)
+      .sort(byNumber)
+      .map((name) => join(folder, name));
+    const traces: string[] = [];
+    for (const path of paths) if (statsOf(path)?.isFile() !== false && (await mayBeTrace(path))) traces.push(path);
+    if (traces.length > 0) return traces;
+    const inner = paths.find(isFolder);
+    throw new InputError(
+      `The folder holds no snapshot or profiler trace.${inner ? ` Give one of its folders, such as ${inner}.` : ""}`,
+    );
+  });
+}

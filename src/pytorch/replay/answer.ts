@@ -1,0 +1,124 @@
+import type { VersionRange } from "../model/versions.js";
+import type { Baseline } from "./baseline.js";
+import type { Question } from "./question.js";
+import { assumptionOf, type Doubt, type DoubtedReading, readingsOf } from "./readings.js";
+import { type Outcome, runModel, type RunOptions } from "./run.js";
+import { areRecordedSettings, couldBeRecordedLimit, type Scenario, scenarioFor } from "./scenario.js";
+import { fitOf, isExact } from "./trial.js";
+import { spanning } from "./version-groups.js";
+
+/** PyTorch's own counters for a run. */
+export interface RunFigures {
+  readonly peakRequestedBytes: number;
+  readonly peakAllocatedBytes: number;
+  readonly peakReservedBytes: number;
+  readonly retries: number;
+  readonly ooms: number;
+}
+
+/** Another result that the snapshot allows, since it does not record something that matters here. */
+export interface ReplayAlternative extends RunFigures {
+  readonly doubt: Doubt;
+  /** Words that can follow "if". */
+  readonly assumption: string;
+}
+
+/** One run of the model. */
+export interface Answer {
+  readonly scenario: Scenario;
+  readonly outcome: Outcome;
+  /** Whether it is another run than the recorded one, so that placements need not match. */
+  readonly whatIf: boolean;
+}
+
+export interface FullAnswer extends Answer {
+  /** The releases that it holds for. */
+  readonly versions: VersionRange;
+  readonly alternatives: readonly ReplayAlternative[];
+}
+
+export function figuresOf({ history: { peaks, ooms }, retries }: Outcome): RunFigures {
+  return {
+    peakRequestedBytes: peaks.requested.bytes,
+    peakAllocatedBytes: peaks.allocated.bytes,
+    peakReservedBytes: peaks.reserved.bytes,
+    retries,
+    ooms: ooms.length,
+  };
+}
+
+function answerUnder(reading: DoubtedReading, question: Question, options: RunOptions): Answer {
+  const { recording } = reading;
+  const scenario = scenarioFor(reading, question.settings, question.capacity, question);
+  const whatIf =
+    !areRecordedSettings(recording, scenario.settings) ||
+    (!scenario.limitIsInferred && !couldBeRecordedLimit(recording, scenario.limitBytes)) ||
+    (question.fresh === true && recording.firstReservedBytes > 0);
+  return { scenario, outcome: runModel(scenario, options), whatIf };
+}
+
+const fitOfAnswer = ({ scenario: { recording }, outcome }: Answer): number => fitOf({ recording, outcome });
+
+/** Most doubts can matter only once the driver refuses, or with a threshold for garbage collection. */
+function mayDiffer({ doubt }: DoubtedReading, { scenario, outcome }: Answer): boolean {
+  if (doubt === "version" || doubt === "no-split") return true;
+  if (doubt !== "fraction") return outcome.leastRefusedBytes < Infinity;
+  const { collectionThreshold, memoryFraction } = scenario.settings;
+  return collectionThreshold > 0 && memoryFraction === undefined && scenario.limitBytes < Infinity;
+}
+
+/** The baseline is the answer when nothing else is asked, and an exact one with no pools leaves no doubt. */
+function isSettled(baseline: Baseline, { settings, capacity, cardBytes, version, fresh }: Question): boolean {
+  const { recording, versions } = baseline;
+  return (
+    (settings === undefined || areRecordedSettings(recording, settings)) &&
+    (capacity ?? cardBytes) === undefined &&
+    (version === undefined || (versions.oldest <= version && version <= versions.newest)) &&
+    !fresh &&
+    recording.memPools.size === 0 &&
+    isExact(baseline)
+  );
+}
+
+/** Runs the model under each reading of the snapshot that could change the result. All that is printed comes from here. */
+export function answer(baseline: Baseline, question: Question, options: RunOptions = {}): FullAnswer {
+  const { version } = question;
+  if (isSettled(baseline, question)) {
+    const versions = version === undefined ? spanning(baseline.possibleVersions) : { oldest: version, newest: version };
+    return { scenario: scenarioFor(baseline), outcome: baseline.outcome, whatIf: false, versions, alternatives: [] };
+  }
+  const [likeliest, ...others] = readingsOf(baseline, version);
+  const first = { reading: likeliest, ...answerUnder(likeliest, question, options) };
+  let answers = [first];
+  for (const reading of others.filter((each) => mayDiffer(each, first))) {
+    answers.push({ reading, ...answerUnder(reading, question, { mostOoms: options.mostOoms }) });
+  }
+  if (!first.whatIf) {
+    // The recording is the judge of the run that it recorded, and a given capacity lets it judge more.
+    const bestFit = Math.max(...answers.map(fitOfAnswer));
+    answers = answers.filter((each) => fitOfAnswer(each) === bestFit);
+  }
+
+  const [{ scenario, outcome, whatIf }] = answers;
+  const agrees = (other: Answer): boolean =>
+    JSON.stringify(figuresOf(other.outcome)) === JSON.stringify(figuresOf(outcome));
+  const isOtherRelease = version !== undefined && fitOfAnswer(answers[0]) < fitOf(baseline);
+  return {
+    scenario,
+    outcome,
+    whatIf: whatIf || isOtherRelease,
+    versions: spanning(answers.filter(agrees).map(({ reading }) => reading.versions)),
+    alternatives: answers
+      .filter((each) => !agrees(each))
+      .map(({ reading, outcome }) => ({
+        doubt: reading.doubt!,
+        assumption: assumptionOf(reading),
+        ...figuresOf(outcome),
+      })),
+  };
+}
+
+/** Under any reading. */
+export function runsOut({ outcome, alternatives }: FullAnswer): boolean {
+  return outcome.history.ooms.length > 0 || alternatives.some(({ ooms }) => ooms > 0);
+}

@@ -1,0 +1,89 @@
+// A `MemPool`'s options are in no field of a snapshot. Each is guessed here, and kept only if a trial run bears it out.
+import { DEFAULT_POOL, NO_STACK, TRACE_ACTION } from "../snapshot.js";
+import type { Recording } from "../recording/recording.js";
+import { isGrowth } from "../recording/segments.js";
+import type { Reading } from "./reading.js";
+import { fitOf, type Trial, tryReading } from "./trial.js";
+
+/** Each costs a whole run. */
+const MOST_POOLS_TRIED = 16;
+
+function missesByPool({ recording: { events, requests, memPools }, outcome }: Trial): Map<number, number> {
+  const misses = new Map<number, number>();
+  requests.pool.forEach((pool, id) => {
+    if (!memPools.has(pool) || events.action[requests.startEvent[id]] !== TRACE_ACTION.alloc) return;
+    const { address, bytes } = outcome.history.blocks;
+    const isRight = address[id] === requests.address[id] && bytes[id] === (requests.finalBytes.get(id) ?? bytes[id]);
+    if (!isRight) misses.set(pool, (misses.get(pool) ?? 0) + 1);
+  });
+  return misses;
+}
+
+function unsplitting(reading: Reading, pools: Iterable<number>): Reading {
+  const { privatePools } = reading;
+  return { ...reading, privatePools: { ...privatePools, unsplit: new Set([...privatePools.unsplit, ...pools]) } };
+}
+
+/** Tries `no_split` for each pool that the model got wrong, the earliest first, since later misses may follow from it. */
+export function withUnsplitPools(trial: Trial): Trial {
+  let [best, misses] = [trial, missesByPool(trial)];
+  for (const pool of [...misses.keys()].slice(0, MOST_POOLS_TRIED)) {
+    if (!misses.has(pool)) continue;
+    const tried = tryReading(unsplitting(best, [pool]));
+    const missesLeft = missesByPool(tried);
+    if ((missesLeft.get(pool) ?? 0) < misses.get(pool)! && fitOf(tried) >= fitOf(best))
+      [best, misses] = [tried, missesLeft];
+  }
+  return best;
+}
+
+/** The reading with `no_split` for the pools that would have left the same trace either way, if there are any. */
+export function perhapsUnsplit(reading: Reading): Reading | undefined {
+  const open = [...reading.recording.memPools].filter((pool) => !reading.privatePools.unsplit.has(pool));
+  if (open.length === 0) return undefined;
+  const misses = missesByPool(tryReading(unsplitting(reading, open)));
+  const undecided = open.filter((pool) => !misses.has(pool));
+  return undecided.length > 0 ? unsplitting(reading, undecided) : undefined;
+}
+
+/** The stacks that the default pool served too, and for which no private pool ever took memory from the driver. */
+function outsideStacks({ events, requests }: Recording): Set<number> {
+  const [outside, inside] = [new Set<number>(), new Set([NO_STACK])];
+  requests.pool.forEach((pool, id) => {
+    const event = requests.startEvent[id];
+    if (events.action[event] !== TRACE_ACTION.alloc) return;
+    if (pool === DEFAULT_POOL) outside.add(requests.stack[id]);
+    else if (isGrowth(events.action[event - 1])) inside.add(requests.stack[id]);
+  });
+  for (const stack of inside) outside.delete(stack);
+  return outside;
+}
+
+/**
+ * A block that was borrowed through `use_on_oom` looks like a request made inside the pool. Its stack gives it away,
+ * since one line of a program is either inside `use_mem_pool` or outside it.
+ */
+export function withLoans(reading: Reading): Reading | undefined {
+  const { recording } = reading;
+  const { requests, limit } = recording;
+  if (recording.memPools.size === 0) return undefined;
+  const outside = outsideStacks(recording);
+  const lenders = new Set<number>();
+  const pool = requests.pool.map((owner, id) => {
+    if (!recording.memPools.has(owner) || requests.startEvent[id] < 0 || !outside.has(requests.stack[id])) return owner;
+    if (recording.events.action[requests.startEvent[id]] === TRACE_ACTION.alloc) lenders.add(owner);
+    return DEFAULT_POOL;
+  });
+  if (lenders.size === 0) return undefined;
+  // Nothing is borrowed unless the driver has refused, so there was a limit even if no other event shows one.
+  const bytes = limit.bytes < Infinity ? limit.bytes : recording.grantedBytes;
+  const borrowing = { ...recording, requests: { ...requests, pool }, limit: { ...limit, bytes } };
+  return { ...reading, recording: borrowing, privatePools: { ...reading.privatePools, lenders } };
+}
+
+/** Each loan shows a total that the driver refused. */
+export function withRefusals(trial: Trial): Trial {
+  const { recording, outcome } = trial;
+  const refusedBytes = Math.min(recording.limit.refusedBytes, outcome.leastRefusedBytes);
+  return { ...trial, recording: { ...recording, limit: { ...recording.limit, refusedBytes } } };
+}

@@ -1,0 +1,74 @@
+import { SINCE } from "../model/rules.js";
+import type { TorchVersion } from "../model/versions.js";
+import { entryOf } from "../../core/support/index.js";
+import type { Baseline } from "./baseline.js";
+import { perhapsUnsplit } from "./pool-options.js";
+import type { Reading } from "./reading.js";
+import { fitOf, tryReading } from "./trial.js";
+import { formatVersionRange, underVersions } from "./version-groups.js";
+
+/** What a reading assumes that the file neither shows nor rules out. */
+export type Doubt = "version" | "capture" | "no-split" | "lending" | "fraction";
+
+export interface DoubtedReading extends Reading {
+  /** Undefined for the likeliest reading. */
+  readonly doubt?: Doubt;
+}
+
+const known = new WeakMap<Baseline, Map<TorchVersion | undefined, DoubtedReading[]>>();
+
+function fits(baseline: Baseline, reading: Reading): boolean {
+  return reading.versions === baseline.versions && reading.privatePools === baseline.privatePools
+    ? true
+    : fitOf(tryReading(reading)) >= fitOf(baseline);
+}
+
+function poolDoubts(reading: Reading): DoubtedReading[] {
+  const { recording, privatePools, rules, versions } = reading;
+  const { memPools } = recording;
+  const doubts: DoubtedReading[] = [];
+  if (memPools.size > 0 && rules.retriesInMemPool) {
+    doubts.push({
+      ...reading,
+      doubt: "capture",
+      privatePools: { ...privatePools, isCapture: (owner) => !memPools.has(owner) },
+    });
+  }
+  if (memPools.size > privatePools.lenders.size && versions.newest >= SINCE.lending) {
+    doubts.push({ ...reading, doubt: "lending", privatePools: { ...privatePools, lenders: memPools } });
+  }
+  const unsplit = versions.newest >= SINCE.unsplitPools && perhapsUnsplit(reading);
+  if (unsplit) doubts.push({ ...unsplit, doubt: "no-split" });
+  return doubts;
+}
+
+function findReadings(baseline: Baseline, version: TorchVersion | undefined): DoubtedReading[] {
+  const [likeliest, ...older] =
+    version === undefined
+      ? baseline.possibleVersions
+          .map((versions) => underVersions(baseline, versions))
+          .filter((each) => fits(baseline, each))
+      : [underVersions(baseline, { oldest: version, newest: version })];
+  const { limit } = baseline.recording;
+  return [
+    likeliest,
+    ...older.map((reading): DoubtedReading => ({ ...reading, doubt: "version" })),
+    ...poolDoubts(likeliest).filter((each) => fits(baseline, each)),
+    ...(limit.ofFraction ? [] : [{ ...likeliest, doubt: "fraction", setsFraction: true } as const]),
+  ];
+}
+
+/** The readings that fit a recording as well as its baseline does. The likeliest, of the newest release, is first. */
+export function readingsOf(baseline: Baseline, version?: TorchVersion): readonly DoubtedReading[] {
+  if (!known.has(baseline)) known.set(baseline, new Map());
+  return entryOf(known.get(baseline)!, version, () => findReadings(baseline, version));
+}
+
+/** Words that can follow "if". */
+export function assumptionOf({ doubt, versions }: DoubtedReading): string {
+  if (doubt === "capture") return "the private pools on side streams are MemPools, and no graphs";
+  if (doubt === "no-split") return "the MemPools that split no block have no_split";
+  if (doubt === "lending") return "the MemPools have use_on_oom";
+  if (doubt === "fraction") return "the program calls set_per_process_memory_fraction";
+  return `PyTorch is ${formatVersionRange(versions)}`;
+}

@@ -8,6 +8,8 @@ import { Action, EMPTY_STRING, Key } from "./words";
 
 /** Copies the first `rows` events out of the batch. */
 declare function takeEvents(rows: u32): void;
+/** The name of an action that is none of `Action`. */
+declare function takeOtherAction(action: i32): void;
 /** The start or the end of a named range. */
 declare function takeMark(name: i32, stage: i32, device: f64, time: f64): void;
 /** Throws, naming which of the two is wrong. */
@@ -60,14 +62,9 @@ export function foldDict(from: u32, to: u32): i32 {
   }
   if (action) {
     store<f64>((rows % BATCH_ROWS) << 3, time, TIME_COLUMN);
-    return addEvent(
-      action > word(Action.oom) ? Action.other : action >> TAG_BITS,
-      address,
-      bytes,
-      stream,
-      frames,
-      pool,
-    );
+    const code = action > word(Action.oom) ? Action.other : action >> TAG_BITS;
+    if (code == Action.other) takeOtherAction(action);
+    return addEvent(code, address, bytes, stream, frames, pool);
   }
   if (stage && name) {
     takeMark(name, stage, device, time);

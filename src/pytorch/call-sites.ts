@@ -1,5 +1,5 @@
 import { aboutToUseHeap } from "../core/support/index.js";
-import { type Snapshot, type StackFrame, stackFrames } from "./snapshot.js";
+import { PROFILED_FILE, type Snapshot, type StackFrame, stackFrames } from "./snapshot.js";
 
 /** Interpreters name code that has no file `<stdin>`, `<string>` and so on. */
 const PYTHON_FILE = /\.py$|^<.*>$/;
@@ -12,9 +12,32 @@ function formatFrame({ file, line, name }: StackFrame): string {
   return `${file.split(/[\\/]/).slice(-2).join("/")}:${line}${name ? ` ${name}` : ""}`;
 }
 
-/** The innermost Python frame outside PyTorch itself, as `folder/file.py:12 function`, if a stack was recorded. */
+/**
+ * The operator that the program itself called, since those inside it are mostly `aten::empty`, and what it was called
+ * in: the program's Python, a function of the backward pass or an annotation, whichever is innermost.
+ */
+function profiledSite(frames: readonly StackFrame[]): string | undefined {
+  const isContext = ({ file }: StackFrame): boolean =>
+    file === PROFILED_FILE.node ||
+    file === PROFILED_FILE.annotation ||
+    (PYTHON_FILE.test(file) && !TORCH_FILE.test(file));
+  const context = frames.find(isContext);
+  const inside = context ? frames.slice(0, frames.indexOf(context)) : frames;
+  const operators = inside.filter(({ file, name }) => file === PROFILED_FILE.operator && name !== context?.name);
+  // Those with no namespace are wrappers, such as a compiled region or an autograd.Function.
+  const operator = operators.findLast(({ name }) => name.includes("::")) ?? operators.at(0);
+  const place = context ?? (operator ? undefined : frames.at(0));
+  const names = [operator?.name, place && (PYTHON_FILE.test(place.file) ? formatFrame(place) : place.name)];
+  return names.filter(Boolean).join(" in ") || undefined;
+}
+
+/**
+ * The innermost Python frame outside PyTorch itself, as `folder/file.py:12 function`, if a stack was recorded. In a
+ * profiler's trace it is the operator, as `aten::mm in AddmmBackward0`.
+ */
 export function callSite(snapshot: Snapshot, stack: number): string | undefined {
   const frames = stackFrames(snapshot, stack);
+  if (snapshot.fromProfiler) return profiledSite(frames);
   const python = frames.filter(({ file }) => PYTHON_FILE.test(file));
   // Autograd's threads have only C++ frames, of which the node being run says the most.
   const frame =

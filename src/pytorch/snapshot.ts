@@ -9,6 +9,16 @@ export const TRACE_ACTION = Action;
 export const NO_STACK = -1;
 export const DEFAULT_POOL = 0;
 export const UNKNOWN_POOL = -1;
+/** In `Snapshot.streams`. It has the memory from before a profiler's trace that no event touches. */
+export const UNKNOWN_STREAM = -1;
+
+/** In a profiler's trace, the `file` of the frames that are not Python's. A `node` is a function of the backward pass. */
+export const PROFILED_FILE = {
+  operator: "(operator)",
+  node: "(backward)",
+  annotation: "(annotation)",
+  module: "(module)",
+} as const;
 
 /** One device's history, a column for each field. Addresses are exact, since the reader refuses any past 2^53. */
 export interface TraceEvents {
@@ -45,6 +55,14 @@ export interface Annotation {
   readonly endEvent: number;
 }
 
+/** PyTorch's own counters, which a profiler's trace gives with each event. */
+export interface ProfiledTotals {
+  readonly peakAllocatedBytes: number;
+  readonly peakReservedBytes: number;
+  /** How often allocated bytes changed with no event, as when a thread that was not profiled allocates. */
+  readonly gaps: number;
+}
+
 export interface DeviceTrace {
   readonly device: number;
   readonly events: TraceEvents;
@@ -52,6 +70,7 @@ export interface DeviceTrace {
   readonly segments: readonly SnapshotSegment[];
   /** In the order in which they start. */
   readonly annotations?: readonly Annotation[];
+  readonly totals?: ProfiledTotals;
 }
 
 export interface StackFrame {
@@ -82,6 +101,10 @@ export interface Snapshot {
   readonly versions?: VersionRange;
   /** A profiler's trace has each block's size in place of its request, and its segments are worked out from totals. */
   readonly fromProfiler?: boolean;
+  /** An Intel GPU's. Its addresses are moved down below 2^53, and keep their order and distances. */
+  readonly fromXpu?: boolean;
+  /** The first few names of actions that no known PyTorch writes. Their events are `other`. */
+  readonly unknownActions?: readonly string[];
 }
 
 export function stackFrames({ stacks }: Snapshot, stack: number): StackFrame[] {

@@ -1,5 +1,6 @@
 import { count, InputError, LimitError, quote } from "../../core/support/index.js";
 import * as Wasm from "../../core/wasm/generated/snapshot.js";
+import { narrowedAddress } from "../snapshot/addresses.js";
 import type { ChunkParser } from "./feed.js";
 import { grown } from "./sequence-table.js";
 import { checkStringBytes, damaged, tooDeep, type ValueStack } from "./value-stack.js";
@@ -103,7 +104,9 @@ export class Unpickler implements ChunkParser {
     const integer = (from: number, to: number): void => {
       let value = to > from ? view.getInt8(to - 1) : 0;
       for (let index = to - 2; index >= from; index--) value = value * 256 + bytes[index];
-      stack.push(NUMBER, value);
+      // Python gives a number from 2^63 up a ninth byte, for its sign.
+      const isWide = to - from === 9 && bytes[to - 1] === 0;
+      stack.push(NUMBER, isWide ? narrowedAddress(view.getBigUint64(from, true)) : value);
     };
 
     // prettier-ignore

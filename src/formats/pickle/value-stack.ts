@@ -28,6 +28,7 @@ export interface Folder {
   /** The handle or index for a key in the hot loops' memory. */
   identify(kind: number, key: number, bytes: number): number;
   takeEvents(rows: number): void;
+  takeOtherAction(action: number): void;
   takeMark(name: number, stage: number, device: number, time: number): void;
   refuseEvent(address: number, bytes: number): void;
   /** A handle for `list` with these items added, or 0 to keep it as an array. */
@@ -77,6 +78,7 @@ export class ValueStack {
         : folder.identify(kind, key, bytes);
     const fold = {
       takeEvents: folder.takeEvents.bind(folder),
+      takeOtherAction: folder.takeOtherAction.bind(folder),
       takeMark: folder.takeMark.bind(folder),
       refuseEvent: folder.refuseEvent.bind(folder),
     };

@@ -3,6 +3,7 @@ import { NO_STACK, type StackTable, type TraceEvents, UNKNOWN_POOL } from "../..
 import * as Wasm from "../../core/wasm/generated/snapshot.js";
 import { type Column, grown, SequenceTable } from "../pickle/sequence-table.js";
 import { damaged, type Folder, ValueStack } from "../pickle/value-stack.js";
+import { checkedAddress } from "./addresses.js";
 import type { Mark } from "./annotations.js";
 
 const { EVENT_TAG, FRAME_TAG, PAIR_TAG, STACK_TAG, TAG_BITS, TAG_MASK } = Wasm;
@@ -11,8 +12,12 @@ const MAX_EVENTS = 2 ** 27;
 const [FEW_ROWS, MANY_ROWS] = [2 ** 16, 2 ** 22];
 const FRAME_BYTES = 64;
 const MARK_BYTES = 96;
-const MAX_STREAMS = 2 ** 16;
+export const MAX_STREAMS = 2 ** 16;
 const MAX_POOLS = 2 ** 14;
+
+/** The actions that PyTorch writes and that have no bearing on memory. */
+const MARKERS = ["snapshot", "annotate"];
+const MOST_UNKNOWN_ACTIONS = 8;
 
 /** In the order of assembly/snapshot/words.ts. */
 const WORDS = [...Object.keys(Wasm.Action), ...Object.keys(Wasm.Key), ""];
@@ -26,12 +31,6 @@ export class EventRows {
   length = 0;
 }
 
-export function checkedAddress(address: number): number {
-  if (Number.isSafeInteger(address) && address >= 0) return address;
-  if (address >= 2 ** 53) throw new LimitError("An address is over the limit of 2^53, where no CUDA device has one.");
-  throw damaged("an address is missing or is no whole number");
-}
-
 export function checkedBytes(bytes: number): number {
   if (Number.isInteger(bytes) && bytes >= 0 && bytes <= Wasm.MAX_BYTES) return bytes;
   throw damaged("a size is missing, or is no whole number from 0 to 2^50");
@@ -42,6 +41,7 @@ export class SnapshotFolder implements Folder {
   readonly streams = new Map([[0, 0]]);
   readonly pools = new Map([["(0, 0)", 0]]);
   readonly marks: Mark[] = [];
+  readonly unknownActions = new Set<string>();
   private rows = 0;
   private events: TimedEvents = {
     time: new Float64Array(Wasm.BATCH_ROWS),
@@ -80,6 +80,11 @@ export class SnapshotFolder implements Folder {
     this.events.stream.set(new Uint16Array(buffer, Wasm.STREAM_COLUMN, rows), first);
     this.events.stack.set(new Int32Array(buffer, Wasm.STACK_COLUMN, rows), first);
     this.events.pool.set(new Int16Array(buffer, Wasm.POOL_COLUMN, rows), first);
+  }
+
+  takeOtherAction(handle: number): void {
+    const action = this.values.textOf(handle);
+    if (!MARKERS.includes(action) && this.unknownActions.size < MOST_UNKNOWN_ACTIONS) this.unknownActions.add(action);
   }
 
   takeMark(name: number, stage: number, device: number, time: number): void {
@@ -179,7 +184,7 @@ function tooManyEvents(): InputError {
   );
 }
 
-function indexIn<Key>(indices: Map<Key, number>, key: Key, limit: number, noun: string): number {
+export function indexIn<Key>(indices: Map<Key, number>, key: Key, limit: number, noun: string): number {
   let index = indices.get(key);
   if (index !== undefined) return index;
   if (indices.size === limit) throw new LimitError(`The file is over the limit of ${count(limit, noun)}.`);

@@ -2,6 +2,7 @@ import { InputError, orElse, quote } from "../../core/support/index.js";
 import * as Wasm from "../../core/wasm/generated/snapshot.js";
 import type { ChunkParser } from "../pickle/feed.js";
 import { checkStringBytes, tooDeep, type ValueStack } from "../pickle/value-stack.js";
+import { narrowedAddress } from "./addresses.js";
 
 /** A long list is handed over in batches, as a pickle's is. */
 const BATCH_VALUES = 1000;
@@ -114,7 +115,11 @@ export class JsonParser implements ChunkParser {
     if (at === start || at - start > MAX_LITERAL_BYTES) throw this.unexpected(bytes, start);
     if (at === bytes.length) return start;
     if (at === digitsEnd) {
-      this.stack.push(Wasm.NUMBER, value);
+      const isWide = value >= 2 ** 63;
+      this.stack.push(
+        Wasm.NUMBER,
+        isWide ? narrowedAddress(BigInt(String.fromCharCode(...bytes.subarray(start, at)))) : value,
+      );
       return at;
     }
     const text = String.fromCharCode(...bytes.subarray(start, at));

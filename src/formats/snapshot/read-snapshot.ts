@@ -1,10 +1,15 @@
 import { InputError, LimitError } from "../../core/support/index.js";
-import type { Snapshot } from "../../pytorch/snapshot.js";
+import { type DeviceTrace, type Snapshot, TRACE_ACTION } from "../../pytorch/snapshot.js";
 import { type ByteSource, chunksOf, decompressed, peek } from "../../core/io/byte-source.js";
 import { textChunksOf } from "../../core/io/text-source.js";
-import { feed } from "../pickle/feed.js";
+import { kindOfHead, SNIFFED_BYTES } from "../head.js";
+import { type ChunkParser, feed } from "../pickle/feed.js";
 import { Unpickler } from "../pickle/unpickler.js";
 import { damaged } from "../pickle/value-stack.js";
+import { ChromeTraceParser } from "../profiler/parser.js";
+import { snapshotOfProfile } from "../profiler/read-profile.js";
+import { Records } from "../profiler/records.js";
+import { XPU_BASE } from "./addresses.js";
 import { annotator } from "./annotations.js";
 import { EventRows, SnapshotFolder } from "./folder.js";
 import { JsonParser } from "./json-parser.js";
@@ -64,13 +69,18 @@ async function* asUtf8(source: ByteSource): AsyncGenerator<Uint8Array> {
   for await (const text of textChunksOf(source)) yield encoder.encode(text);
 }
 
+function isOnXpu({ segments, events }: DeviceTrace): boolean {
+  return (segments.at(-1)?.address ?? events.address[events.action.indexOf(TRACE_ACTION.alloc)]) >= XPU_BASE;
+}
+
 function snapshotOf(folder: SnapshotFolder): Snapshot {
   folder.values.hotLoops.finishEvents();
   const root = folder.values.valueAt(0);
   // `torch.cuda.memory_snapshot()` gives the segments alone.
   const isSegmentList = Array.isArray(root) && root.every((item) => item instanceof Map && item.has("total_size"));
   const parts = isSegmentList ? new Map([["segments", root]]) : root instanceof Map ? root : new Map();
-  if (parts.has("traceEvents")) throw notASnapshot("it is a profiler trace");
+  if (parts.has("traceEvents"))
+    throw notASnapshot("it is a profiler trace, but no JSON that starts as export_chrome_trace() writes it");
   if (parts.has("memtwin")) throw notASnapshot("it is a plan, for memtwin run");
   if (!parts.has("segments")) throw notASnapshot('it has no "segments"');
 
@@ -96,27 +106,42 @@ function snapshotOf(folder: SnapshotFolder): Snapshot {
     streams: [...folder.streams.keys()],
     pools: [...folder.pools.keys()],
     stacks: folder.stackTable(),
+    unknownActions: [...folder.unknownActions],
+    fromXpu: devices.some(isOnXpu),
     versions: versionsShownBy(parts, devices),
   };
 }
 
-/** Reads a PyTorch memory snapshot, pickle or JSON, gzipped or not, as it streams in. It runs nothing from the file. */
+async function parseAll(parser: ChunkParser, chunks: AsyncIterable<Uint8Array>): Promise<void> {
+  await feed(parser, chunks);
+  if (parser.done) return;
+  throw new InputError(
+    "The file is cut off: it ends in the middle of its data. Copy it again, or let the dump finish before the process exits.",
+  );
+}
+
+async function readProfile(chunks: AsyncIterable<Uint8Array>): Promise<Snapshot> {
+  const records = new Records();
+  await parseAll(new ChromeTraceParser((event) => records.take(event)), chunks);
+  return snapshotOfProfile(records);
+}
+
+/**
+ * Reads a PyTorch memory snapshot, pickle or JSON, or a trace of PyTorch's profiler, gzipped or not, as it streams in.
+ * It runs nothing from the file.
+ */
 export async function readSnapshot(source: ByteSource, options: ReadSnapshotOptions = {}): Promise<Snapshot> {
-  const { head, all } = await peek(unpacked(source, options.onProgress), HEAD_BYTES);
-  const folder = new SnapshotFolder();
+  const { head, all } = await peek(unpacked(source, options.onProgress), SNIFFED_BYTES);
   try {
     const format = formatOf(head);
-    const parser = format === "pickle" ? new Unpickler(folder.values) : new JsonParser(folder.values);
-    await feed(parser, format === "encoded json" ? asUtf8(all) : all);
-    if (!parser.done) {
-      throw new InputError(
-        "The file is cut off: it ends in the middle of its data. Copy it again, or let the dump finish before the process exits.",
-      );
-    }
+    const chunks = format === "encoded json" ? asUtf8(all) : all;
+    if (kindOfHead(head) === "profile") return await readProfile(chunks);
+    const folder = new SnapshotFolder();
+    await parseAll(format === "pickle" ? new Unpickler(folder.values) : new JsonParser(folder.values), chunks);
+    return snapshotOf(folder);
   } finally {
     // A generator that has not started ignores `return`, and would leave the source open.
     await all.next().catch(() => undefined);
     await all.return(undefined);
   }
-  return snapshotOf(folder);
 }

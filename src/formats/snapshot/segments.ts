@@ -1,7 +1,8 @@
 import { MIN_BLOCK_BYTES, SMALL_SEGMENT_BYTES } from "../../pytorch/model/sizes.js";
 import { DEFAULT_POOL, type SnapshotBlock, type SnapshotSegment } from "../../pytorch/snapshot.js";
 import { damaged, Folded } from "../pickle/value-stack.js";
-import { checkedAddress, checkedBytes, type SnapshotFolder } from "./folder.js";
+import { checkedAddress } from "./addresses.js";
+import { checkedBytes, type SnapshotFolder } from "./folder.js";
 
 export type Dict = Map<unknown, unknown>;
 

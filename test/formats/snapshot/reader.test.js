@@ -1,18 +1,14 @@
 import { readFileSync } from "node:fs";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { describe, expect, it } from "vitest";
-import { callSite, InputError, LimitError, stackFrames } from "../../../src/index.js";
+import { callSite, InputError, LimitError, replaySnapshot, stackFrames } from "../../../src/index.js";
 import { readSnapshot } from "../../../src/formats/index.js";
-import { MIB, snapshotFrom } from "../../support/snapshots.js";
+import { inChunks, MIB, snapshotFrom } from "../../support/snapshots.js";
 import { tracePath } from "../../support/traces.js";
 
 const fixture = (name) => readFileSync(new URL(`../../fixtures/pickles/${name}`, import.meta.url));
 const bytesOf = (text) => Buffer.from(text, "latin1");
 const BASE = 0x7f0000000000;
-
-async function* inChunks(bytes, chunkBytes) {
-  for (let at = 0; at < bytes.length; at += chunkBytes) yield bytes.subarray(at, at + chunkBytes);
-}
 
 async function expectRefusal(bytes, cause, kind = InputError) {
   const error = await readSnapshot(bytes).catch((thrown) => thrown);
@@ -98,6 +94,42 @@ describe("reading a snapshot", () => {
     expect(block).toMatchObject({ address: BASE + 512, bytes: 1024, requestedBytes: 1000 });
     expect([snapshot.devices[0].device, callSite(snapshot, block.stack)]).toEqual([3, "a.py:2 f"]);
   });
+
+  it("names the actions that it does not know, and passes over PyTorch's markers", async () => {
+    const events = ["snapshot", "annotate", "aloc", "aloc", "size"].map((action) => ({ action, addr: BASE, size: 1 }));
+    expect((await snapshotFrom({ segments: [], device_traces: [events] })).unknownActions).toEqual(["aloc", "size"]);
+  });
+
+  it.each([0xff00ffffffe00000n, 0xffffd556aa600000n])(
+    "keeps XPU's addresses from %d apart, to the byte",
+    async (base) => {
+      const rows = [
+        ["segment_alloc", 0n, 2 * MIB],
+        ["alloc", 0n, 512],
+        ["alloc", 512n, 512],
+        ["alloc", 1024n, 512],
+      ];
+      const json = rows.map(([action, at, size]) => `{"action":"${action}","addr":${base + at},"size":${size}}`);
+      const text = (word) => `\x8c${String.fromCharCode(word.length)}${word}`;
+      const long = (value) =>
+        `\x8a\x09${Buffer.from(value.toString(16).padStart(18, "0"), "hex").reverse().toString("latin1")}`;
+      const pickled = rows.map(
+        ([action, at, size]) =>
+          `}(${text("action")}${text(action)}${text("addr")}${long(base + at)}${text("size")}${long(size)}u`,
+      );
+      const snapshot = await readSnapshot(bytesOf(`{"segments":[],"device_traces":[[${json}]]}`));
+      expect(
+        await readSnapshot(bytesOf(`\x80\x04}(${text("segments")}]${text("device_traces")}]](${pickled.join("")}eau.`)),
+      ).toEqual(snapshot);
+      const { address } = snapshot.devices[0].events;
+      expect([...address].map((each) => each - address[0])).toEqual([0, 0, 512, 1024]);
+      expect([snapshot.fromXpu, address[0] % (2 * MIB), replaySnapshot(snapshot).report.matchedPlacements]).toEqual([
+        true,
+        0,
+        3,
+      ]);
+    },
+  );
 });
 
 describe("refusing a file", () => {
@@ -140,7 +172,7 @@ describe("refusing a file", () => {
     ["a string's stated length", "\x80\x04\x8d\xff\xff\xff\xff\xff\xff\xff\x7f", /16 MiB/],
     ["an endless JSON string", `["${"a".repeat(40 * MIB)}`, /16 MiB/],
     ["loose values", `\x80\x04${"K\x01".repeat(2 ** 20 + 1)}`, /1,048,576 values/],
-    ["an address", '{"segments":[{"address":1e17,"total_size":1}]}', /2\^53/],
+    ["an address", '{"segments":[{"address":1e17,"total_size":1}]}', /2\^53.* XPU/],
     ["streams", JSON.stringify({ segments: [], device_traces: [manyStreams] }), /65,536 streams/],
   ])("names the limit on %s", (_what, text, cause) => expectRefusal(bytesOf(text), cause, LimitError));
 });

@@ -1,0 +1,31 @@
+import { aboutToUseHeap } from "../../core/support/index.js";
+import type { Mark } from "../snapshot/annotations.js";
+import type { Records } from "./records.js";
+
+const RANGE_BYTES = 192;
+
+/** The starts and ends of the annotations, and of each backward pass. `callOrder` is by time. */
+export function marksOf({ calls, memory, scopes }: Records, callOrder: Uint32Array): Mark[] {
+  const { start, end, thread, scope } = calls.columns;
+  const allocatingThreads = new Set(memory.columns.thread.subarray(0, memory.length));
+  const ranges: { name: string; thread: number; start: number; end: number }[] = [];
+  let pass: (typeof ranges)[number] | undefined;
+  for (const row of callOrder) {
+    const { kind, name } = scopes[scope[row]];
+    if (kind === "node") {
+      if (!pass) ranges.push((pass = { name: "backward", thread: thread[row], start: start[row], end: end[row] }));
+      pass.end = Math.max(pass.end, end[row]);
+      continue;
+    }
+    // The program waits while its backward pass runs, so work between two nodes parts two passes.
+    if (pass && kind !== "python" && start[row] >= pass.end && allocatingThreads.has(thread[row])) pass = undefined;
+    if (kind !== "annotation") continue;
+    aboutToUseHeap(RANGE_BYTES);
+    ranges.push({ name, thread: thread[row], start: start[row], end: end[row] });
+  }
+  // Marks are paired by device. A number that no device has pairs them by thread, and gives them to every device.
+  return ranges.flatMap(({ name, thread, start, end }) => [
+    { name, device: -1 - thread, starts: true, time: start },
+    { name, device: -1 - thread, starts: false, time: Math.max(start, end) },
+  ]);
+}

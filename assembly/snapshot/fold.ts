@@ -61,6 +61,7 @@ export function foldDict(from: u32, to: u32): i32 {
     else if (key == word(Key.stage)) stage = value;
   }
   if (action) {
+    if (rows == 0) noteKeys(from, to);
     store<f64>((rows % BATCH_ROWS) << 3, time, TIME_COLUMN);
     const code = action > word(Action.oom) ? Action.other : action >> TAG_BITS;
     if (code == Action.other) takeOtherAction(action);
@@ -108,6 +109,20 @@ function addEvent(action: i32, address: f64, bytes: f64, stream: f64, frames: i3
   store<i16>(row << 1, (pool & TAG_MASK) == PAIR_TAG ? known(POOL_KEY, SCRATCH, 4) : -1, POOL_COLUMN);
   if (row == BATCH_ROWS - 1) takeEvents(BATCH_ROWS);
   return (rows++ << TAG_BITS) | EVENT_TAG;
+}
+
+let firstKeys: u32 = 0;
+
+function noteKeys(from: u32, to: u32): void {
+  for (let at = from; at < to; at += 2) {
+    if (handleAt(at) == word(Key.compile_context)) firstKeys |= 1 << Key.compile_context;
+    if (handleAt(at) == word(Key.user_metadata)) firstKeys |= 1 << Key.user_metadata;
+  }
+}
+
+/** For the two keys that say only which release wrote the file. */
+export function eventsHave(key: i32): bool {
+  return ((firstKeys >> key) & 1) != 0;
 }
 
 /** Hands over the last batch, which is not full. */

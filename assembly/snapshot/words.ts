@@ -28,6 +28,9 @@ export const enum Key {
   time_us,
   device,
   stage,
+  // Only the first event is searched for these, since every event has them or none does.
+  compile_context,
+  user_metadata,
 }
 
-export const EMPTY_STRING = Key.stage + 1;
+export const EMPTY_STRING = Key.user_metadata + 1;

@@ -92,6 +92,8 @@ export interface Snapshot {
   readonly devices: readonly DeviceTrace[];
   /** Older files do not record them. */
   readonly settings: AllocatorSettings | undefined;
+  /** The environment variable that held them, as the file gives it. */
+  readonly variable?: { readonly name: string | undefined; readonly value: string };
   /** CUDA stream handles. The first is 0, the default stream. */
   readonly streams: readonly number[];
   /** Pool ids as PyTorch prints them. The first is `(0, 0)`, the default pool. */

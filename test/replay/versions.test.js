@@ -26,8 +26,8 @@ describe("the releases that could have written a snapshot", () => {
     ["2.3", 203],
     ["2.5", 205],
     ["2.6", 205],
-    ["2.10", 209],
-    ["2.11", 209],
+    ["2.10", 210],
+    ["2.11", 210],
   ])("include %s for its own file", async (release, atLeast) => {
     const { versions } = await snapshotFrom(fixture(`one-block.${release}`));
     expect(versions.oldest).toBeGreaterThanOrEqual(atLeast);
@@ -35,8 +35,8 @@ describe("the releases that could have written a snapshot", () => {
     expect(versions.newest).toBeGreaterThanOrEqual(parseTorchVersion(release));
   });
 
-  it("end at 2.11 for a run that 2.11 recorded on a GPU", async () => {
-    expect((await readTrace("churn")).versions.newest).toBe(211);
+  it("are 2.10 and 2.11 for a run that 2.11 recorded on a GPU", async () => {
+    expect((await readTrace("churn")).versions).toEqual({ oldest: 210, newest: 211 });
   });
 
   it("are told apart from 2.12 on", async () => {

@@ -21,6 +21,7 @@ interface HotLoops {
   foldDict(from: number, to: number): number;
   foldList(from: number, to: number): number;
   finishEvents(): void;
+  eventsHave(key: number): boolean;
 }
 
 /** Keeps the tables that the hot loops fold a file's millions of dicts and lists into. */

@@ -2,6 +2,7 @@ import { InputError, LimitError } from "../../core/support/index.js";
 import { type DeviceTrace, type Snapshot, TRACE_ACTION } from "../../pytorch/snapshot.js";
 import { type ByteSource, chunksOf, decompressed, peek } from "../../core/io/byte-source.js";
 import { textChunksOf } from "../../core/io/text-source.js";
+import { Key } from "../../core/wasm/generated/snapshot.js";
 import { kindOfHead, SNIFFED_BYTES } from "../head.js";
 import { type ChunkParser, feed } from "../pickle/feed.js";
 import { Unpickler } from "../pickle/unpickler.js";
@@ -14,7 +15,7 @@ import { annotator } from "./annotations.js";
 import { EventRows, SnapshotFolder } from "./folder.js";
 import { JsonParser } from "./json-parser.js";
 import { segmentsByDevice } from "./segments.js";
-import { recordedSettings } from "./settings.js";
+import { recordedConfig, recordedSettings, recordedVariable } from "./settings.js";
 import { versionsShownBy } from "./versions.js";
 
 export interface ReadSnapshotOptions {
@@ -23,6 +24,7 @@ export interface ReadSnapshotOptions {
 }
 
 const HEAD_BYTES = 64;
+const LATE_FIELDS = ["compile_context", "user_metadata"] as const;
 const MAX_DEVICES = 1024;
 const PICKLE_PROTO = 0x80;
 
@@ -100,15 +102,18 @@ function snapshotOf(folder: SnapshotFolder): Snapshot {
       );
       return { device, events, segments: segments.get(device) ?? [], annotations: annotationsOf(device, time) };
     });
+  const eventFields = LATE_FIELDS.filter((field) => folder.values.hotLoops.eventsHave(Key[field]));
+  const settings: unknown = parts.get("allocator_settings");
   return {
     devices,
-    settings: recordedSettings(parts.get("allocator_settings")),
+    settings: recordedSettings(settings),
+    variable: { name: recordedVariable(settings), value: recordedConfig(settings) },
     streams: [...folder.streams.keys()],
     pools: [...folder.pools.keys()],
     stacks: folder.stackTable(),
     unknownActions: [...folder.unknownActions],
     fromXpu: devices.some(isOnXpu),
-    versions: versionsShownBy(parts, devices),
+    versions: versionsShownBy(parts, devices, eventFields),
   };
 }
 

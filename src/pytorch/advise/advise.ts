@@ -12,6 +12,7 @@ import { formatVersionRange, spanning } from "../replay/version-groups.js";
 import type { Snapshot } from "../snapshot.js";
 import { arenaBytes } from "./arena.js";
 import { candidateConfigs, lacksExpandableSegments } from "./candidates.js";
+import { environmentFor } from "./environment.js";
 import type { AdviceOption } from "./option.js";
 import { type AdviceVerdict, recommend } from "./recommend.js";
 import { smallestCapacity } from "./smallest-capacity.js";
@@ -39,7 +40,7 @@ export interface Advice {
   readonly verdict: AdviceVerdict;
   /** What the recommended settings reserve less than the recorded ones, from the same start and under the same limit. */
   readonly savedBytes: number;
-  /** The line to put before the command that starts the program. */
+  /** The line to put before the command that starts the program. It keeps the run's settings that move no block. */
   readonly environment: string;
   /** The most that live tensors asked for at once. No allocator can do with less. */
   readonly lowerBoundBytes: number;
@@ -56,11 +57,6 @@ const LONG_TRACE_EVENTS = 200_000;
 function lowerBoundOf({ recording: { events, requests } }: Baseline): number {
   const blocks = { ...requests, bytes: requests.requestedBytes };
   return peaksOf({ eventCount: events.action.length, blocks, segments: [] }).allocated.bytes;
-}
-
-/** Every release reads this name, and prefers it to `PYTORCH_ALLOC_CONF`, which only those from 2.10 read. */
-function environmentFor(config: string): string {
-  return `PYTORCH_CUDA_ALLOC_CONF=${/[[>]/.test(config) ? `'${config}'` : config}`;
 }
 
 function adviceWarnings(
@@ -149,7 +145,7 @@ export function adviseSnapshot(snapshot: Snapshot, options: AdviseOptions = {}):
     recommendedConfig: option.config,
     verdict,
     savedBytes,
-    environment: environmentFor(option.config),
+    environment: environmentFor(snapshot, versions, option.config),
     lowerBoundBytes,
     arenaBytes: arenaBytes(recording),
     smallestCapacityBytes: capacities.length > 0 ? Math.min(...capacities) : null,

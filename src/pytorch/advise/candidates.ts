@@ -30,10 +30,10 @@ function collectingConfigs(baseline: Baseline, { capacity, cardBytes }: Question
 
 /** The settings worth trying. Each keeps the run's own memory fraction, since a pasted line replaces the old one. */
 export function candidateConfigs(baseline: Baseline, question: Question, versions: VersionRange): string[] {
-  const { memoryFraction } = baseline.recording.settings;
+  const { memoryFraction, throwsBeforeRetry } = baseline.recording.settings;
   return [...USUAL, ...collectingConfigs(baseline, question, versions)]
     .filter((config) => oldestReading(config) <= versions.newest)
-    .map((config) => formatAllocatorSettings({ memoryFraction, ...parseAllocatorSettings(config) }));
+    .map((config) => formatAllocatorSettings({ memoryFraction, throwsBeforeRetry, ...parseAllocatorSettings(config) }));
 }
 
 /** PyTorch ignores the setting where its build lacks CUDA's virtual memory calls, as older ones for Windows do. */

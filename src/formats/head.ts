@@ -3,6 +3,13 @@ export const SNIFFED_BYTES = 2 ** 14;
 
 export type HeadKind = "plan" | "snapshot" | "profile" | "layout";
 
+export const HEAD_NAMES: Record<HeadKind, string> = {
+  plan: "a plan",
+  snapshot: "a PyTorch memory snapshot",
+  profile: "a PyTorch profiler trace",
+  layout: "a checkpoint or a model's config",
+};
+
 const KINDS_BY_KEY: [RegExp, HeadKind][] = [
   [/^(memtwin|op)$/, "plan"],
   [/^(segments|device_traces|allocator_settings|external_annotations|total_size|segment_type|blocks)$/, "snapshot"],

@@ -4,8 +4,9 @@ import type { Command } from "commander";
 import { type CreateHash, runSource } from "../../core/simulator/index.js";
 import type { GpuReport } from "../../native-executor/run-on-gpu.js";
 import { EXIT } from "../exit.js";
-import { aboutFile, readChunks } from "../files.js";
+import { aboutFile } from "../files.js";
 import { sizeOption } from "../options.js";
+import { readNamingKind } from "../plan-file.js";
 import { addReportFlags, type ReportFlags } from "../reports/flags.js";
 import { openReporter, streamOutput } from "../reports/reporter.js";
 import { planSubject } from "../reports/subject.js";
@@ -29,7 +30,7 @@ async function run(path: string, flags: Flags, command: Command): Promise<void> 
   const values = dropResults && !gpu ? "none" : "promised";
   const check = gpu ? (await import("../../native-executor/run-on-gpu.js")).runPlanOnGpu : runSource;
   const report = await aboutFile(path, () =>
-    check(readChunks(path), { capacity, leaks, createHash, dropResults, values }),
+    readNamingKind("plan", path, (chunks) => check(chunks, { capacity, leaks, createHash, dropResults, values })),
   );
   const failed = await reporter.write(report, planSubject(path), streamOutput(process.stdout));
   process.exitCode = failed ? EXIT.findings : EXIT.clean;

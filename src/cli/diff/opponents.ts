@@ -11,6 +11,7 @@ import { isRecording, readRecording } from "../../native-executor/recordings/rea
 import { recordOnGpu } from "../../native-executor/recordings/record.js";
 import { compareWithRecording } from "../../native-executor/recordings/replay.js";
 import { aboutFile, readChunks, statsOf, writeWhole } from "../files.js";
+import { readNamingKind } from "../plan-file.js";
 
 export interface Origin {
   readonly source: "gpu" | "recording" | "stand-in";
@@ -27,7 +28,7 @@ export interface Opponent {
 }
 
 export async function recordingOpponent(path: string): Promise<Opponent> {
-  const recording = await aboutFile(path, () => readRecording(readChunks(path)));
+  const recording = await aboutFile(path, () => readNamingKind("recording", path, readRecording));
   return {
     compare: (plan) => compareWithRecording(recording, plan),
     isBroken: () => false,

@@ -1,4 +1,5 @@
 import { InputError } from "../../core/support/index.js";
+import { HEAD_NAMES, kindOfHead } from "../head.js";
 import { type RandomAccessFile, readExactly } from "./files.js";
 
 export type FileKind = "safetensors" | "gguf" | "json" | "gzip";
@@ -45,14 +46,23 @@ export async function identify(file: RandomAccessFile): Promise<FileKind> {
   if (isGzip(head)) return "gzip";
   if (startsLikeSafetensors(head) && head[8] !== 0) return "safetensors";
 
-  const start = String.fromCharCode(...(await readExactly(file, 0, Math.min(file.size, LONG_HEAD_BYTES))));
+  const longHead = await readExactly(file, 0, Math.min(file.size, LONG_HEAD_BYTES));
+  const start = String.fromCharCode(...longHead);
   // Without a byte-order mark and zero bytes, ASCII reads the same in UTF-8 and UTF-16.
   const text = start
     .replace(/^(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)/, "")
     .replaceAll("\0", "")
     .trimStart();
-  if (/^(?:\{\s*(?:["'}/]|$)|\[\s*[{"\]])/.test(text) || (text === "" && file.size > start.length && start[0] !== "\0"))
-    return "json";
+  const isJson = /^(?:\{\s*(?:["'}/]|$)|\[\s*[{"\]])/.test(text);
+  const kind = isJson ? kindOfHead(longHead) : undefined;
+  // A config may have a key of any name, so one that looks like a trace's is not enough.
+  if (
+    (kind === "snapshot" || kind === "profile") &&
+    /"(?:total_size|device_traces|addr|traceEvents|deviceProperties|ph)"\s*:/.test(text) &&
+    !text.includes('"weight_map"')
+  )
+    throw new InputError(`This is ${HEAD_NAMES[kind]}, not a checkpoint. Give it to \`memtwin replay\`.`);
+  if (isJson || (text === "" && file.size > start.length && start[0] !== "\0")) return "json";
   if (start.startsWith('{"', 8)) return "safetensors";
   throw new InputError(
     LOOK_ALIKES.find(([signature]) => text.startsWith(signature))?.[1] ??

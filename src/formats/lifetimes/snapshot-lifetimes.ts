@@ -5,11 +5,14 @@ import {
   streamNumbering,
   type Workload,
 } from "../../core/lifetimes/workload.js";
-import { InputError } from "../../core/support/index.js";
+import { InputError, quote } from "../../core/support/index.js";
 import { selectDevice } from "../../pytorch/devices.js";
 import { finalStateOf, NoHistoryError } from "../../pytorch/explain/final-state.js";
 import { readRecording } from "../../pytorch/recording/recording.js";
 import { DEFAULT_POOL, hasHistory, type Snapshot, TRACE_ACTION } from "../../pytorch/snapshot.js";
+
+const PROFILER_NOTE =
+  "A profiler trace has the sizes of blocks, which are rounded up, and only the total of what was allocated before it.";
 
 /** The sizes that the program asked for, each until its block could be used again. Event n happens at time n + 1. */
 export function snapshotWorkload(snapshot: Snapshot, device: number | undefined): Workload {
@@ -39,6 +42,8 @@ export function snapshotWorkload(snapshot: Snapshot, device: number | undefined)
 
   const others = snapshot.devices.filter((each) => each !== trace).map((each) => each.device);
   const notes = [
+    ...(snapshot.fromProfiler ? [PROFILER_NOTE] : []),
+    ...(snapshot.unknownActions ?? []).map((name) => `Left out: events with the unknown action ${quote(name)}.`),
     ...(others.length > 0 ? [`This is device ${trace.device}. The snapshot also has: ${others.join(", ")}.`] : []),
     ...countedNote(requests.first.length, "block", "Live from the start: % from before the history."),
     ...countedNote(refused, "request", "Left out: % that ran out of memory."),

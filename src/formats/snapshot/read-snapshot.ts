@@ -82,7 +82,7 @@ function snapshotOf(folder: SnapshotFolder): Snapshot {
   const isSegmentList = Array.isArray(root) && root.every((item) => item instanceof Map && item.has("total_size"));
   const parts = isSegmentList ? new Map([["segments", root]]) : root instanceof Map ? root : new Map();
   if (parts.has("traceEvents"))
-    throw notASnapshot("it is a profiler trace, but no JSON that starts as export_chrome_trace() writes it");
+    throw notASnapshot("it is a profiler trace that does not start as export_chrome_trace() writes one");
   if (parts.has("memtwin")) throw notASnapshot("it is a plan, for memtwin run");
   if (!parts.has("segments")) throw notASnapshot('it has no "segments"');
 

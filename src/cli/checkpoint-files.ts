@@ -1,5 +1,5 @@
 import { closeSync, openSync, readdirSync, readSync, statSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { watchHeapUse } from "../core/support/index.js";
 import type { CheckpointFolder, OpenFile, RandomAccessFile } from "../formats/checkpoint/files.js";
 import { aboutFile, cannotRead, readChunks } from "./files.js";
@@ -26,7 +26,7 @@ function regularFile(path: string): RandomAccessFile | undefined {
       closeSync(file);
     }
   };
-  return { size: stats.size, read: (offset, bytes) => reading(() => read(offset, bytes)) };
+  return { size: stats.size, name: basename(path), read: (offset, bytes) => reading(() => read(offset, bytes)) };
 }
 
 /** Hands `work` the folder, file or pipe at `path`, and a way to open the files beside it. */

@@ -24,6 +24,7 @@ export async function headersOf(
     opened.set(fileName, entry);
     return {
       size: entry.file.size,
+      name: fileName,
       read(offset, bytes) {
         entry.neededBytes = Math.max(entry.neededBytes, offset + bytes);
         return entry.file.read(offset, bytes);

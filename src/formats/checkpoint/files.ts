@@ -4,6 +4,8 @@ import { MAX_HEADER_BYTES } from "./checkpoint.js";
 
 export interface RandomAccessFile {
   readonly size: number;
+  /** Without its folder. It tells that a file is one part of a model, and what the others are called. */
+  readonly name?: string;
   /** It is asked only for ranges inside the file. */
   read(offset: number, bytes: number): Uint8Array | Promise<Uint8Array>;
 }
@@ -40,7 +42,11 @@ export function toRandomAccess(file: CheckpointFile): RandomAccessFile {
     return { size: whole.length, read: (at, bytes) => whole.subarray(at, at + bytes) };
   }
   if ("read" in file) return file;
-  return { size: file.size, read: async (at, bytes) => new Uint8Array(await file.slice(at, at + bytes).arrayBuffer()) };
+  return {
+    size: file.size,
+    name: (file as Partial<File>).name,
+    read: async (at, bytes) => new Uint8Array(await file.slice(at, at + bytes).arrayBuffer()),
+  };
 }
 
 export async function readExactly(file: RandomAccessFile, offset: number, bytes: number): Promise<Uint8Array> {

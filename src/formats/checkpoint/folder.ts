@@ -1,6 +1,9 @@
-import { InputError, quote } from "../../core/support/index.js";
+import { entryOf, InputError, quote } from "../../core/support/index.js";
+import { partNamed } from "./parts.js";
 
-const NUMBERED = /^(.*)-(\d{1,6})-of-(\d{1,6})\.(?:safetensors|gguf)$/i;
+export const USUAL_INDEX = "model.safetensors.index.json";
+/** llama.cpp keeps a model's projector for images or sound, and the data that it was quantised by, in files of their own. */
+const COMPANION = /mmproj.*\.gguf$|(?:^|[-_.])imatrix\.gguf$/i;
 const NAMES_SHOWN = 5;
 
 /** Puts `part-2` before `part-10`, in every locale. */
@@ -14,32 +17,53 @@ export function listNames(names: readonly string[]): string {
   return names.slice(0, NAMES_SHOWN).map(quote).join(", ") + more;
 }
 
-/** Whether the names are the parts of one model, as in `model-00001-of-00005.safetensors`. A missing part is an error. */
-function areNumberedParts(names: string[]): boolean {
-  const matches = names.map((name) => NUMBERED.exec(name));
-  const [first] = matches;
-  if (!first || !matches.every((match) => match?.[1] === first[1] && match[3] === first[3])) return false;
-  const numbers = new Set(matches.map((match) => Number(match?.[2])));
-  // Most count from 1. Some count from 0, and then end on either the total or one less.
-  const start = numbers.has(0) ? 0 : 1;
-  for (let number = start; number < start + Number(first[3]); number++) {
-    if (!numbers.has(number))
-      throw new InputError(`Part ${number} of ${Number(first[3])} of ${quote(first[1])} is missing from the folder.`);
-  }
-  return true;
+/** The files of each checkpoint: one, or all the numbered parts of one. */
+function checkpointsAmong(names: readonly string[]): string[][] {
+  const sets = new Map<string, string[]>();
+  for (const name of names) entryOf(sets, partNamed(name)?.set ?? name, () => []).push(name);
+  return [...sets.values()];
 }
 
-/** The file of a folder that stands for its model, or all the parts of it. The order of choice is Transformers'. */
-export function chooseFiles(allNames: readonly string[]): string[] {
+function requireAllParts(names: readonly string[]): void {
+  const first = partNamed(names[0]);
+  if (!first) return;
+  const numbers = new Set(names.map((name) => partNamed(name)?.number));
+  // Most count from 1. Some count from 0, and then end on either the total or one less.
+  const start = numbers.has(0) ? 0 : 1;
+  for (let number = start; number < start + first.total; number++) {
+    if (!numbers.has(number))
+      throw new InputError(`Part ${number} of ${first.total} of ${quote(first.model)} is missing from the folder.`);
+  }
+}
+
+function severalCheckpoints(checkpoints: readonly string[][]): InputError {
+  const split = checkpoints.find((names) => names.length > 1)?.[0] ?? "";
+  let advice = "Name the file to use.";
+  if (/\.gguf$/i.test(split)) advice = "Name the file to use. Any part of a split GGUF stands for all of it.";
+  else if (split) advice = "Name the file to use, or give each set of shards a folder of its own.";
+  return new InputError(
+    `The folder holds more than one checkpoint: ${listNames(checkpoints.map(([name]) => name))}. ${advice}`,
+  );
+}
+
+/**
+ * The file of a folder that stands for its model, or all the parts of it, and the files that only go with that model.
+ * The order of choice is Transformers'.
+ */
+export function chooseFiles(allNames: readonly string[]): { names: string[]; companions: string[] } {
   // macOS leaves a hidden "._" twin of each file on other systems' disks.
   const names = sortedByNumber(allNames.filter((name) => !name.startsWith(".")));
-  for (const usual of ["model.safetensors", "model.safetensors.index.json"]) if (names.includes(usual)) return [usual];
+  for (const usual of ["model.safetensors", USUAL_INDEX])
+    if (names.includes(usual)) return { names: [usual], companions: [] };
   for (const ending of [".safetensors.index.json", ".safetensors", ".gguf"]) {
     const found = names.filter((name) => name.toLowerCase().endsWith(ending));
     if (found.length === 0) continue;
-    if (areNumberedParts(found) || found.length === 1) return found;
-    throw new InputError(`The folder holds more than one checkpoint: ${listNames(found)}. Name the file to use.`);
+    const models = found.filter((name) => !COMPANION.test(name));
+    const checkpoints = checkpointsAmong(models.length > 0 ? models : found);
+    if (checkpoints.length > 1) throw severalCheckpoints(checkpoints);
+    requireAllParts(checkpoints[0]);
+    return { names: checkpoints[0], companions: models.length > 0 ? found.filter((name) => COMPANION.test(name)) : [] };
   }
-  if (names.includes("config.json")) return ["config.json"];
+  if (names.includes("config.json")) return { names: ["config.json"], companions: [] };
   throw new InputError("The folder has no .safetensors or .gguf file, no safetensors index and no config.json.");
 }

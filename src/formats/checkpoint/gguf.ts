@@ -116,7 +116,8 @@ async function readTensor(cursor: GgufCursor, decoder: TextDecoder): Promise<Che
   return { name, dtype: storage.name, shape, bytes, fileOffset: cursor.unsigned(8), storage };
 }
 
-export async function readGguf(file: RandomAccessFile, filesGiven: number): Promise<Checkpoint> {
+/** `parts` is how many files the whole model has. */
+export async function readGguf(file: RandomAccessFile): Promise<Checkpoint & { parts: number }> {
   const cursor = new GgufCursor(file);
   await readVersion(cursor);
   const tensorCount = (await cursor.need(2 * cursor.countBytes)).count();
@@ -149,7 +150,5 @@ export async function readGguf(file: RandomAccessFile, filesGiven: number): Prom
     end = tensor.fileOffset + tensor.bytes;
   }
   if (tensors.length > 0 && end > file.size) throw cutOff(file.size, end);
-  const parts = integers.get("split.count") ?? 1;
-  const message = `This is one of the model's ${parts} files. Give their folder for all of it.`;
-  return { format: "gguf", tensors, warnings: parts > filesGiven ? [{ message }] : [] };
+  return { format: "gguf", tensors, warnings: [], parts: integers.get("split.count") ?? 1 };
 }

@@ -42,20 +42,24 @@ export function readMambaConfig(config: JsonObject): { config: MambaConfig; warn
   refuseOtherModels(config, ssm);
   const warnings: LayoutWarning[] = [];
 
+  const disagree = (usedKey: string, used: unknown, otherKey: string, other: unknown): void => {
+    warnings.push({
+      message: `${usedKey} is ${describeValue(used)}, but ${otherKey} is ${describeValue(other)}. The first is used.`,
+    });
+  };
   const lookUp = (key: string): unknown => {
     // Ports and hand-written configs often leave out the ssm_cfg around a size.
     const inner = key.replace(/^ssm_cfg\./, "");
     const value = inner === key ? config[key] : (ssm[inner] ?? config[inner]);
+    if (inner !== key && config[inner] != null && config[inner] !== value && inner !== "expand")
+      disagree(key, value, inner, config[inner]);
     return value === "auto" && key.endsWith("rank") ? undefined : (value ?? undefined);
   };
   /** Transformers' spelling wins, as it does when that library loads a file with both. */
   const pick = (transformersKey: string, originalKey: string): [key: string, value: unknown] => {
     const [value, original] = [lookUp(transformersKey), lookUp(originalKey)];
     if (value === undefined) return [originalKey, original];
-    if (original !== undefined && original !== value) {
-      const message = `${transformersKey} is ${describeValue(value)}, but ${originalKey} is ${describeValue(original)}. The first is used.`;
-      warnings.push({ message });
-    }
+    if (original !== undefined && original !== value) disagree(transformersKey, value, originalKey, original);
     return [transformersKey, value];
   };
   const size = (transformersKey: string, originalKey = transformersKey): number | undefined => {
@@ -74,13 +78,22 @@ export function readMambaConfig(config: JsonObject): { config: MambaConfig; warn
   }
 
   let dInner = size("intermediate_size");
+  const [expandKey, expand] = pick("expand", "ssm_cfg.expand");
+  // Both libraries take int(expand * d_model), so 1.5 is allowed.
+  const expanded = typeof expand === "number" ? Math.floor(expand * dModel) : undefined;
   if (dInner === undefined) {
-    const [key, expand = 2] = pick("expand", "ssm_cfg.expand");
-    if (typeof expand !== "number") throw new InputError(`${key} must be a number, not ${describeValue(expand)}.`);
-    // Both libraries take int(expand * d_model), so 1.5 is allowed.
-    dInner = Math.floor(expand * dModel);
-    requireWhole(`${key} times the model's width`, dInner, 1);
+    if (expand !== undefined && expanded === undefined)
+      throw new InputError(`${expandKey} must be a number, not ${describeValue(expand)}.`);
+    dInner = expanded ?? 2 * dModel;
+    requireWhole(`${expandKey} times the model's width`, dInner, 1);
+  } else if (expanded !== undefined && expanded !== dInner) {
+    const message = `intermediate_size is ${dInner}, but ${expandKey} is ${expand}, which makes it ${expanded}. The first is used.`;
+    warnings.push({ message });
   }
+  if (config.d_inner != null && config.d_inner !== dInner)
+    warnings.push({
+      message: `d_inner is ${describeValue(config.d_inner)}, but neither library reads it. ${dInner} is used.`,
+    });
 
   if (config.use_bias === true || ssm.bias === true || config.use_conv_bias === false || ssm.conv_bias === false) {
     warnings.push({

@@ -13,12 +13,13 @@ import { chooseFiles, listNames, sortedByNumber } from "./folder.js";
 import { readGguf } from "./gguf.js";
 import { type FileKind, identify } from "./identify.js";
 import { readJsonFile } from "./json.js";
+import { ggufParts, shardWarnings } from "./lone-part.js";
 import { readMambaConfig } from "./mamba-config.js";
 import { readSafetensors } from "./safetensors.js";
 import { matchToIndex, shardOfEachTensor } from "./shard-index.js";
 
 export interface ReadCheckpointOptions {
-  /** Opens the shards that an index names. A folder has its own. */
+  /** Opens the shards that an index names, or the other parts of a split GGUF. A folder has its own. */
   open?: OpenFile;
 }
 
@@ -45,22 +46,26 @@ async function inFile<Result>(
   }
 }
 
-async function readWeights(file: RandomAccessFile, kind: FileKind, filesGiven: number): Promise<Checkpoint> {
+async function readWeights(file: RandomAccessFile, kind: FileKind): Promise<Checkpoint & { parts?: number }> {
   if (kind === "safetensors") return readSafetensors(file);
   if (kind === "gzip") throw new InputError("This file is gzipped, so its tensors cannot be reached. Unpack it first.");
   if (kind === "json") throw new InputError("This is JSON, where a safetensors or GGUF file should be.");
-  return readGguf(file, filesGiven);
+  return readGguf(file);
 }
 
 async function readShards(names: string[], open: OpenFile): Promise<Checkpoint> {
   const whole: Checkpoint = { format: "safetensors", tensors: [], warnings: [] };
   for (const shard of names) {
-    const part = await inFile(shard, open, async (file) => readWeights(file, await identify(file), names.length));
+    const part = await inFile(shard, open, async (file) => readWeights(file, await identify(file)));
     if (shard !== names[0] && part.format !== whole.format)
       throw new InputError("The shards mix safetensors and GGUF.");
     whole.format = part.format;
     checkTensorCount(whole.tensors.length + part.tensors.length);
     for (const tensor of part.tensors) whole.tensors.push(Object.assign(tensor, { shard }));
+    if (shard === names[0] && (part.parts ?? 1) > names.length)
+      whole.warnings.push({
+        message: `The model has ${part.parts} files, and only the tensors of ${names.length} are here.`,
+      });
     for (const { message } of part.warnings) whole.warnings.push({ message: `${printable(shard)}: ${message}` });
   }
   return whole;
@@ -77,9 +82,18 @@ function checkDistinct(checkpoint: Checkpoint): Checkpoint {
   return checkpoint;
 }
 
+/** A part of a split GGUF stands for the whole model, as it does to llama.cpp. */
+async function readOneFile(file: RandomAccessFile, kind: FileKind, open: OpenFile | undefined): Promise<Checkpoint> {
+  const { parts = 1, ...checkpoint } = await readWeights(file, kind);
+  if (kind === "safetensors") checkpoint.warnings.unshift(...(await shardWarnings(file.name, open)));
+  if (parts <= 1) return checkpoint;
+  const found = await ggufParts(file.name, parts, open);
+  return Array.isArray(found) ? checkDistinct(await readShards(found, open!)) : { ...checkpoint, warnings: [found] };
+}
+
 async function readFile(file: RandomAccessFile, open: OpenFile | undefined): Promise<Model> {
   const kind = await identify(file);
-  if (kind !== "json") return readWeights(file, kind, 1);
+  if (kind !== "json") return readOneFile(file, kind, open);
   const json = await readJsonFile(file);
   if (!Object.hasOwn(json, "weight_map")) return { format: "mamba-config", ...readMambaConfig(json) };
   const shards = shardOfEachTensor(json);
@@ -98,11 +112,18 @@ function unreadWeights({ names }: CheckpointFolder): LayoutWarning[] {
 
 async function readFolder(folder: CheckpointFolder): Promise<Model> {
   const open: OpenFile = (name) => folder.open(name);
-  const names = chooseFiles(folder.names);
-  if (names.length > 1) return checkDistinct(await readShards(names, open));
-  const model = await inFile(names[0], open, (file) => readFile(file, open));
+  const { names, companions } = chooseFiles(folder.names);
+  const [name] = names;
+  const model =
+    names.length > 1
+      ? checkDistinct(await readShards(names, open))
+      : await inFile(name, open, (file) => readFile({ name, size: file.size, read: file.read.bind(file) }, open));
   if (model.format === "mamba-config") model.warnings.push(...unreadWeights(folder));
-  else for (const tensor of model.tensors) tensor.shard ??= names[0];
+  else for (const tensor of model.tensors) tensor.shard ??= name;
+  if (companions.length > 0)
+    model.warnings.push({
+      message: `This is the model alone, without ${listNames(companions)}. Name such a file to see its tensors.`,
+    });
   return model;
 }
 

@@ -30,12 +30,11 @@ describe("a Mamba config", () => {
       { ...TRANSFORMERS, expand: 3, time_step_rank: 7, state_size: 5, conv_kernel: 2 },
       { expand: 3, dtRank: 7, dState: 5, dConv: 2 },
     ],
-    [{ ...TRANSFORMERS, expand: 3, intermediate_size: 50 }, { dInner: 50 }],
+    [{ ...TRANSFORMERS, expand: 1.26, intermediate_size: 50, d_inner: 50 }, { dInner: 50 }],
     [
       { ...ORIGINAL, d_state: 5, d_conv: 2, dt_rank: 7 },
       { dtRank: 7, dState: 5, dConv: 2 },
     ],
-    [{ ...ORIGINAL, d_state: 5, ssm_cfg: { d_state: 9 } }, { dState: 9 }],
     [{ ...TRANSFORMERS, expand: 1.5 }, { dInner: 60 }],
     [{ d_model: 40, num_hidden_layers: 2, time_step_rank: "auto", ssm_cfg: { dt_rank: 9 } }, { dtRank: 9 }],
   ])("%j is read", async (config, sizes) => {
@@ -55,6 +54,24 @@ describe("a Mamba config", () => {
     const { warnings, tensors } = await layoutOf({ ...TRANSFORMERS, d_model: 8, use_bias: true });
     expect(tensors[1].shape).toEqual([40]);
     expect(warnings.map(({ message }) => message).join()).toMatch(/hidden_size is 40, but d_model is 8.*bias/);
+  });
+
+  it.each([
+    [
+      { expand: 3, intermediate_size: 50 },
+      { dInner: 50 },
+      "intermediate_size is 50, but expand is 3, which makes it 120.",
+    ],
+    [{ ssm_cfg: { expand: 3 }, intermediate_size: 50 }, { dInner: 50 }, "but ssm_cfg.expand is 3"],
+    [{ expand: 3, ssm_cfg: { expand: 4 } }, { expand: 3 }, "expand is 3, but ssm_cfg.expand is 4."],
+    [{ d_inner: 160 }, {}, "d_inner is 160, but neither library reads it. 80 is used."],
+    [{ d_state: 5, ssm_cfg: { d_state: 9 } }, { dState: 9 }, "ssm_cfg.d_state is 9, but d_state is 5."],
+  ])("warns that %j contradicts itself", async (config, sizes, warning) => {
+    expect(await layoutOf({ ...TRANSFORMERS, ...config })).toEqual({
+      ...layoutMamba({ dModel: 40, layers: 2, ...sizes }),
+      format: "mamba-config",
+      warnings: [{ message: expect.stringContaining(warning) }],
+    });
   });
 
   const text = JSON.stringify({ ...ORIGINAL, _name_or_path: "C:\\modèles\\NaN" }, null, 2);

@@ -1,8 +1,8 @@
 import { count, formatSize, quote } from "../../core/support/index.js";
 import type { Categories } from "../../pytorch/training/categories.js";
-import type { Growth } from "../../pytorch/training/growth.js";
+import { type Growth, LEAST_STEPS } from "../../pytorch/training/growth.js";
 import type { Phase } from "../../pytorch/training/phases.js";
-import { LEAST_STEPS, type TrainingReport } from "../../pytorch/training/training.js";
+import type { TrainingReport } from "../../pytorch/training/training.js";
 import { right, table } from "../table.js";
 import { paint } from "../terminal.js";
 import { siteName, sizeColumn } from "./replay-parts.js";

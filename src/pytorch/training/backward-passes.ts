@@ -1,9 +1,10 @@
 import { aboutToUseHeap } from "../../core/support/index.js";
 import { TRACE_ACTION } from "../snapshot.js";
+import { areEven } from "./loops.js";
 import { outermost, type Program, rowFreedAt, type Stretch } from "./program.js";
 import { MARK } from "./stack-marks.js";
 
-export interface BackwardPass extends Stretch {
+interface BackwardPass extends Stretch {
   /** An annotation or a stack names it, so it needs no other support. */
   readonly named: boolean;
 }
@@ -14,6 +15,10 @@ const SCALAR_BYTES = 4;
 const [LEAST_UNWOUND, LEAST_EVENTS] = [3, 8];
 /** A search ends after this many events with no such free, or this many other scalars. */
 const [PATIENCE_EVENTS, PATIENCE_SCALARS] = [512, 8];
+/** In one step, as a GAN has. */
+const KINDS_OF_PASS = 3;
+/** Backward passes take about half of a training run's events. */
+const LEAST_SHARE = 0.25;
 const PASS_BYTES = 96;
 
 function mayBeSeed({ requests }: Program, row: number): boolean {
@@ -90,12 +95,24 @@ function passesByStack(program: Program): BackwardPass[] {
   return allMarks & MARK.python ? passes : [];
 }
 
+/** Blocks with random lifetimes look like a backward pass now and then, but not for long, and not alike each time. */
+function areCredible({ endEvent: eventCount }: Program, passes: readonly BackwardPass[]): boolean {
+  if (passes.some(({ named }) => named)) return true;
+  const lengths = passes.map(({ startEvent, endEvent }) => endEvent - startEvent);
+  const recurring = lengths.filter((length, at) =>
+    lengths.slice(Math.max(at - KINDS_OF_PASS, 0), at).some((earlier) => areEven(length, earlier)),
+  );
+  const share = lengths.reduce((sum, length) => sum + length, 0) / eventCount;
+  const isAlike = recurring.length >= 0.75 * (passes.length - KINDS_OF_PASS);
+  return isAlike && share >= (recurring.length > 0 ? LEAST_SHARE / 3 : LEAST_SHARE);
+}
+
 /** In order, and apart. */
-export function findBackwardPasses(program: Program): BackwardPass[] {
+export function findBackwardPasses(program: Program): Stretch[] {
   const annotated = outermost(program.annotations.filter(({ name }) => name === "backward"));
-  if (annotated.length > 0) return annotated.map(({ startEvent, endEvent }) => ({ startEvent, endEvent, named: true }));
-  const seeded = passesBySeed(program);
-  if (!program.hasStacks) return seeded;
-  // A seed marks its pass more exactly, and it comes first among passes that start together.
-  return outermost([...seeded, ...passesByStack(program)].sort((one, other) => one.startEvent - other.startEvent));
+  if (annotated.length > 0) return annotated;
+  // A seed marks its pass more exactly than stacks do, and it comes first among passes that start together.
+  const found = [...passesBySeed(program), ...(program.hasStacks ? passesByStack(program) : [])];
+  const passes = outermost(found.sort((one, other) => one.startEvent - other.startEvent));
+  return areCredible(program, passes) ? passes : [];
 }

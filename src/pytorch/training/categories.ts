@@ -1,6 +1,7 @@
-import { type Category, sortLasting, takeOne } from "./lasting-blocks.js";
-import { type Phases } from "./phases.js";
+import { type Category, sortLasting } from "./lasting-blocks.js";
+import type { Phases } from "./phases.js";
 import { countWhile, type Program, stretchAt } from "./program.js";
+import { countSizes, takeOne } from "./size-counts.js";
 import { MARK } from "./stack-marks.js";
 
 /** Requested bytes by what they are for. It is inferred. */
@@ -28,18 +29,15 @@ export function categorize(program: Program, phases: Phases, rows: readonly numb
   const isBeforeSteps = (row: number): boolean =>
     startEvent[row] < phases.setupEndEvent || (program.marksOf(row) & (MARK.model | MARK.module)) === MARK.model;
   const lasting = rows.filter((row) => isBeforeSteps(row) && freedEvent[row] >= firstStepEnd);
-  const { categories, gradients } = sortLasting(program, phases, lasting);
+  const categories = sortLasting(program, phases, lasting);
+  const parameters = lasting.filter((row) => categories.get(row) === "parameter");
+  // Each parameter can have one gradient.
+  const gradients = countSizes(program, parameters);
+  const hasState = [...categories.values()].includes("optimizer");
   const knowsModel = gradients.size > 0;
 
-  /** Whether it outlives the step after its own, or the program never frees it although whole steps follow. */
-  function stays(row: number): boolean {
-    const later = stepEnds.at(stepOf(startEvent[row]) + 1);
-    return (
-      later !== undefined &&
-      freedEvent[row] >= later &&
-      (freedEvent[row] === eventCount || stepOf(freedEvent[row]) > stepOf(later) || later === stepEnds.at(-1))
-    );
-  }
+  /** Whether it outlives the step after its own. */
+  const stays = (row: number): boolean => freedEvent[row] >= (stepEnds.at(stepOf(startEvent[row]) + 1) ?? Infinity);
 
   function ofBackward(row: number): Category {
     const pass = stretchAt(passes, startEvent[row]);
@@ -47,20 +45,22 @@ export function categorize(program: Program, phases: Phases, rows: readonly numb
       return program.marksOf(row) & MARK.module ? "activation" : "temporary";
     if (takeOne(gradients, requestedBytes[row])) return "gradient";
     if (stays(row)) return "other";
-    return knowsModel || pass.endEvent === eventCount ? "temporary" : "gradient";
+    return knowsModel || pass.endEvent >= program.endEvent ? "temporary" : "gradient";
   }
 
   function ofOptimizer(row: number): Category {
     const marks = program.marksOf(row);
     if (marks & MARK.state) return "optimizer";
-    const index = phases.passAfter(startEvent[row]);
+    const next = phases.passAfter(startEvent[row]);
     const update = stretchAt(updates, startEvent[row]);
-    const endEvent = update?.endEvent ?? (index < passes.length ? phases.forwardStart(index) : eventCount);
-    // Only the first update makes state, so what a later one holds when memory runs out is temporary.
-    const isCutShort = endEvent >= eventCount && stepOf(startEvent[row]) > +!update;
-    if (freedEvent[row] < endEvent || isCutShort) return "temporary";
-    const isOwn = update !== undefined || marks & MARK.optimizer || (!(marks & MARK.python) && updates.length === 0);
-    return isOwn && (update || stays(row) || index >= passes.length) ? "optimizer" : "other";
+    const endEvent = update?.endEvent ?? (next < passes.length ? phases.forwardStart(next) : eventCount);
+    if (freedEvent[row] < endEvent) return "temporary";
+    // Only the first update makes state, so what a later one holds when the run ends is temporary.
+    const isFirst = !hasState && (update ? update === updates[0] : stepOf(startEvent[row]) <= 1);
+    if (endEvent >= program.endEvent && !isFirst) return "temporary";
+    if (update || marks & MARK.optimizer) return "optimizer";
+    const isUnmarked = updates.length === 0 && !(marks & MARK.python);
+    return isUnmarked && isFirst && (stays(row) || next + 1 >= passes.length) ? "optimizer" : "other";
   }
 
   function ofForward(row: number): Category {
@@ -73,11 +73,13 @@ export function categorize(program: Program, phases: Phases, rows: readonly numb
   function categoryOf(row: number): Category {
     const known = categories.get(row);
     if (known) return known;
-    if (startEvent[row] < 0) return stretchAt(passes, freedEvent[row]) ? "activation" : "unknown";
+    if (startEvent[row] < 0) {
+      if (stretchAt(passes, freedEvent[row])) return "activation";
+      return takeOne(gradients, requestedBytes[row]) ? "gradient" : "unknown";
+    }
     const phase = phases.at(startEvent[row]);
     if (phase === "setup") return event < phases.setupEndEvent ? "temporary" : "other";
-    if (phase === "optimizer" || (stretchAt(updates, startEvent[row]) && program.marksOf(row) & MARK.optimizer))
-      return ofOptimizer(row);
+    if (phase === "optimizer") return ofOptimizer(row);
     if (phase === "backward") return ofBackward(row);
     return phase === "forward" ? ofForward(row) : "unknown";
   }

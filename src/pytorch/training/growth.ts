@@ -1,143 +1,74 @@
-import { aboutToUseHeap, entryOf } from "../../core/support/index.js";
-import { siteNamer } from "../call-sites.js";
-import { NO_STACK } from "../snapshot.js";
-import { type Levels, levelsOf } from "./levels.js";
-import { countWhile, gapsOf, median, type Program } from "./program.js";
+import { aboutToUseHeap } from "../../core/support/index.js";
+import { heldRows } from "./held-rows.js";
+import { judgeSite } from "./judge-site.js";
+import { levelsOf } from "./levels.js";
+import { gapsOf, median, type Program, rowsIn } from "./program.js";
+import { repeatedEnds } from "./repetition.js";
 import { MARK } from "./stack-marks.js";
-import { LEAST_RISES, risesOf, type Trend, trendOf } from "./trend.js";
 
 export interface Growth {
   /** Null for blocks without a recorded stack. */
   readonly site: string | null;
-  /** Requested bytes, on average. */
+  /** Requested bytes, on average, rounded up. */
   readonly bytesPerStep: number;
-  /** 0 where one block is replaced by a larger one, as `torch.cat` does. */
+  /** 0 where a block is replaced by a larger one, as `torch.cat` does. */
   readonly blocksPerStep: number;
+  /** It grows in a loop that follows the last step, such as an evaluation, and its rates are for a turn of that loop. */
+  readonly afterSteps: boolean;
 }
 
 export interface GrowthFindings {
   /** The fastest first. */
-  readonly growing: readonly Growth[];
+  readonly growing: Growth[];
   /** Sites that rose lately, but too seldom to tell a leak from a warm-up. */
-  readonly unclear: readonly Growth[];
+  readonly unclear: Growth[];
 }
 
+/** The first step warms up, and the next two must agree. */
+export const LEAST_STEPS = 3;
 /** A long run is looked at after every so many steps. */
 const MOST_SAMPLES = 128;
-/** Shapes that vary at random rise this many times in a row about once in 40,000. */
-const TELLING_RISES = 7;
-/** A rise this many times the usual one is something else, such as an optimizer's state. */
-const OUTLIER = 16;
-const ROW_BYTES = 24;
-const SITE_BYTES = 256;
+/** A growing cache of keys and values changes fewer of a step's sizes than this, and a new shape of batch changes more. */
+const CHANGED_SHARE = 0.4;
+const EVENTS_COMPARED = 2 ** 13;
+const GROWTH_BYTES = 96;
 
-/** The rows that are live at some sample, by site. */
-function rowsBySite(program: Program, samples: readonly number[]): Map<string | null, number[]> {
-  const { startEvent, freedEvent, stack, requestedBytes } = program.requests;
-  const siteOf = siteNamer(program.snapshot);
-  const sites = new Map<string | null, number[]>();
-  const nameless: number[] = [];
-  const newSite = (): number[] => (aboutToUseHeap(SITE_BYTES), []);
-  let next = 0;
-  for (let row = 0; row < stack.length; row++) {
-    while (next < samples.length && startEvent[row] >= samples[next]) next++;
-    if (!(freedEvent[row] >= samples[startEvent[row] < 0 ? 0 : next])) continue;
-    aboutToUseHeap(ROW_BYTES);
-    if (startEvent[row] < 0 && stack[row] === NO_STACK) nameless.push(row);
-    else entryOf(sites, siteOf(stack[row]) ?? null, newSite).push(row);
-  }
-  // A block from before the trace has lost its stack. Where a queue drops it, it belongs with the one that took its place.
-  const dropped = nameless.filter((row) => freedEvent[row] < samples[samples.length - 1]);
-  if (dropped.length === 0) return sites;
-  const lifeEvents = samples[1] - samples[0];
-  const [bySize, latest] = [new Map<number, number[]>(), [] as { event: number; rows: number[] }[]];
-  for (const rows of sites.values()) {
-    for (const row of rows) {
-      if (startEvent[row] < samples[0] || freedEvent[row] - startEvent[row] < 1.5 * lifeEvents) continue;
-      aboutToUseHeap(SITE_BYTES);
-      bySize.set(requestedBytes[row], rows);
-      latest.push({ event: startEvent[row], rows });
-    }
-  }
-  latest.sort((one, other) => one.event - other.event);
-  for (const row of dropped) {
-    const before = latest[countWhile(latest, ({ event }) => event < freedEvent[row]) - 1];
-    const isNext = before && freedEvent[row] - before.event <= 2;
-    (isNext ? before.rows : (bySize.get(requestedBytes[row]) ?? sites.get(null)))?.push(row);
-  }
-  return sites;
-}
-
-/** What a level gains for each sample, over the later half of its rises. */
-function rateOf(levels: Float64Array, allRises: readonly number[]): number {
-  const rises = allRises.filter((at) => at < levels.length);
-  if (rises.length < 2) return rises.length === 0 ? 0 : (levels[rises[0]] - levels[0]) / rises[0];
-  const later = rises.slice(rises.length > 2 * LEAST_RISES ? (rises.length >> 1) - 1 : 0);
-  const [gains, gaps] = [gapsOf(later.map((at) => levels[at])), gapsOf(later)];
-  const limit = OUTLIER * Math.abs(median(gains));
-  const isOutlier = (gain: number): boolean => Math.abs(gain) > limit;
-  const areFew = gains.filter(isOutlier).length <= 1;
-  const sum = (numbers: number[]): number =>
-    numbers.reduce((total, each, at) => (areFew && isOutlier(gains[at]) ? total : total + each), 0);
-  return sum(gains) / sum(gaps);
-}
-
-interface Judgement {
-  readonly trend: Trend;
-  readonly bytes: number;
-  readonly blocks: number;
-}
-
-/** More blocks, whatever their sizes, so that batches of changing shapes neither hide a leak nor look like one. */
-function judgeBlocks({ blocks, bytes, olderBlocks, olderBytes }: Levels): Judgement {
-  const rises = risesOf(blocks);
-  const areEqual = (levels: Float64Array): boolean => levels[2] - levels[1] === levels[1] - levels[0];
-  const isPlain = blocks.length === 3 && rises.length === 2 && areEqual(blocks) && areEqual(bytes);
-  const trend = isPlain ? "growing" : trendOf(rises, blocks.length);
-  const isSeen = rises[0] < olderBytes.length && rateOf(olderBytes, rises) > 0;
-  return {
-    trend,
-    bytes: rateOf(isSeen ? olderBytes : bytes, rises),
-    blocks: rateOf(isSeen ? olderBlocks : blocks, rises),
-  };
-}
-
-/** No more blocks, but larger ones. Changing shapes do that too, so it takes equal rises, or many. */
-function judgeSizes({ blocks, bytes }: Levels): Judgement {
-  const gains = gapsOf(Array.from(bytes));
-  const recent = gains.slice(gains.findLastIndex((gain) => gain < 0) + 1);
-  const rises = recent.flatMap((gain, at) => (gain > 0 ? [gains.length - recent.length + at + 1] : []));
-  const amounts = recent.filter((gain) => gain > 0).slice(-TELLING_RISES);
-  const areEqual = new Set(amounts.slice(-LEAST_RISES)).size === 1;
-  const isHighest = bytes.every((level) => level <= bytes[bytes.length - 1]);
-  const isCandidate = isHighest && rises.length >= LEAST_RISES && trendOf(rises, bytes.length) === "growing";
-  const isSure = (areEqual && recent.length >= gains.length / 2) || rises.length >= TELLING_RISES;
-  const third = Math.floor(bytes.length / 3);
-  const parts = [bytes.subarray(0, third), bytes.subarray(third, -third), bytes.subarray(-third)];
-  // Noise on top of a slope: each third of the run lies wholly above the one before, but for where they meet.
-  const climbs =
-    third >= TELLING_RISES && median(parts[1]) > Math.max(...parts[0]) && median(parts[2]) > Math.max(...parts[1]);
-  if (isCandidate) return { trend: isSure ? "growing" : "unclear", bytes: rateOf(bytes, rises), blocks: 0 };
-  const slope = (median(parts[2]) - median(parts[0])) / (bytes.length - third);
-  return { trend: climbs && blocks[0] >= blocks[blocks.length - 1] ? "growing" : "steady", bytes: slope, blocks: 0 };
+/** Whether the last step starts with other sizes than the one before it. */
+function shapesVary(program: Program, ends: readonly number[]): boolean {
+  const sizesOf = (step: number): number[] =>
+    rowsIn(program, ends[step - 1], Math.min(ends[step], ends[step - 1] + EVENTS_COMPARED)).map(
+      (row) => program.requests.requestedBytes[row],
+    );
+  const [before, last] = [new Set(sizesOf(ends.length - 2)), sizesOf(ends.length - 1)];
+  return last.filter((bytes) => !before.has(bytes)).length > Math.max(CHANGED_SHARE * last.length, 1);
 }
 
 /** Compares what each site holds at the ends of steps. What the first step leaves is the warm-up, and is not counted. */
-export function findGrowth(program: Program, ends: readonly number[]): GrowthFindings {
-  if (ends.length < 2) return { growing: [], unclear: [] };
+function addGrowth(program: Program, ends: readonly number[], afterSteps: boolean, found: GrowthFindings): void {
+  if (ends.length < LEAST_STEPS) return;
   const stride = Math.ceil(ends.length / MOST_SAMPLES);
-  const samples = ends.filter((_, at) => (ends.length - 1 - at) % stride === 0);
-  const found = { growing: [] as Growth[], unclear: [] as Growth[] };
-  const { startEvent } = program.requests;
-  for (const [site, rows] of rowsBySite(program, samples)) {
-    if (rows.every((row) => startEvent[row] < samples[0] || program.marksOf(row) & MARK.state)) continue;
-    const levels = levelsOf(program, rows, samples);
-    const byBlocks = judgeBlocks(levels);
-    const bySizes = byBlocks.trend === "growing" ? byBlocks : judgeSizes(levels);
-    const { trend, bytes, blocks } = bySizes.trend === "steady" ? byBlocks : bySizes;
-    if (trend === "steady" || bytes <= 0) continue;
-    found[trend].push({ site, bytesPerStep: Math.ceil(bytes / stride), blocksPerStep: blocks / stride });
+  const samples: number[] = [];
+  for (let at = (ends.length - 1) % stride; at < ends.length; at += stride) samples.push(ends[at]);
+  const circumstances = { isThinned: stride > 1, shapesVary: shapesVary(program, ends) };
+  const { startEvent, freedEvent } = program.requests;
+  const isWarmUp = (row: number): boolean => startEvent[row] < samples[0] || (program.marksOf(row) & MARK.state) !== 0;
+  for (const [site, rows] of heldRows(program, samples)) {
+    // To grow, a site must still hold something new at the end, or just before the program drops everything.
+    if (rows.every((row) => isWarmUp(row) || freedEvent[row] < samples[samples.length - 2])) continue;
+    const { trend, bytes, blocks } = judgeSite(levelsOf(program, rows, samples), circumstances);
+    if (trend === "steady") continue;
+    aboutToUseHeap(GROWTH_BYTES);
+    found[trend].push({ site, bytesPerStep: Math.ceil(bytes / stride), blocksPerStep: blocks / stride, afterSteps });
   }
-  for (const list of Object.values(found)) list.sort((one, other) => other.bytesPerStep - one.bytesPerStep);
+}
+
+export function findGrowth(program: Program, ends: readonly number[]): GrowthFindings {
+  const found: GrowthFindings = { growing: [], unclear: [] };
+  addGrowth(program, ends, false, found);
+  // What follows the last step is another loop only if it is too long to be the start of one more step.
+  const rest = { startEvent: ends.at(-1) ?? program.endEvent, endEvent: program.endEvent };
+  const stepEvents = ends.length > 1 ? median(gapsOf(ends.slice(-MOST_SAMPLES))) : LEAST_STEPS * rest.startEvent;
+  if (rest.endEvent - rest.startEvent > 1.1 * stepEvents) addGrowth(program, repeatedEnds(program, rest), true, found);
+  for (const sites of [found.growing, found.unclear]) sites.sort((one, other) => other.bytesPerStep - one.bytesPerStep);
   return found;
 }

@@ -1,12 +1,22 @@
+import { entryOf } from "../../core/support/index.js";
 import { stackFrames } from "../snapshot.js";
+import type { Loop } from "./loops.js";
+import type { Patterns } from "./patterns.js";
 import type { Program } from "./program.js";
 import { isModuleCall, MARK } from "./stack-marks.js";
 
+/** A layer has weights of at least this many sizes. */
+const LAYER_SIZES = 3;
+const LEAST_LAYER_ALLOCATIONS = 12;
+/** Within one layer, few pairs of patterns this far apart come twice. */
+const [LONG_PATTERN, LEAST_UNIQUE_SHARE] = [6, 0.75];
+
 /** How many calls of modules enclose all of these rows. */
-function sharedModuleCalls({ snapshot, requests }: Program, rows: Iterable<number>): number {
-  const [first, ...others] = new Set(Array.from(rows, (row) => requests.stack[row]));
+export function sharedModuleCalls({ snapshot, requests }: Program, rows: Int32Array): number {
+  const [first, ...others] = new Set(rows.map((row) => requests.stack[row]));
   const shared = stackFrames(snapshot, first).reverse();
   for (const stack of others) {
+    if (shared.length === 0) break;
     const frames = stackFrames(snapshot, stack).reverse();
     const differs = shared.findIndex(({ file, line, name }, depth) => {
       const frame = frames.at(depth);
@@ -17,15 +27,36 @@ function sharedModuleCalls({ snapshot, requests }: Program, rows: Iterable<numbe
   return shared.filter(isModuleCall).length;
 }
 
-/** Whether a turn runs a module. If so, it is a step unless something else shows that it is a layer. */
-export function callsModules({ marksOf }: Program, turn: Int32Array): boolean {
-  return turn.some((row) => (marksOf(row) & MARK.module) !== 0);
+/** The stacks show one call of a model that begins before the loop, with the loop deeper inside it. */
+function isInsideCall(program: Program, { rows }: Patterns, { places, period }: Loop, depth: number): boolean {
+  const lead = rows.subarray(Math.max(places[0] - 2 * period, 0), places[1]);
+  const outer = sharedModuleCalls(
+    program,
+    lead.filter((row) => program.marksOf(row) & MARK.module),
+  );
+  return outer > 0 && outer < depth;
 }
 
-/** Whether a turn lies deeper in the model than the wider stretch around it does, as a layer does in a forward pass. */
-export function isLayer(program: Program, turn: Int32Array, around: Int32Array): boolean {
-  const inModules = (rows: Int32Array): Int32Array => rows.filter((row) => program.marksOf(row) & MARK.module);
-  const outer = inModules(around);
+/** The weights come in sets, one for each turn or more, and yet a turn has no loop over layers in it. */
+function hasWeightsForEachTurn({ requests }: Program, { rows, hashes }: Patterns, loop: Loop): boolean {
+  const { places, period, usualPlace } = loop;
+  const turn = hashes.subarray(usualPlace, usualPlace + period);
+  const longPatterns = new Set(turn.map((hash, at) => hash + 3 * turn[(at + LONG_PATTERN) % period]));
+  if (period < LEAST_LAYER_ALLOCATIONS || longPatterns.size < LEAST_UNIQUE_SHARE * period) return false;
+  const { startEvent, freedEvent, requestedBytes } = requests;
+  const [from, to] = [startEvent[rows[places[0]]], startEvent[rows[places[places.length - 1]]]];
+  const counts = new Map<number, { count: number }>();
+  for (let row = 0; row < startEvent.length; row++) {
+    if (startEvent[row] < from && freedEvent[row] > to)
+      entryOf(counts, requestedBytes[row], () => ({ count: 0 })).count++;
+  }
+  return [...counts.values()].filter(({ count }) => count >= places.length).length >= LAYER_SIZES;
+}
+
+/** Whether a loop with none around it goes over the layers of one forward pass, as in a run that failed in its first. */
+export function isOverLayers(program: Program, patterns: Patterns, loop: Loop, turn: Int32Array): boolean {
   const depth = sharedModuleCalls(program, turn);
-  return depth > 1 && outer.length > 0 && depth > sharedModuleCalls(program, outer);
+  if (depth > 1 && isInsideCall(program, patterns, loop, depth)) return true;
+  const callsModel = depth <= 1 && turn.some((row) => program.marksOf(row) & MARK.module);
+  return !callsModel && hasWeightsForEachTurn(program, patterns, loop);
 }

@@ -1,43 +1,61 @@
 import { countWhile, type Program } from "./program.js";
 
-/** What a site holds at each sample. */
-export interface Levels {
+/** At each sample. */
+export interface Amounts {
   readonly blocks: Float64Array;
   readonly bytes: Float64Array;
-  /** Only the blocks that it still holds at the next sample, so these are one shorter. */
-  readonly olderBlocks: Float64Array;
-  readonly olderBytes: Float64Array;
+}
+
+/** What a site holds. */
+export interface Levels {
+  readonly all: Amounts;
+  /** Only what it still holds at the next sample, so these are one shorter. They are free of a batch's own blocks. */
+  readonly older: Amounts;
+  /** Only what it still holds at the last sample. */
+  readonly kept: Amounts;
 }
 
 /**
- * A block from before the first sample that is freed offsets a new one, as in a queue. But it never takes a level down:
- * dropping what the setup left behind would hide a small leak for long.
+ * A block from before the first sample that is freed offsets a new one, as in a queue. But by itself it takes no level down
+ * after the first step: dropping what the setup left behind would hide a small leak for long.
  */
-function levelsFrom(changes: Float64Array, dropped: Float64Array): Float64Array {
-  const levels = new Float64Array(changes.length - 1);
-  levels[0] = changes[0];
+function accumulate(changes: Float64Array, dropped: Float64Array): Float64Array {
+  const levels = changes.slice(0, -1);
   for (let at = 1; at < levels.length; at++) {
-    levels[at] = levels[at - 1] + Math.max(changes[at] - dropped[at], at === 1 ? -Infinity : Math.min(changes[at], 0));
+    const change = changes[at] - dropped[at];
+    levels[at] = levels[at - 1] + (at === 1 || changes[at] < 0 ? change : Math.max(change, 0));
   }
   return levels;
 }
 
+/** There are at most 255 samples. */
 export function levelsOf({ requests }: Program, rows: readonly number[], samples: readonly number[]): Levels {
   const { startEvent, freedEvent, requestedBytes } = requests;
   // For each row, the first sample that it is live at, and the first after that at which it is not.
-  const firsts = Uint8Array.from(rows, (row) => countWhile(samples, (event) => event <= startEvent[row]));
-  const ends = Uint8Array.from(rows, (row) => countWhile(samples, (event) => event <= freedEvent[row]));
-  const sum = (inBytes: boolean, shorterBy: number): Float64Array => {
-    const [changes, dropped] = [0, 0].map(() => new Float64Array(samples.length + 1 - shorterBy));
+  const [firsts, ends] = [new Uint8Array(rows.length), new Uint8Array(rows.length)];
+  rows.forEach((row, at) => {
+    firsts[at] = countWhile(samples, (event) => event <= startEvent[row]);
+    ends[at] = countWhile(samples, (event) => event <= freedEvent[row]);
+  });
+  function amounts(shorterBy: number, leastEnd: number): Amounts {
+    const [blocks, bytes, droppedBlocks, droppedBytes] = [0, 0, 0, 0].map(
+      () => new Float64Array(samples.length + 1 - shorterBy),
+    );
     for (let at = 0; at < rows.length; at++) {
-      const amount = inBytes ? requestedBytes[rows[at]] : 1;
       const end = ends[at] - shorterBy;
-      if (end <= firsts[at]) continue;
-      changes[firsts[at]] += amount;
-      if (firsts[at] === 0) dropped[end] += amount;
-      else changes[end] -= amount;
+      if (end <= firsts[at] || end < leastEnd) continue;
+      const size = requestedBytes[rows[at]];
+      blocks[firsts[at]]++;
+      bytes[firsts[at]] += size;
+      if (firsts[at] === 0) {
+        droppedBlocks[end]++;
+        droppedBytes[end] += size;
+      } else {
+        blocks[end]--;
+        bytes[end] -= size;
+      }
     }
-    return levelsFrom(changes, dropped);
-  };
-  return { blocks: sum(false, 0), bytes: sum(true, 0), olderBlocks: sum(false, 1), olderBytes: sum(true, 1) };
+    return { blocks: accumulate(blocks, droppedBlocks), bytes: accumulate(bytes, droppedBytes) };
+  }
+  return { all: amounts(0, 0), older: amounts(1, 0), kept: amounts(0, samples.length) };
 }

@@ -8,6 +8,8 @@ export interface Loop {
   readonly places: readonly number[];
   /** The usual gap. */
   readonly period: number;
+  /** Where a turn of that length starts, near the middle. */
+  readonly usualPlace: number;
 }
 
 export const LEAST_TURNS = 3;
@@ -66,9 +68,9 @@ function turnsAreAlike(hashes: Int32Array, places: readonly number[]): boolean {
   const pairs = Math.min(PAIRS_COMPARED, places.length - 2);
   const shares = Array.from({ length: pairs }, (_, pair) => {
     const at = Math.floor(((pair + 0.5) * (places.length - 2)) / pairs);
-    return -likeness(hashes, places[at], places[at + 1], places[at + 2]);
+    return likeness(hashes, places[at], places[at + 1], places[at + 2]);
   });
-  return -median(shares) >= LEAST_LIKENESS;
+  return median(shares) >= LEAST_LIKENESS;
 }
 
 /** The loops that fill most of `busyCount` places, shortest first. Layers in a step make one, and the steps another. */
@@ -80,7 +82,16 @@ export function findLoops(hashes: Int32Array, busyCount: number): Loop[] {
     const places: number[] = [];
     for (let place = last; place >= 0; place = earlier[place]) places.push(place);
     places.reverse();
-    if (turnsAreAlike(hashes, places)) loops.push({ hash: hashes[last], places, period: median(gapsOf(places)) });
+    if (!turnsAreAlike(hashes, places)) continue;
+    const gaps = gapsOf(places);
+    const period = median(gaps);
+    const usual = gaps.indexOf(period, (gaps.length - 1) >> 1);
+    loops.push({
+      hash: hashes[last],
+      places,
+      period,
+      usualPlace: places[usual < 0 ? gaps.lastIndexOf(period) : usual],
+    });
   }
   loops.sort((one, other) => one.period - other.period);
   // One loop can show at two lengths that are close, by a pattern that a turn lacks.

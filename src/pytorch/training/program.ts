@@ -11,6 +11,8 @@ export interface Program {
   readonly actions: Uint8Array;
   readonly requests: Requests;
   readonly annotations: readonly Annotation[];
+  /** The failed request that ended the run, or else the number of events. */
+  readonly endEvent: number;
   readonly hasStacks: boolean;
   /** The `MARK` bits of a row's stack. */
   readonly marksOf: (row: number) => number;
@@ -18,9 +20,12 @@ export interface Program {
 
 export function programOf(snapshot: Snapshot, trace: DeviceTrace, requests: Requests): Program {
   const marksOfStack = stackMarker(snapshot.stacks);
+  const actions = trace.events.action;
+  const lastRequest = requests.startEvent.findLast((event) => event >= 0) ?? 0;
   return {
     snapshot,
-    actions: trace.events.action,
+    actions,
+    endEvent: actions[lastRequest] === TRACE_ACTION.oom ? lastRequest : actions.length,
     requests,
     annotations: trace.annotations ?? [],
     hasStacks: snapshot.stacks.frameIds.length > 0,
@@ -35,6 +40,10 @@ export function rowsIn({ actions, requests }: Program, startEvent: number, endEv
     if (actions[event] === TRACE_ACTION.alloc) rows.push(requests.ofEvent[event]);
   }
   return rows;
+}
+
+export function totalBytes({ requests }: Program, rows: readonly number[]): number {
+  return rows.reduce((total, row) => total + requests.requestedBytes[row], 0);
 }
 
 /** The bytes that a stretch allocated and left live. For a backward pass, those are its new gradients. */

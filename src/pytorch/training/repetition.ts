@@ -1,8 +1,9 @@
 import { exactTurns } from "./exact-turns.js";
-import { callsModules, isLayer } from "./layers.js";
+import { isOverLayers, sharedModuleCalls } from "./layers.js";
 import { areEven, findLoops, LEAST_TURNS, type Loop } from "./loops.js";
-import { type Patterns, patternsIn } from "./patterns.js";
+import { patternsIn } from "./patterns.js";
 import { gapsOf, median, type Program, type Stretch } from "./program.js";
+import { MARK } from "./stack-marks.js";
 
 /** A loop is sought in the middle of a long stretch, and then in ever more of it. */
 const [FIRST_WINDOW_EVENTS, LAST_WINDOW_EVENTS, WINDOW_GROWTH] = [2 ** 15, 2 ** 23, 8];
@@ -16,12 +17,6 @@ interface Found {
   readonly turn: Int32Array;
 }
 
-/** The rows of a turn in the middle. */
-function turnOf({ rows }: Patterns, { places }: Loop): Int32Array {
-  const middle = (places.length - 1) >> 1;
-  return rows.subarray(places[middle], places[middle + 1]);
-}
-
 /** The loop that is most likely the program's steps, and not the layers in them. */
 function stepLoop(program: Program, from: number, to: number, withSizes: boolean): Found | undefined {
   const { startEvent, freedEvent } = program.requests;
@@ -32,11 +27,19 @@ function stepLoop(program: Program, from: number, to: number, withSizes: boolean
   const setupCount = rows.findIndex((row) => freedEvent[row] < (startEvent[row] + lastEvent) / 2);
   if (setupCount < 0) return undefined;
   const found = findLoops(hashes, rows.length - setupCount)
-    .map((loop) => ({ loop, withSizes, turn: turnOf(patterns, loop) }))
+    .map((loop) => ({ loop, withSizes, turn: rows.subarray(loop.usualPlace, loop.usualPlace + loop.period) }))
     .filter(({ turn }) => turn.some((row) => freedEvent[row] <= lastEvent));
   const longest = found.at(-1);
-  if (!longest || !callsModules(program, longest.turn)) return longest;
-  return found.find(({ turn }) => !isLayer(program, turn, turn === longest.turn ? rows : longest.turn));
+  // A turn that is one call of a model is a step, although something else may come once in several steps.
+  const call = found.find(
+    ({ turn }) => turn.some((row) => program.marksOf(row) & MARK.module) && sharedModuleCalls(program, turn) <= 1,
+  );
+  return call ?? (longest && !isOverLayers(program, patterns, longest.loop, longest.turn) ? longest : undefined);
+}
+
+/** Whether the turns are all as long, from the second on. A short loop of changing sizes has nothing else to show. */
+function isStrict({ places, period }: Loop): boolean {
+  return period >= LEAST_TURNS && gapsOf(places.slice(1)).every((gap) => gap === period);
 }
 
 function loopIn(program: Program, from: number, to: number): Found | undefined {
@@ -44,7 +47,7 @@ function loopIn(program: Program, from: number, to: number): Found | undefined {
   const stacks = new Set(shapeless?.turn.map((row) => program.requests.stack[row]));
   if (shapeless && (shapeless.loop.period >= TELLING_ALLOCATIONS || stacks.size > 1)) return shapeless;
   const sized = stepLoop(program, from, to, true);
-  return sized ?? (shapeless && shapeless.loop.period >= LEAST_TURNS ? shapeless : undefined);
+  return sized ?? (shapeless && isStrict(shapeless.loop) ? shapeless : undefined);
 }
 
 /** The rows at which a loop's pattern comes in the whole stretch, if it goes on through most of it. */

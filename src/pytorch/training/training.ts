@@ -2,12 +2,12 @@ import { blocksAt } from "../explain/moment.js";
 import type { MemoryHistory } from "../history.js";
 import type { Recording } from "../recording/recording.js";
 import type { DeviceTrace, Snapshot } from "../snapshot.js";
-import { type BackwardPass, findBackwardPasses } from "./backward-passes.js";
+import { findBackwardPasses } from "./backward-passes.js";
 import { type Categories, categorize } from "./categories.js";
-import { findGrowth, type Growth, type GrowthFindings } from "./growth.js";
+import { findGrowth, type Growth, type GrowthFindings, LEAST_STEPS } from "./growth.js";
 import { type Phase, Phases } from "./phases.js";
-import { countWhile, type Program, programOf } from "./program.js";
-import { areCredible, type Steps, stepsOf } from "./steps.js";
+import { countWhile, type Program, programOf, type Stretch } from "./program.js";
+import { type Steps, stepsOf } from "./steps.js";
 
 export interface TrainingOptions {
   /** The replay whose peak is explained. */
@@ -37,14 +37,12 @@ export interface TrainingReport {
   readonly categoriesAtPeak: Categories;
 }
 
-/** The first step warms up, and the next two must agree. */
-export const LEAST_STEPS = 3;
 /** PyTorch's smallest block. */
 const BLOCK_BYTES = 512;
 
 interface Study {
   readonly program: Program;
-  readonly passes: readonly BackwardPass[];
+  readonly passes: readonly Stretch[];
   readonly steps: Steps;
   growth?: GrowthFindings;
   phases?: Phases;
@@ -57,8 +55,7 @@ function studyOf(snapshot: Snapshot, trace: DeviceTrace, recording: Recording): 
   let study = studies.get(recording);
   if (study) return study;
   const program = programOf(snapshot, trace, recording.requests);
-  const found = findBackwardPasses(program);
-  const passes = areCredible(program, found) ? found : [];
+  const passes = findBackwardPasses(program);
   study = { program, passes, steps: stepsOf(program, passes) };
   studies.set(recording, study);
   return study;

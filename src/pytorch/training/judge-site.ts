@@ -1,0 +1,84 @@
+import type { Amounts, Levels } from "./levels.js";
+import { gapsOf, median } from "./program.js";
+import { LEAST_RISES, rateOf, risesOf, type Trend, trendOf } from "./trend.js";
+
+/** With its rates, for each sample. */
+export interface Judgement {
+  readonly trend: Trend;
+  readonly bytes: number;
+  readonly blocks: number;
+}
+
+export interface Circumstances {
+  /** Samples are several steps apart. */
+  readonly isThinned: boolean;
+  readonly shapesVary: boolean;
+}
+
+const STEADY: Judgement = { trend: "steady", bytes: 0, blocks: 0 };
+/** Shapes that vary at random rise this many times in a row about once in 40,000. */
+const TELLING_RISES = 7;
+
+function withRates(trend: Trend, { bytes, blocks }: Amounts, rises: readonly number[]): Judgement {
+  return { trend, bytes: rateOf(bytes, rises), blocks: rateOf(blocks, rises) };
+}
+
+/** More blocks, whatever their sizes, so that batches of changing shapes neither hide a leak nor look like one. */
+function byCount({ all, older }: Levels, { isThinned }: Circumstances): Judgement {
+  // The last step may end with the program dropping everything.
+  const blocks = all.blocks.at(-1)! < all.blocks.at(-2)! ? all.blocks.subarray(0, -1) : all.blocks;
+  const rises = risesOf(blocks);
+  const isStraight = (levels: Float64Array): boolean => levels[2] - levels[1] === levels[1] - levels[0];
+  const isPlain = all.blocks.length === 3 && rises.length === 2 && isStraight(blocks) && isStraight(all.bytes);
+  const trend = isPlain ? "growing" : trendOf(rises, blocks.length);
+  if (trend === "steady") return STEADY;
+  const ofOlder = withRates(trend, older, rises);
+  if (ofOlder.bytes > 0 && ofOlder.blocks > 0) return ofOlder;
+  // Seen once in many steps, a list that is filled and cleared can seem to creep up.
+  return isThinned && trend === "growing" ? STEADY : withRates(trend, all, rises);
+}
+
+/** No more blocks, but larger ones. Changing shapes do that too, so it takes equal rises, or many. */
+function bySize({ all: { bytes } }: Levels, { shapesVary }: Circumstances): Judgement {
+  const gains = gapsOf(Array.from(bytes));
+  const since = gains.findLastIndex((gain) => gain < 0) + 1;
+  const rises = gains.flatMap((gain, at) => (at >= since && gain > 0 ? [at + 1] : []));
+  const isHighest = bytes.every((level) => level <= bytes[bytes.length - 1]);
+  if (!isHighest || trendOf(rises, bytes.length) !== "growing") return STEADY;
+  const areEqual = new Set(rises.slice(-LEAST_RISES).map((at) => gains[at - 1])).size === 1;
+  const isSure = rises.length >= TELLING_RISES || (areEqual && !shapesVary);
+  // A few rises late in a long run are what changing shapes give.
+  if (!isSure && 2 * since > gains.length) return STEADY;
+  return { trend: isSure ? "growing" : "unclear", bytes: rateOf(bytes, rises), blocks: 0 };
+}
+
+/** A slope under noise: most of each third of the run lies above all of the third before. */
+function bySlope({ all: { bytes }, older }: Levels, { isThinned }: Circumstances): Judgement {
+  const third = Math.floor(bytes.length / 3);
+  const [early, middle, late] = [bytes.subarray(0, third), bytes.subarray(third, -third), bytes.subarray(-third)];
+  if (third < TELLING_RISES || median(middle) <= Math.max(...early) || median(late) <= Math.max(...middle))
+    return STEADY;
+  // Blocks that pile up are judged by their count, which also sees when they stop.
+  if (isThinned || older.blocks.at(-1)! > older.blocks[third]) return STEADY;
+  return { trend: "growing", bytes: (median(late) - median(early)) / (bytes.length - third), blocks: 0 };
+}
+
+/** Once many blocks have come and gone, a small leak sets no new high for long. But its blocks are still there. */
+function bySurvivors({ all: { blocks }, kept }: Levels): Judgement {
+  const fall = blocks.findLastIndex((level, at) => level < blocks[at - 1]);
+  const rises = risesOf(kept.blocks);
+  const isHidden = rises[1] <= fall && blocks.at(-1)! > blocks[fall] && trendOf(rises, blocks.length) === "growing";
+  return isHidden ? withRates("unclear", kept, rises) : STEADY;
+}
+
+/** The gravest that any of the tests finds. */
+export function judgeSite(levels: Levels, circumstances: Circumstances): Judgement {
+  let unclear: Judgement | undefined;
+  for (const test of [byCount, bySize, bySlope, bySurvivors]) {
+    const judgement = test(levels, circumstances);
+    if (judgement.bytes <= 0) continue;
+    if (judgement.trend === "growing") return judgement;
+    unclear ??= judgement;
+  }
+  return unclear ?? STEADY;
+}

@@ -19,6 +19,7 @@ const [PATIENCE_EVENTS, PATIENCE_SCALARS] = [512, 8];
 const KINDS_OF_PASS = 3;
 /** Backward passes take about half of a training run's events. */
 const LEAST_SHARE = 0.25;
+const REVERSED_SHARE = 0.8;
 const PASS_BYTES = 96;
 
 function mayBeSeed({ requests }: Program, row: number): boolean {
@@ -95,16 +96,35 @@ function passesByStack(program: Program): BackwardPass[] {
   return allMarks & MARK.python ? passes : [];
 }
 
+/** Whether these passes free the blocks from before them mostly in reverse order. At random, half would be. */
+function areInReverse(program: Program, passes: readonly Stretch[]): boolean {
+  let [reversed, all] = [0, 0];
+  for (const pass of passes) {
+    // Of the frees between two allocations, the oldest block stands for all.
+    let [previous, oldest] = [Infinity, Infinity];
+    for (let event = pass.startEvent; event < pass.endEvent; event++) {
+      const start = program.requests.startEvent[rowFreedAt(program, event)];
+      if (start >= 0 && start < pass.startEvent) oldest = Math.min(oldest, start);
+      if (program.actions[event] !== TRACE_ACTION.alloc || oldest === Infinity) continue;
+      reversed += +(oldest < previous);
+      all++;
+      [previous, oldest] = [oldest, Infinity];
+    }
+  }
+  return all > 0 && reversed >= REVERSED_SHARE * all;
+}
+
 /** Blocks with random lifetimes look like a backward pass now and then, but not for long, and not alike each time. */
-function areCredible({ endEvent: eventCount }: Program, passes: readonly BackwardPass[]): boolean {
+function areCredible(program: Program, passes: readonly BackwardPass[]): boolean {
   if (passes.some(({ named }) => named)) return true;
   const lengths = passes.map(({ startEvent, endEvent }) => endEvent - startEvent);
   const recurring = lengths.filter((length, at) =>
     lengths.slice(Math.max(at - KINDS_OF_PASS, 0), at).some((earlier) => areEven(length, earlier)),
   );
-  const share = lengths.reduce((sum, length) => sum + length, 0) / eventCount;
+  const share = lengths.reduce((sum, length) => sum + length, 0) / program.endEvent;
   const isAlike = recurring.length >= 0.75 * (passes.length - KINDS_OF_PASS);
-  return isAlike && share >= (recurring.length > 0 ? LEAST_SHARE / 3 : LEAST_SHARE);
+  const isLong = share >= (recurring.length >= KINDS_OF_PASS ? LEAST_SHARE / 3 : LEAST_SHARE);
+  return isAlike && isLong && areInReverse(program, passes.slice(-2 * KINDS_OF_PASS));
 }
 
 /** In order, and apart. */

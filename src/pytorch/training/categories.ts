@@ -60,7 +60,7 @@ export function categorize(program: Program, phases: Phases, rows: readonly numb
     if (endEvent >= program.endEvent && !isFirst) return "temporary";
     if (update || marks & MARK.optimizer) return "optimizer";
     const isUnmarked = updates.length === 0 && !(marks & MARK.python);
-    return isUnmarked && isFirst && (stays(row) || next + 1 >= passes.length) ? "optimizer" : "other";
+    return isUnmarked && isFirst && (stays(row) || stepEnds.length <= 2) ? "optimizer" : "other";
   }
 
   function ofForward(row: number): Category {

@@ -1,15 +1,17 @@
 import { entryOf } from "../../core/support/index.js";
 import { stackFrames } from "../snapshot.js";
-import type { Loop } from "./loops.js";
+import { LEAST_TURNS, type Loop } from "./loops.js";
 import type { Patterns } from "./patterns.js";
 import type { Program } from "./program.js";
 import { isModuleCall, MARK } from "./stack-marks.js";
 
 /** A layer has weights of at least this many sizes. */
 const LAYER_SIZES = 3;
+/** The first layers make workspaces and caches, so their patterns differ. */
+const LEAD_TURNS = 5;
 const LEAST_LAYER_ALLOCATIONS = 12;
-/** Within one layer, few pairs of patterns this far apart come twice. */
-const [LONG_PATTERN, LEAST_UNIQUE_SHARE] = [6, 0.75];
+/** In a step over two layers or more, at least this share of patterns come again one layer later. */
+const LAYERED_SHARE = 0.2;
 
 /** How many calls of modules enclose all of these rows. */
 export function sharedModuleCalls({ snapshot, requests }: Program, rows: Int32Array): number {
@@ -29,7 +31,7 @@ export function sharedModuleCalls({ snapshot, requests }: Program, rows: Int32Ar
 
 /** The stacks show one call of a model that begins before the loop, with the loop deeper inside it. */
 function isInsideCall(program: Program, { rows }: Patterns, { places, period }: Loop, depth: number): boolean {
-  const lead = rows.subarray(Math.max(places[0] - 2 * period, 0), places[1]);
+  const lead = rows.subarray(Math.max(places[0] - LEAD_TURNS * period, 0), places[1]);
   const outer = sharedModuleCalls(
     program,
     lead.filter((row) => program.marksOf(row) & MARK.module),
@@ -37,12 +39,19 @@ function isInsideCall(program: Program, { rows }: Patterns, { places, period }: 
   return outer > 0 && outer < depth;
 }
 
+function hasLayers(turn: Int32Array): boolean {
+  const [latest, byGap] = [new Map<number, number>(), new Int32Array(turn.length)];
+  turn.forEach((hash, at) => {
+    byGap[at - (latest.get(hash) ?? at)]++;
+    latest.set(hash, at);
+  });
+  return byGap.some((count, gap) => gap > 1 && count >= LAYERED_SHARE * turn.length);
+}
+
 /** The weights come in sets, one for each turn or more, and yet a turn has no loop over layers in it. */
 function hasWeightsForEachTurn({ requests }: Program, { rows, hashes }: Patterns, loop: Loop): boolean {
   const { places, period, usualPlace } = loop;
-  const turn = hashes.subarray(usualPlace, usualPlace + period);
-  const longPatterns = new Set(turn.map((hash, at) => hash + 3 * turn[(at + LONG_PATTERN) % period]));
-  if (period < LEAST_LAYER_ALLOCATIONS || longPatterns.size < LEAST_UNIQUE_SHARE * period) return false;
+  if (period < LEAST_LAYER_ALLOCATIONS || hasLayers(hashes.subarray(usualPlace, usualPlace + period))) return false;
   const { startEvent, freedEvent, requestedBytes } = requests;
   const [from, to] = [startEvent[rows[places[0]]], startEvent[rows[places[places.length - 1]]]];
   const counts = new Map<number, { count: number }>();
@@ -50,13 +59,15 @@ function hasWeightsForEachTurn({ requests }: Program, { rows, hashes }: Patterns
     if (startEvent[row] < from && freedEvent[row] > to)
       entryOf(counts, requestedBytes[row], () => ({ count: 0 })).count++;
   }
-  return [...counts.values()].filter(({ count }) => count >= places.length).length >= LAYER_SIZES;
+  // The turns may be of two passes and a part, which are too few to show as a loop of their own.
+  const layers = Math.max(places.length / LEAST_TURNS, LEAST_TURNS);
+  return [...counts.values()].filter(({ count }) => count >= layers).length >= LAYER_SIZES;
 }
 
 /** Whether a loop with none around it goes over the layers of one forward pass, as in a run that failed in its first. */
 export function isOverLayers(program: Program, patterns: Patterns, loop: Loop, turn: Int32Array): boolean {
   const depth = sharedModuleCalls(program, turn);
   if (depth > 1 && isInsideCall(program, patterns, loop, depth)) return true;
-  const callsModel = depth <= 1 && turn.some((row) => program.marksOf(row) & MARK.module);
-  return !callsModel && hasWeightsForEachTurn(program, patterns, loop);
+  const stacksTell = depth <= 1 && turn.some((row) => program.marksOf(row) & MARK.python);
+  return !stacksTell && hasWeightsForEachTurn(program, patterns, loop);
 }

@@ -38,7 +38,10 @@ function skippedEnds(program: Program, ends: readonly number[], passes: readonly
 
 /** A step ends with its last optimizer. */
 export function optimizerEnds(program: Program, passes: readonly Stretch[]): number[] {
-  const updates = withoutEchoes(program, rangesStarting(program, OPTIMIZER_STEP), passes);
+  const ranges = rangesStarting(program, OPTIMIZER_STEP);
+  const apart = withoutEchoes(program, ranges, passes);
+  // Where nothing ever comes between, the optimizer's step holds all the work.
+  const updates = apart.length === 1 && passes.length === 0 ? ranges : apart;
   // Optimizers that take turns, as a GAN's do, differ in their gradients or in their own temporaries.
   const turns = cycleLength(updates, ({ startEvent, endEvent }) => {
     const count = passesBefore(passes, endEvent);

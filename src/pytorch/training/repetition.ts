@@ -1,3 +1,4 @@
+import { TRACE_ACTION } from "../snapshot.js";
 import { exactTurns } from "./exact-turns.js";
 import { isOverLayers, sharedModuleCalls } from "./layers.js";
 import { areEven, findLoops, LEAST_TURNS, type Loop } from "./loops.js";
@@ -9,6 +10,7 @@ import { MARK } from "./stack-marks.js";
 const [FIRST_WINDOW_EVENTS, LAST_WINDOW_EVENTS, WINDOW_GROWTH] = [2 ** 15, 2 ** 23, 8];
 /** A turn with fewer allocations says too little unless its sizes repeat too. */
 const TELLING_ALLOCATIONS = 12;
+const PATTERN_ROWS = 8;
 const LEAST_SHARE = 0.5;
 
 interface Found {
@@ -60,6 +62,31 @@ function anchorsOf(program: Program, { startEvent, endEvent }: Stretch, { loop, 
   return anchors.length >= LEAST_TURNS && (isWhole || covered >= LEAST_SHARE * (endEvent - startEvent)) ? anchors : [];
 }
 
+/** A pattern that spans the start of a turn is missing from the first. Then the turns end a few rows before it. */
+function withLastTurn(program: Program, anchors: number[], endEvent: number, withSizes: boolean): number[] {
+  const { startEvent } = program.requests;
+  const [before, last] = anchors.slice(-2);
+  if (endEvent - startEvent[last] > 2 * (startEvent[last] - startEvent[before])) return anchors;
+  const { rows, hashes } = patternsIn(program, startEvent[before], endEvent, withSizes);
+  const place = rows.indexOf(last);
+  const back = place - hashes.lastIndexOf(hashes[hashes.length - 1], place);
+  const isWhole = back > 0 && back <= Math.min(PATTERN_ROWS, place) && areEven(rows.length - 1 - place + back, place);
+  return isWhole ? [...anchors.map((row) => row - back), rows[rows.length - 1]] : anchors;
+}
+
+/** Just after each row, and after the frees that usually follow it, as of the block that it replaces. */
+function eventsAfter({ actions, requests }: Program, rows: readonly number[]): number[] {
+  const untilNext = (row: number, most: number): number => {
+    const from = requests.startEvent[row] + 1;
+    let event = from;
+    while (event < Math.min(from + most, actions.length) && actions[event] !== TRACE_ACTION.alloc) event++;
+    return event;
+  };
+  const [before, last] = rows.slice(-2);
+  const usual = untilNext(before, Infinity) - requests.startEvent[before] - 1;
+  return rows.map((row) => untilNext(row, row === last ? usual : Infinity));
+}
+
 /** An event at the same point of each turn of the loop that fills a stretch, as late in the turn as can be. */
 export function repeatedEnds(program: Program, stretch: Stretch): number[] {
   const eventCount = stretch.endEvent - stretch.startEvent;
@@ -67,7 +94,9 @@ export function repeatedEnds(program: Program, stretch: Stretch): number[] {
     const from = stretch.startEvent + (Math.max(eventCount - size, 0) >> 1);
     const found = loopIn(program, from, Math.min(from + size, stretch.endEvent));
     const anchors = found ? anchorsOf(program, stretch, found) : [];
-    if (anchors.length > 0) return exactTurns(program, anchors).map((row) => program.requests.startEvent[row] + 1);
+    if (found && anchors.length > 0) {
+      return eventsAfter(program, exactTurns(program, withLastTurn(program, anchors, stretch.endEvent, found.withSizes)));
+    }
     if (size >= Math.min(eventCount, LAST_WINDOW_EVENTS)) return [];
   }
 }

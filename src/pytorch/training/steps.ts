@@ -38,9 +38,10 @@ function endsByPasses(program: Program, passes: readonly Stretch[]): number[] {
   const isCutShort = passes.length > 0 && passes[passes.length - 1].endEvent >= program.endEvent;
   const whole = Array.from({ length: passes.length - +isCutShort }, (_, at) => at);
   const length = cycleLength(whole, (at) => {
-    const nextEvent = passes.at(at + 1)?.startEvent ?? program.endEvent;
-    const after = program.hasStacks ? rowsIn(program, passes[at].endEvent, nextEvent) : [];
-    return 2 * survivingBytes(program, passes[at]) + +after.some((row) => program.marksOf(row) & MARK.optimizer);
+    const gradientBytes = survivingBytes(program, passes[at]);
+    if (gradientBytes > 0 || !program.hasStacks) return gradientBytes;
+    const after = rowsIn(program, passes[at].endEvent, passes.at(at + 1)?.startEvent ?? program.endEvent);
+    return -after.some((row) => program.marksOf(row) & MARK.optimizer);
   });
   return lastOfEach(whole, length).map((at) => passes[at].endEvent);
 }

@@ -36,7 +36,7 @@ export function trendOf(rises: readonly number[], samples: number): Trend {
   const isDue = quiet >= (longestGap === Math.min(...gaps) ? 1 : 1.5) * longestGap;
   const late = rises.filter((at) => 2 * at > first + samples - 1).length;
   // One rise long after a warm-up is not yet a series.
-  const isSeries = rises.length >= LEAST_RISES && gaps.at(-1)! <= 4 * Math.max(...gaps.slice(0, -1));
+  const isSeries = rises.length >= LEAST_RISES && gaps.at(-1)! <= 2 * Math.max(...gaps.slice(0, -1));
   return isSeries && !isDue && 4 * late >= rises.length ? "growing" : "unclear";
 }
 

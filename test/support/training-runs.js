@@ -81,7 +81,9 @@ export class Tape {
         stack: Int32Array.from(events, ({ block }) => stackOf(block)),
         pool: new Int16Array(events.length),
       },
-      segments: [{ stream: 0, blocks: live.map((each) => ({ ...each, requestedBytes: each.bytes, stack: stackOf(each) })) }],
+      segments: [
+        { stream: 0, blocks: live.map((each) => ({ ...each, requestedBytes: each.bytes, stack: stackOf(each) })) },
+      ],
       annotations: (annotations ? this.annotations : [])
         .filter(({ startEvent, endEvent }) => endEvent > from && startEvent <= to)
         .map(({ name, startEvent, endEvent }) => ({

@@ -46,7 +46,8 @@ const NO_LEAKS = {
   "a bounded queue of changing sizes": (step, kept, make, tape) =>
     kept.push(make(varyingTokens(step))) > 3 && tape.free(kept.shift()),
   "the last output": (step, kept, make, tape) => tape.free(kept.splice(0, 1, make(varyingTokens(step)))[0]),
-  "a list that is cleared every few steps": (_, kept, make, tape) => kept.push(make()) === 4 && tape.free(...kept.splice(0)),
+  "a list that is cleared every few steps": (_, kept, make, tape) =>
+    kept.push(make()) === 4 && tape.free(...kept.splice(0)),
 };
 
 describe.each(RECORDINGS)("with %s", (_, recording) => {
@@ -78,7 +79,11 @@ describe.each(RECORDINGS)("with %s", (_, recording) => {
   });
 
   test("a kept graph is found", () => {
-    const tape = run((model) => model.forward(256), 6, () => {});
+    const tape = run(
+      (model) => model.forward(256),
+      6,
+      () => {},
+    );
     const { growth } = describeRun(tape.snapshot(recording));
     const stepBytes = tape.blocks.slice(-19).reduce((total, { bytes, end }) => total + (end ? 0 : bytes), 0);
     expect(growth.reduce((total, { bytesPerStep }) => total + bytesPerStep, 0)).toBe(stepBytes);
@@ -132,7 +137,10 @@ describe.each(RECORDINGS)("with %s", (_, recording) => {
 
   test("a leak that has shown only once or twice is possible, and not denied", () => {
     const tape = run(LOOPS.training, 10, (step, _, make) => step % 5 === 4 && make());
-    expect(describeRun(tape.snapshot(recording))).toMatchObject({ growthVerdict: "unknown", possibleGrowth: [{ site }] });
+    expect(describeRun(tape.snapshot(recording))).toMatchObject({
+      growthVerdict: "unknown",
+      possibleGrowth: [{ site }],
+    });
   });
 });
 
@@ -155,7 +163,10 @@ describe("a long run", () => {
   });
 
   test("is not fooled by a list that is cleared about as often as it is looked at", () => {
-    const tape = loop(128 * 70, (_, kept, tape) => kept.push(tape.alloc(KIB, SITE)) === 69 && tape.free(...kept.splice(0)));
+    const tape = loop(
+      128 * 70,
+      (_, kept, tape) => kept.push(tape.alloc(KIB, SITE)) === 69 && tape.free(...kept.splice(0)),
+    );
     expect(describeRun(tape.snapshot()).growth).toEqual([]);
   });
 });

@@ -66,16 +66,19 @@ describe.each(RECORDINGS)("with %s", (_, recording) => {
     expect(describeRun(LOOPS_OF_SIX[name].snapshot(recording))).toMatchObject({ steps: 6, growthVerdict: "steady" });
   });
 
-  test.each(["training", "inference on changing shapes"])("%s that is cut anywhere has about its whole steps", (name) => {
-    const tape = LOOPS_OF_SIX[name];
-    const stepEvents = tape.events.length / 6;
-    for (let cut = 30; cut < stepEvents; cut += 17) {
-      const report = describeRun(tape.snapshot({ ...recording, from: cut, to: tape.events.length - cut }));
-      expect(report.steps, `cut by ${cut}`).toBeGreaterThanOrEqual(4);
-      expect(report.steps, `cut by ${cut}`).toBeLessThanOrEqual(6);
-      expect(report.growth, `cut by ${cut}`).toEqual([]);
-    }
-  });
+  test.each(["training", "inference on changing shapes"])(
+    "%s that is cut anywhere has about its whole steps",
+    (name) => {
+      const tape = LOOPS_OF_SIX[name];
+      const stepEvents = tape.events.length / 6;
+      for (let cut = 30; cut < stepEvents; cut += 17) {
+        const report = describeRun(tape.snapshot({ ...recording, from: cut, to: tape.events.length - cut }));
+        expect(report.steps, `cut by ${cut}`).toBeGreaterThanOrEqual(4);
+        expect(report.steps, `cut by ${cut}`).toBeLessThanOrEqual(6);
+        expect(report.growth, `cut by ${cut}`).toEqual([]);
+      }
+    },
+  );
 
   test("a step that the scaler skips still counts", () => {
     const tape = withModel((model) =>
@@ -100,8 +103,6 @@ describe.each(RECORDINGS)("with %s", (_, recording) => {
   test("the layers of one backward pass are not steps", () => {
     expect(stepsIn(withModel((model) => model.learn(256), { layers: 24 }))).toBe(1);
   });
-
-  
 
   test("loading a model has no steps", () => {
     expect(stepsIn(withModel(() => {}, { layers: 24 }))).toBe(0);

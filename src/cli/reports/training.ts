@@ -25,7 +25,7 @@ const PHASES: Record<Phase, string> = {
 };
 
 const categoryRow = table("  ", sizeColumn, right(6));
-const growthRow = table("  ", sizeColumn);
+const growthRow = table("  ", right(18));
 const number = (amount: number): string => amount.toLocaleString("en-US");
 
 function* categoryLines({ categoriesAtPeak: bytes, peakPhase }: TrainingReport): Generator<string> {
@@ -43,21 +43,28 @@ function* categoryLines({ categoriesAtPeak: bytes, peakPhase }: TrainingReport):
 }
 
 function* siteLines(sites: readonly Growth[]): Generator<string> {
-  for (const { site, bytesPerStep } of sites.slice(0, SITES_SHOWN)) {
-    yield growthRow(formatSize(bytesPerStep), `a step  ${siteName(site)}`);
+  for (const { site, bytesPerStep, afterSteps } of sites.slice(0, SITES_SHOWN)) {
+    yield growthRow(
+      `${formatSize(bytesPerStep)} a step`,
+      siteName(site) + (afterSteps ? ", in a loop after the last step" : ""),
+    );
   }
   const rest = sites.slice(SITES_SHOWN);
   const restBytes = rest.reduce((total, { bytesPerStep }) => total + bytesPerStep, 0);
   if (rest.length > 0)
-    yield growthRow(formatSize(restBytes), `a step  from ${count(rest.length, "other site")}; --json has all`);
+    yield growthRow(`${formatSize(restBytes)} a step`, `from ${count(rest.length, "other site")}; --json has all`);
 }
 
-function runsOutLine({ runsOutAtStep }: TrainingReport): string {
-  if (!runsOutAtStep) return "  Give --capacity to see at which step memory would run out.";
+function* runsOutLines({ runsOutAtStep, growth }: TrainingReport): Generator<string> {
+  if (!runsOutAtStep) {
+    if (growth.some(({ afterSteps }) => !afterSteps))
+      yield "  Give --capacity to see at which step memory would run out.";
+    return;
+  }
   const { earliest, latest } = runsOutAtStep;
   const when =
     earliest === latest ? `at step ${number(earliest)}` : `between steps ${number(earliest)} and ${number(latest)}`;
-  return `  At this rate, memory runs out ${when}.`;
+  yield `  At this rate, memory runs out ${when}.`;
 }
 
 function* growthLines(report: TrainingReport): Generator<string> {
@@ -70,8 +77,9 @@ function* growthLines(report: TrainingReport): Generator<string> {
   const source = stepAnnotation === null ? "found by repetition" : `marked by ${quote(stepAnnotation)}`;
   yield `${paint("bold", "Growth")} over ${count(steps, "step")}, ${source}`;
   if (growthVerdict === "steady") yield "  Nothing grows after the warm-up.";
-  if (growthVerdict === "growing") yield* [...siteLines(growth), runsOutLine(report)];
-  if (steps < LEAST_STEPS) yield `  Too few steps to tell. Record at least ${LEAST_STEPS}, and better 10.`;
+  if (growthVerdict === "growing") yield* [...siteLines(growth), ...runsOutLines(report)];
+  if (steps < LEAST_STEPS && growth.length === 0)
+    yield `  Too few steps to tell. Record at least ${LEAST_STEPS}, and better 10.`;
   else if (possibleGrowth.length > 0) {
     yield "  These rose too seldom to tell a leak from a warm-up. Record more steps.";
     yield* siteLines(possibleGrowth);

@@ -9,7 +9,7 @@ interface BackwardPass extends Stretch {
   readonly named: boolean;
 }
 
-/** A loss is one float. */
+/** A loss is one float, of 32 bits or 16. */
 const SCALAR_BYTES = 4;
 /** Frees in reverse order that make a backward pass, and the events that they take at the least. */
 const [LEAST_UNWOUND, LEAST_EVENTS] = [3, 8];
@@ -19,8 +19,8 @@ const [PATIENCE_EVENTS, PATIENCE_SCALARS] = [512, 8];
 const KINDS_OF_PASS = 3;
 /** Backward passes take about half of a training run's events. */
 const LEAST_SHARE = 0.25;
-const REVERSED_SHARE = 0.8;
-const PASS_BYTES = 96;
+const REVERSED_SHARE = 0.7;
+const [ROW_BYTES, PASS_BYTES] = [24, 96];
 
 function mayBeSeed({ requests }: Program, row: number): boolean {
   const { requestedBytes, startEvent, freedEvent } = requests;
@@ -29,11 +29,26 @@ function mayBeSeed({ requests }: Program, row: number): boolean {
   );
 }
 
+function scalarRows({ requests: { requestedBytes } }: Program): Int32Array {
+  const rows: number[] = [];
+  for (const bytes of [SCALAR_BYTES, SCALAR_BYTES / 2]) {
+    for (let row = requestedBytes.indexOf(bytes); row >= 0; row = requestedBytes.indexOf(bytes, row + 1)) {
+      aboutToUseHeap(ROW_BYTES);
+      rows.push(row);
+    }
+  }
+  return Int32Array.from(rows).sort();
+}
+
 /** Whether, from this event to a scalar's end, ever older blocks from before it are freed, with allocations between. */
-function unwinds(program: Program, scalar: number, fromEvent: number): boolean {
+function unwinds(program: Program, scalar: number, fromEvent: number, patience: number): boolean {
   const { startEvent, freedEvent, ofEvent } = program.requests;
-  let [oldest, unwound, scalars, lastEvent, hasAllocated] = [startEvent[scalar], 0, 0, fromEvent, false];
-  for (let event = fromEvent; event < freedEvent[scalar] && event < lastEvent + PATIENCE_EVENTS; event++) {
+  let oldest = startEvent[scalar];
+  let lastEvent = fromEvent;
+  let hasAllocated = false;
+  let unwound = 0;
+  let scalars = 0;
+  for (let event = fromEvent; event < freedEvent[scalar] && event < lastEvent + patience; event++) {
     if (program.actions[event] === TRACE_ACTION.alloc) {
       hasAllocated = true;
       if (mayBeSeed(program, ofEvent[event]) && ++scalars > PATIENCE_SCALARS) return false;
@@ -42,7 +57,9 @@ function unwinds(program: Program, scalar: number, fromEvent: number): boolean {
     const row = rowFreedAt(program, event);
     if (row < 0 || startEvent[row] >= oldest) continue;
     if (hasAllocated && ++unwound === LEAST_UNWOUND) return true;
-    [oldest, lastEvent, hasAllocated] = [startEvent[row], event, false];
+    oldest = startEvent[row];
+    lastEvent = event;
+    hasAllocated = false;
   }
   return false;
 }
@@ -52,17 +69,20 @@ function unwinds(program: Program, scalar: number, fromEvent: number): boolean {
  * freed in reverse order. The loss lives through all that too, so the search goes from the youngest scalar to the oldest.
  */
 function passesBySeed(program: Program): BackwardPass[] {
-  const { requestedBytes, startEvent, freedEvent } = program.requests;
+  const { startEvent, freedEvent } = program.requests;
   const passes: BackwardPass[] = [];
-  for (let row = requestedBytes.length - 1; row >= 0; row--) {
-    if (requestedBytes[row] > 2 * SCALAR_BYTES || startEvent[row] < 0) continue;
+  for (const row of scalarRows(program).reverse()) {
+    if (startEvent[row] < 0) continue;
     const marks = program.marksOf(row);
     const named = (marks & MARK.seed) !== 0;
     if (!named && (marks & MARK.python || !mayBeSeed(program, row))) continue;
     // A scalar of the pass itself can look like a seed, but then the unwinding goes on after it.
     const next = passes.at(-1);
     const inner = next && next.startEvent < freedEvent[row] ? next : undefined;
-    if (!named && (inner?.named || !unwinds(program, row, inner?.endEvent ?? startEvent[row] + 1))) continue;
+    const isSeed = inner
+      ? !inner.named && unwinds(program, row, inner.endEvent, PATIENCE_EVENTS / 8)
+      : named || unwinds(program, row, startEvent[row] + 1, PATIENCE_EVENTS);
+    if (!isSeed) continue;
     while (passes.length > 0 && passes.at(-1)!.startEvent < freedEvent[row]) passes.pop();
     aboutToUseHeap(PASS_BYTES);
     passes.push({ startEvent: startEvent[row], endEvent: freedEvent[row], named });
@@ -103,12 +123,14 @@ function areInReverse(program: Program, passes: readonly Stretch[]): boolean {
     // Of the frees between two allocations, the oldest block stands for all.
     let [previous, oldest] = [Infinity, Infinity];
     for (let event = pass.startEvent; event < pass.endEvent; event++) {
-      const start = program.requests.startEvent[rowFreedAt(program, event)];
+      const row = rowFreedAt(program, event);
+      const start = row < 0 ? -1 : program.requests.startEvent[row];
       if (start >= 0 && start < pass.startEvent) oldest = Math.min(oldest, start);
       if (program.actions[event] !== TRACE_ACTION.alloc || oldest === Infinity) continue;
       reversed += +(oldest < previous);
       all++;
-      [previous, oldest] = [oldest, Infinity];
+      previous = oldest;
+      oldest = Infinity;
     }
   }
   return all > 0 && reversed >= REVERSED_SHARE * all;
@@ -124,7 +146,7 @@ function areCredible(program: Program, passes: readonly BackwardPass[]): boolean
   const share = lengths.reduce((sum, length) => sum + length, 0) / program.endEvent;
   const isAlike = recurring.length >= 0.75 * (passes.length - KINDS_OF_PASS);
   const isLong = share >= (recurring.length >= KINDS_OF_PASS ? LEAST_SHARE / 3 : LEAST_SHARE);
-  return isAlike && isLong && areInReverse(program, passes.slice(-2 * KINDS_OF_PASS));
+  return isAlike && isLong && areInReverse(program, passes.slice(-KINDS_OF_PASS - 1));
 }
 
 /** In order, and apart. */

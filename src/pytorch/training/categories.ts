@@ -1,6 +1,9 @@
+import { entryOf } from "../../core/support/index.js";
 import { type Category, sortLasting } from "./lasting-blocks.js";
+import { newGradients, splitOldBytes } from "./old-bytes.js";
 import type { Phases } from "./phases.js";
-import { countWhile, type Program, stretchAt } from "./program.js";
+import { countWhile, type Program, type Stretch, stretchAt, totalBytes } from "./program.js";
+
 import { countSizes, takeOne } from "./size-counts.js";
 import { MARK } from "./stack-marks.js";
 
@@ -34,7 +37,10 @@ export function categorize(program: Program, phases: Phases, rows: readonly numb
   // Each parameter can have one gradient.
   const gradients = countSizes(program, parameters);
   const hasState = [...categories.values()].includes("optimizer");
-  const knowsModel = gradients.size > 0;
+  const { fromProfiler } = program.snapshot;
+  const knowsModel = gradients.size > 0 && !fromProfiler;
+
+  const left = new Map<Stretch, Set<number>>();
 
   /** Whether it outlives the step after its own. */
   const stays = (row: number): boolean => freedEvent[row] >= (stepEnds.at(stepOf(startEvent[row]) + 1) ?? Infinity);
@@ -44,8 +50,8 @@ export function categorize(program: Program, phases: Phases, rows: readonly numb
     if (!pass || freedEvent[row] < pass.endEvent)
       return program.marksOf(row) & MARK.module ? "activation" : "temporary";
     if (takeOne(gradients, requestedBytes[row])) return "gradient";
-    if (stays(row)) return "other";
-    return knowsModel || pass.endEvent >= program.endEvent ? "temporary" : "gradient";
+    if (knowsModel || pass.endEvent >= program.endEvent) return stays(row) ? "other" : "temporary";
+    return entryOf(left, pass, () => new Set(newGradients(program, pass))).has(row) ? "gradient" : "other";
   }
 
   function ofOptimizer(row: number): Category {
@@ -94,5 +100,11 @@ export function categorize(program: Program, phases: Phases, rows: readonly numb
     unknownBytes: 0,
   };
   for (const row of rows) totals[`${categoryOf(row)}Bytes`] += requestedBytes[row];
+  if (!fromProfiler || parameters.length > 0) return totals;
+  const old = lasting.filter((row) => startEvent[row] < 0 && !stretchAt(passes, freedEvent[row]));
+  for (const [part, bytes] of Object.entries(splitOldBytes(program, phases, totalBytes(program, old)))) {
+    totals[part as keyof Categories] += bytes;
+    totals.unknownBytes -= bytes;
+  }
   return totals;
 }

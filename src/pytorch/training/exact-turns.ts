@@ -1,7 +1,7 @@
 import type { Program } from "./program.js";
 
-/** A step of this many allocations or more has patterns enough of its own. */
-const LONGEST_TURN = 64;
+/** A turn of more allocations than this has patterns enough of its own. */
+const SHORT_TURN = 16;
 
 /**
  * Patterns reach back over several allocations. So in a short loop they miss the first turns, and a block that is kept in
@@ -11,7 +11,7 @@ export function exactTurns(program: Program, anchors: readonly number[]): readon
   const { startEvent, freedEvent, requestedBytes, stack } = program.requests;
   const middle = (anchors.length - 1) >> 1;
   const [from, to, end] = anchors.slice(middle - 1, middle + 2);
-  if (to - from > LONGEST_TURN) return anchors;
+
   const lifeEvents = startEvent[end] - startEvent[from];
   const isKept = (row: number): boolean =>
     freedEvent[row] >= Math.min(startEvent[row] + lifeEvents, program.actions.length);
@@ -21,10 +21,10 @@ export function exactTurns(program: Program, anchors: readonly number[]): readon
   const brief = rows.filter((row) => !isKept(row));
   const repeatsEvery = (length: number): boolean =>
     brief.length % length === 0 && brief.every((row, at) => areAlike(row, brief[at % length]));
-  const shortest = brief.findIndex((_, at) => repeatsEvery(at + 1)) + 1;
   const keptCount = rows.length - brief.length;
+  const shortest = brief.findIndex((_, at) => repeatsEvery(at + 1)) + 1;
   const turn = keptCount > 0 && keptCount < brief.length / shortest ? brief.slice(0, shortest) : brief;
-  if (turn.length === 0) return anchors;
+  if (turn.length === 0 || (turn === brief && rows.length > SHORT_TURN)) return anchors;
 
   /** The rows that are like the turn's last, on a walk that goes on for as long as it meets the turn's rows in order. */
   function walk(direction: 1 | -1): number[] {
@@ -38,10 +38,11 @@ export function exactTurns(program: Program, anchors: readonly number[]): readon
         if (at === turn.length - 1) found.push(row);
         at = (at + direction + turn.length) % turn.length;
         skipped = 0;
-      } else if (!isKept(row) || ++skipped > LONGEST_TURN) break;
+      } else if (!isKept(row) || ++skipped > SHORT_TURN) break;
     }
     return found;
   }
   const found = [...walk(-1).reverse(), ...walk(1)];
-  return found.length > anchors.length ? found : anchors;
+  const isWhole = found[0] <= anchors[1] && found[found.length - 1] >= anchors[anchors.length - 2];
+  return isWhole && found.length > anchors.length ? found : anchors;
 }

@@ -1,7 +1,7 @@
 import { aboutToUseHeap } from "../../core/support/index.js";
 import { heldRows } from "./held-rows.js";
 import { judgeSite } from "./judge-site.js";
-import { levelsOf } from "./levels.js";
+import { Levels } from "./levels.js";
 import { gapsOf, median, type Program, rowsIn } from "./program.js";
 import { repeatedEnds } from "./repetition.js";
 import { MARK } from "./stack-marks.js";
@@ -27,10 +27,10 @@ export interface GrowthFindings {
 /** The first step warms up, and the next two must agree. */
 export const LEAST_STEPS = 3;
 /** A long run is looked at after every so many steps. */
-const MOST_SAMPLES = 128;
+const MOST_SAMPLES = 64;
 /** A growing cache of keys and values changes fewer of a step's sizes than this, and a new shape of batch changes more. */
 const CHANGED_SHARE = 0.4;
-const EVENTS_COMPARED = 2 ** 13;
+const EVENTS_COMPARED = 2 ** 11;
 const GROWTH_BYTES = 96;
 
 /** Whether the last step starts with other sizes than the one before it. */
@@ -51,12 +51,14 @@ function addGrowth(program: Program, ends: readonly number[], afterSteps: boolea
   for (let at = (ends.length - 1) % stride; at < ends.length; at += stride) samples.push(ends[at]);
   const circumstances = { isThinned: stride > 1, shapesVary: shapesVary(program, ends) };
   const { startEvent, freedEvent } = program.requests;
-  const isWarmUp = (row: number): boolean => startEvent[row] < samples[0] || (program.marksOf(row) & MARK.state) !== 0;
+
   for (const [site, rows] of heldRows(program, samples)) {
     // To grow, a site must still hold something new at the end, or just before the program drops everything.
-    if (rows.every((row) => isWarmUp(row) || freedEvent[row] < samples[samples.length - 2])) continue;
-    const { trend, bytes, blocks } = judgeSite(levelsOf(program, rows, samples), circumstances);
-    if (trend === "steady") continue;
+    if (rows.every((row) => startEvent[row] < samples[0] || freedEvent[row] < samples[samples.length - 2])) continue;
+    const { trend, bytes, blocks } = judgeSite(new Levels(program, rows, samples), circumstances);
+    // An optimizer makes its state late if a scaler skips its first steps.
+    if (trend === "steady" || (trend === "unclear" && rows.every((row) => program.marksOf(row) & MARK.optimizer)))
+      continue;
     aboutToUseHeap(GROWTH_BYTES);
     found[trend].push({ site, bytesPerStep: Math.ceil(bytes / stride), blocksPerStep: blocks / stride, afterSteps });
   }

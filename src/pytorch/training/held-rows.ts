@@ -1,11 +1,12 @@
-import { aboutToUseHeap, entryOf } from "../../core/support/index.js";
+import { aboutToUseHeap, count, entryOf } from "../../core/support/index.js";
 import { siteNamer } from "../call-sites.js";
 import { NO_STACK } from "../snapshot.js";
 import { countWhile, type Program } from "./program.js";
 
 type RowsBySite = Map<string | null, number[]>;
 
-const [ROW_BYTES, SITE_BYTES] = [24, 256];
+const MOST_SITES = 2048;
+const [ROW_BYTES, SITE_BYTES] = [48, 256];
 /** A full queue drops its oldest block straight after it is given a new one. */
 const NEXT_EVENTS = 2;
 
@@ -34,27 +35,43 @@ function adoptDropped(
     (byEvent.get(freedEvent[row]) ?? bySize.get(requestedBytes[row]) ?? sites.get(null))?.push(row);
 }
 
+/** The rows that are live just before any of these events, apart from those that were there before the trace. */
+function rowsLiveAt({ requests: { startEvent, freedEvent } }: Program, samples: readonly number[]): number[] {
+  const rows: number[] = [];
+  let row = 0;
+  for (let at = 0; at < samples.length; at++) {
+    const sample = samples[at];
+    const before = rows.length;
+    for (; row < startEvent.length && startEvent[row] < sample; row++) {
+      if (freedEvent[row] >= sample && startEvent[row] >= 0) rows.push(row);
+    }
+    aboutToUseHeap(ROW_BYTES * (rows.length - before));
+  }
+  return rows;
+}
+
+/** Judging a site takes a while, so past the limit those with the fewest blocks are judged as one. */
+function pooled(sites: RowsBySite): RowsBySite {
+  if (sites.size <= MOST_SITES) return sites;
+  const sorted = [...sites].sort((one, other) => other[1].length - one[1].length);
+  const rest = sorted.splice(MOST_SITES);
+  return new Map([...sorted, [`(${count(rest.length, "other site")})`, rest.flatMap(([, rows]) => rows)]]);
+}
+
 /** The rows that are live just before any of these events, by site. */
 export function heldRows(program: Program, samples: readonly number[]): RowsBySite {
-  const { startEvent, freedEvent, stack } = program.requests;
+  const { freedEvent, stack, first } = program.requests;
+  const old = first.filter((row) => freedEvent[row] >= samples[0]);
+  const rows = [...old.filter((row) => stack[row] !== NO_STACK), ...rowsLiveAt(program, samples)];
+  const isNamed = rows.some((row) => stack[row] !== NO_STACK);
+  const sites: RowsBySite = new Map(isNamed ? [] : [[null, rows]]);
   const siteOf = siteNamer(program.snapshot);
-  const sites: RowsBySite = new Map();
-  const dropped: number[] = [];
   const newSite = (): number[] => {
     aboutToUseHeap(SITE_BYTES);
     return [];
   };
-  const [first, last] = [samples[0], samples[samples.length - 1]];
-  let next = 0;
-  for (let row = 0; row < stack.length; row++) {
-    const start = startEvent[row];
-    if (start >= last) continue;
-    while (start >= samples[next]) next++;
-    if (freedEvent[row] < (start < 0 ? first : samples[next])) continue;
-    aboutToUseHeap(ROW_BYTES);
-    if (start >= 0 || stack[row] !== NO_STACK) entryOf(sites, siteOf(stack[row]) ?? null, newSite).push(row);
-    else if (freedEvent[row] < last) dropped.push(row);
-  }
+  for (const row of isNamed ? rows : []) entryOf(sites, siteOf(stack[row]) ?? null, newSite).push(row);
+  const dropped = old.filter((row) => stack[row] === NO_STACK && freedEvent[row] < samples[samples.length - 1]);
   if (dropped.length > 0) adoptDropped(program, sites, dropped, samples);
-  return sites;
+  return pooled(sites);
 }

@@ -24,15 +24,16 @@ function withRates(trend: Trend, { bytes, blocks }: Amounts, rises: readonly num
 }
 
 /** More blocks, whatever their sizes, so that batches of changing shapes neither hide a leak nor look like one. */
-function byCount({ all, older }: Levels, { isThinned }: Circumstances): Judgement {
+function byCount(levels: Levels, { isThinned }: Circumstances): Judgement {
+  const { all } = levels;
   // The last step may end with the program dropping everything.
   const blocks = all.blocks.at(-1)! < all.blocks.at(-2)! ? all.blocks.subarray(0, -1) : all.blocks;
   const rises = risesOf(blocks);
-  const isStraight = (levels: Float64Array): boolean => levels[2] - levels[1] === levels[1] - levels[0];
+  const isStraight = (each: Float64Array): boolean => each[2] - each[1] === each[1] - each[0];
   const isPlain = all.blocks.length === 3 && rises.length === 2 && isStraight(blocks) && isStraight(all.bytes);
   const trend = isPlain ? "growing" : trendOf(rises, blocks.length);
   if (trend === "steady") return STEADY;
-  const ofOlder = withRates(trend, older, rises);
+  const ofOlder = withRates(trend, levels.older(), rises);
   if (ofOlder.bytes > 0 && ofOlder.blocks > 0) return ofOlder;
   // Seen once in many steps, a list that is filled and cleared can seem to creep up.
   return isThinned && trend === "growing" ? STEADY : withRates(trend, all, rises);
@@ -44,30 +45,34 @@ function bySize({ all: { bytes } }: Levels, { shapesVary }: Circumstances): Judg
   const since = gains.findLastIndex((gain) => gain < 0) + 1;
   const rises = gains.flatMap((gain, at) => (at >= since && gain > 0 ? [at + 1] : []));
   const isHighest = bytes.every((level) => level <= bytes[bytes.length - 1]);
-  if (!isHighest || trendOf(rises, bytes.length) !== "growing") return STEADY;
+  const trend = isHighest ? trendOf(rises, bytes.length) : "steady";
   const areEqual = new Set(rises.slice(-LEAST_RISES).map((at) => gains[at - 1])).size === 1;
-  const isSure = rises.length >= TELLING_RISES || (areEqual && !shapesVary);
-  // A few rises late in a long run are what changing shapes give.
-  if (!isSure && 2 * since > gains.length) return STEADY;
+  const isSure = trend === "growing" && (rises.length >= TELLING_RISES || (areEqual && !shapesVary));
+  // A few rises after a fall are what changing shapes give.
+  const isChance = since > 0 ? trend !== "growing" || 2 * since > gains.length : shapesVary && rises.length < 2;
+  if (trend === "steady" || (isChance && !isSure)) return STEADY;
   return { trend: isSure ? "growing" : "unclear", bytes: rateOf(bytes, rises), blocks: 0 };
 }
 
 /** A slope under noise: most of each third of the run lies above all of the third before. */
-function bySlope({ all: { bytes }, older }: Levels, { isThinned }: Circumstances): Judgement {
+function bySlope({ all: { bytes, blocks } }: Levels, { isThinned }: Circumstances): Judgement {
   const third = Math.floor(bytes.length / 3);
   const [early, middle, late] = [bytes.subarray(0, third), bytes.subarray(third, -third), bytes.subarray(-third)];
   if (third < TELLING_RISES || median(middle) <= Math.max(...early) || median(late) <= Math.max(...middle))
     return STEADY;
   // Blocks that pile up are judged by their count, which also sees when they stop.
-  if (isThinned || older.blocks.at(-1)! > older.blocks[third]) return STEADY;
+  if (isThinned || blocks.at(-1)! > blocks[third]) return STEADY;
   return { trend: "growing", bytes: (median(late) - median(early)) / (bytes.length - third), blocks: 0 };
 }
 
 /** Once many blocks have come and gone, a small leak sets no new high for long. But its blocks are still there. */
-function bySurvivors({ all: { blocks }, kept }: Levels): Judgement {
+function bySurvivors(levels: Levels): Judgement {
+  const { blocks } = levels.all;
   const fall = blocks.findLastIndex((level, at) => level < blocks[at - 1]);
+  if (fall < 0 || blocks.at(-1)! <= blocks[fall]) return STEADY;
+  const kept = levels.kept();
   const rises = risesOf(kept.blocks);
-  const isHidden = rises[1] <= fall && blocks.at(-1)! > blocks[fall] && trendOf(rises, blocks.length) === "growing";
+  const isHidden = rises[1] <= fall && trendOf(rises, blocks.length) === "growing";
   return isHidden ? withRates("unclear", kept, rises) : STEADY;
 }
 

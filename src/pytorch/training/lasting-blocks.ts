@@ -37,7 +37,8 @@ export function sortLasting(program: Program, phases: Phases, rows: readonly num
   const made = madeByPasses(program, phases.passes);
   if (model.length === 0) {
     assign(setup, sortSetup(program, setup, made.left));
-    assign(old, sortOld(program, old, made, phases.updates.at(-1)));
+    // What a profiler has from before its start is no real blocks, so their sizes say nothing.
+    if (!program.snapshot.fromProfiler) assign(old, sortOld(program, old, made, phases.updates.at(-1)));
     return categories;
   }
   // A parameter that the program made by itself, such as an adapter, still has a gradient.

@@ -6,15 +6,6 @@ export interface Amounts {
   readonly bytes: Float64Array;
 }
 
-/** What a site holds. */
-export interface Levels {
-  readonly all: Amounts;
-  /** Only what it still holds at the next sample, so these are one shorter. They are free of a batch's own blocks. */
-  readonly older: Amounts;
-  /** Only what it still holds at the last sample. */
-  readonly kept: Amounts;
-}
-
 /**
  * A block from before the first sample that is freed offsets a new one, as in a queue. But by itself it takes no level down
  * after the first step: dropping what the setup left behind would hide a small leak for long.
@@ -22,40 +13,70 @@ export interface Levels {
 function accumulate(changes: Float64Array, dropped: Float64Array): Float64Array {
   const levels = changes.slice(0, -1);
   for (let at = 1; at < levels.length; at++) {
-    const change = changes[at] - dropped[at];
+    const change = changes[at] + dropped[at];
     levels[at] = levels[at - 1] + (at === 1 || changes[at] < 0 ? change : Math.max(change, 0));
   }
   return levels;
 }
 
-/** There are at most 255 samples. */
-export function levelsOf({ requests }: Program, rows: readonly number[], samples: readonly number[]): Levels {
-  const { startEvent, freedEvent, requestedBytes } = requests;
-  // For each row, the first sample that it is live at, and the first after that at which it is not.
-  const [firsts, ends] = [new Uint8Array(rows.length), new Uint8Array(rows.length)];
-  rows.forEach((row, at) => {
-    firsts[at] = countWhile(samples, (event) => event <= startEvent[row]);
-    ends[at] = countWhile(samples, (event) => event <= freedEvent[row]);
-  });
-  function amounts(shorterBy: number, leastEnd: number): Amounts {
-    const [blocks, bytes, droppedBlocks, droppedBytes] = [0, 0, 0, 0].map(
-      () => new Float64Array(samples.length + 1 - shorterBy),
-    );
-    for (let at = 0; at < rows.length; at++) {
-      const end = ends[at] - shorterBy;
-      if (end <= firsts[at] || end < leastEnd) continue;
-      const size = requestedBytes[rows[at]];
-      blocks[firsts[at]]++;
-      bytes[firsts[at]] += size;
-      if (firsts[at] === 0) {
-        droppedBlocks[end]++;
-        droppedBytes[end] += size;
-      } else {
-        blocks[end]--;
-        bytes[end] -= size;
-      }
+/** What a site holds just before each of at most 255 events. */
+export class Levels {
+  readonly all: Amounts;
+  /** For each row, the first sample that it is live at, and the first after that at which it is not. */
+  private readonly firsts: Uint8Array;
+  private readonly ends: Uint8Array;
+
+  constructor(
+    private readonly program: Program,
+    private readonly rows: readonly number[],
+    private readonly samples: readonly number[],
+  ) {
+    const { startEvent, freedEvent } = program.requests;
+    const firsts = (this.firsts = new Uint8Array(rows.length));
+    const ends = (this.ends = new Uint8Array(rows.length));
+    // Rows come mostly in order, and are mostly live at one sample.
+    for (let at = 0, first = 0; at < rows.length; at++) {
+      const start = startEvent[rows[at]];
+      const freed = freedEvent[rows[at]];
+      while (first > 0 && samples[first - 1] > start) first--;
+      while (samples[first] <= start) first++;
+      firsts[at] = first;
+      ends[at] = first + 1 < samples.length && samples[first + 1] <= freed ? samplesBy(samples, freed) : first + 1;
     }
-    return { blocks: accumulate(blocks, droppedBlocks), bytes: accumulate(bytes, droppedBytes) };
+    this.all = this.amounts(0, 0);
   }
-  return { all: amounts(0, 0), older: amounts(1, 0), kept: amounts(0, samples.length) };
+
+  /** Only what it still holds at the next sample, so these are one shorter. They are free of a batch's own blocks. */
+  older(): Amounts {
+    return this.amounts(1, 0);
+  }
+
+  /** Only what it still holds at the last sample. */
+  kept(): Amounts {
+    return this.amounts(0, this.samples.length);
+  }
+
+  private amounts(shorterBy: number, leastEnd: number): Amounts {
+    const { rows, firsts, ends } = this;
+    const { requestedBytes } = this.program.requests;
+    const zeros = (): Float64Array => new Float64Array(this.samples.length + 1 - shorterBy);
+    const changes = { blocks: zeros(), bytes: zeros() };
+    const dropped = { blocks: zeros(), bytes: zeros() };
+    for (let at = 0; at < rows.length; at++) {
+      const first = firsts[at];
+      const end = ends[at] - shorterBy;
+      if (end <= first || end < leastEnd) continue;
+      const size = requestedBytes[rows[at]];
+      const into = first === 0 ? dropped : changes;
+      changes.blocks[first]++;
+      changes.bytes[first] += size;
+      into.blocks[end]--;
+      into.bytes[end] -= size;
+    }
+    return { blocks: accumulate(changes.blocks, dropped.blocks), bytes: accumulate(changes.bytes, dropped.bytes) };
+  }
+}
+
+function samplesBy(samples: readonly number[], event: number): number {
+  return countWhile(samples, (sample) => sample <= event);
 }

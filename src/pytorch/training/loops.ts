@@ -64,6 +64,11 @@ function steadiestPatterns(earlier: Int32Array, leastCovered: number): number[] 
   return [...best.values()];
 }
 
+/** The share of patterns that came before. */
+export function recurringShare(hashes: Int32Array): number {
+  return 1 - new Set(hashes).size / hashes.length;
+}
+
 function turnsAreAlike(hashes: Int32Array, places: readonly number[]): boolean {
   const pairs = Math.min(PAIRS_COMPARED, places.length - 2);
   const shares = Array.from({ length: pairs }, (_, pair) => {

@@ -17,7 +17,7 @@ function usualCopies(blocks: SizeCounts, gradients: SizeCounts): number {
 }
 
 /** The most copies of a parameter that the optimizer keeps, if its annotation names a well-known one. */
-function mostStates({ annotations }: Program): number {
+export function mostStates({ annotations }: Program): number {
   const name = annotations.find((each) => each.name.startsWith(OPTIMIZER_STEP))?.name ?? "";
   if (/Adam/.test(name)) return 2;
   return /SGD/.test(name) ? 1 : Infinity;

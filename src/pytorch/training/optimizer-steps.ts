@@ -1,6 +1,6 @@
 import { TRACE_ACTION } from "../snapshot.js";
-import { cycleLength, lastOfEach } from "./cycles.js";
-import { countWhile, gapsOf, outermost, type Program, rowsIn, type Stretch, survivingBytes } from "./program.js";
+import { cycleLength, gradientSignature, lastOfEach } from "./cycles.js";
+import { countWhile, gapsOf, outermost, type Program, rowsIn, type Stretch } from "./program.js";
 
 export const OPTIMIZER_STEP = "Optimizer.step#";
 const ZERO_GRAD = "Optimizer.zero_grad#";
@@ -45,7 +45,7 @@ export function optimizerEnds(program: Program, passes: readonly Stretch[]): num
   // Optimizers that take turns, as a GAN's do, differ in their gradients or in their own temporaries.
   const turns = cycleLength(updates, ({ startEvent, endEvent }) => {
     const count = passesBefore(passes, endEvent);
-    return count > 0 ? survivingBytes(program, passes[count - 1]) : rowsIn(program, startEvent, endEvent).length;
+    return count > 0 ? gradientSignature(program, passes[count - 1]) : rowsIn(program, startEvent, endEvent).length;
   });
   const ends = lastOfEach(updates, turns).map(({ endEvent }) => endEvent);
   if (turns > 1 || ends.length === 0) return ends;

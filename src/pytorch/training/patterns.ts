@@ -48,16 +48,18 @@ export function patternsIn(program: Program, from: number, to: number, withSizes
 
 /** How far two stretches may slip against each other at one place, as when a kernel needs a workspace for one shape. */
 const SLIP = 8;
+const MOST_COMPARED = 1024;
 
 /** The share of patterns that two stretches have in the same order: from `one` up to `other`, and from there up to `end`. */
 export function likeness(hashes: Int32Array, one: number, other: number, end: number): number {
-  let [left, right, matches] = [one, other, 0];
-  for (; left < other && right < end; left++, right++) {
+  const length = Math.min(Math.max(other - one, end - other), MOST_COMPARED);
+  let matches = 0;
+  for (let left = one, right = other; left < Math.min(other, one + length) && right < end; left++, right++) {
     for (let slip = 1; slip <= SLIP && hashes[left] !== hashes[right]; slip++) {
       if (left + slip < other && hashes[left + slip] === hashes[right]) left += slip;
       else if (right + slip < end && hashes[left] === hashes[right + slip]) right += slip;
     }
     if (hashes[left] === hashes[right]) matches++;
   }
-  return matches / Math.max(other - one, end - other);
+  return matches / length;
 }

@@ -1,5 +1,5 @@
 import type { Requests } from "../recording/requests.js";
-import { type Annotation, type DeviceTrace, type Snapshot, TRACE_ACTION } from "../snapshot.js";
+import { type Annotation, type DeviceTrace, NO_STACK, type Snapshot, TRACE_ACTION } from "../snapshot.js";
 import { stackMarker } from "./stack-marks.js";
 
 /** The events from `startEvent` up to, but not including, `endEvent`. */
@@ -13,14 +13,27 @@ export interface Program {
   readonly annotations: readonly Annotation[];
   /** The failed request that ended the run, or else the number of events. */
   readonly endEvent: number;
+  /** Whether events have stacks. The final state can have them alone. */
   readonly hasStacks: boolean;
   /** The `MARK` bits of a row's stack. */
   readonly marksOf: (row: number) => number;
 }
 
+/** Enough, spread over a trace, to meet a forward pass, since a backward pass may have no stacks. */
+const EVENTS_READ = 2 ** 12;
+
+function anyHasStack(stacks: Int32Array): boolean {
+  const stride = Math.ceil(stacks.length / EVENTS_READ);
+  // Uneven strides, so as not to fall into step with a loop.
+  for (let event = 0, read = 0; event < stacks.length; event += 1 + (read++ % stride)) {
+    if (stacks[event] !== NO_STACK) return true;
+  }
+  return false;
+}
+
 export function programOf(snapshot: Snapshot, trace: DeviceTrace, requests: Requests): Program {
   const marksOfStack = stackMarker(snapshot.stacks);
-  const actions = trace.events.action;
+  const { action: actions, stack: stacks } = trace.events;
   const lastRequest = requests.startEvent.findLast((event) => event >= 0) ?? 0;
   return {
     snapshot,
@@ -28,7 +41,7 @@ export function programOf(snapshot: Snapshot, trace: DeviceTrace, requests: Requ
     endEvent: actions[lastRequest] === TRACE_ACTION.oom ? lastRequest : actions.length,
     requests,
     annotations: trace.annotations ?? [],
-    hasStacks: snapshot.stacks.frameIds.length > 0,
+    hasStacks: snapshot.stacks.frames.length > 0 && anyHasStack(stacks),
     marksOf: (row) => marksOfStack(requests.stack[row]),
   };
 }
@@ -46,16 +59,9 @@ export function totalBytes({ requests }: Program, rows: readonly number[]): numb
   return rows.reduce((total, row) => total + requests.requestedBytes[row], 0);
 }
 
-/** The bytes that a stretch allocated and left live. For a backward pass, those are its new gradients. */
-export function survivingBytes({ actions, requests }: Program, { startEvent, endEvent }: Stretch): number {
-  let [event, bytes] = [startEvent, 0];
-  while (event < endEvent && actions[event] !== TRACE_ACTION.alloc) event++;
-  if (event === endEvent) return 0;
-  const starts = requests.startEvent;
-  for (let row = requests.ofEvent[event]; row < starts.length && starts[row] < endEvent; row++) {
-    if (starts[row] >= 0 && requests.freedEvent[row] >= endEvent) bytes += requests.requestedBytes[row];
-  }
-  return bytes;
+/** The rows that a stretch allocated and left live. For a backward pass, those are its new gradients. */
+export function survivingRows(program: Program, { startEvent, endEvent }: Stretch): number[] {
+  return rowsIn(program, startEvent, endEvent).filter((row) => program.requests.freedEvent[row] >= endEvent);
 }
 
 /** The row that the program freed at this event, or -1. */

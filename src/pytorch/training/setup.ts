@@ -6,6 +6,8 @@ const WORKSPACE_BYTES = [32 * 2 ** 20, 8_519_680, 2 ** 20];
 /** A workspace comes within this many allocations of the product's output. */
 const WORKSPACE_DISTANCE = 2;
 
+export const isWorkspaceSize = (bytes: number): boolean => WORKSPACE_BYTES.includes(bytes);
+
 /**
  * The event at which the first step starts: the first call of a module, or else the end of the blocks that stay.
  * `savedEvent` made the oldest block that the first backward pass frees, which after frozen layers is far into the step.
@@ -21,7 +23,7 @@ export function setupEnd(program: Program, stepEnds: readonly number[], savedEve
   const rows = rowsIn(program, 0, latest);
   const stays = (at: number): boolean => freedEvent[rows[at]] >= (stepEnds.at(1) ?? stepEnds.at(0) ?? latest);
   const isWorkspace = (at: number): boolean =>
-    WORKSPACE_BYTES.includes(requestedBytes[rows[at]]) &&
+    isWorkspaceSize(requestedBytes[rows[at]]) &&
     rows.slice(Math.max(at - WORKSPACE_DISTANCE, 0), at).some((_, back) => !stays(at - 1 - back));
   // In a run that ends in its first step, everything stays. Moving a model to the GPU frees nothing.
   const firstFreed = rows.findIndex((_, at) => !stays(at));

@@ -12,7 +12,7 @@ export interface MadeByPasses {
 }
 
 /** At each end of the run. The first passes make the gradients that stay, and micro-batches differ. */
-const PASSES_READ = 4;
+const PASSES_READ = 3;
 
 export function countSizes({ requests: { requestedBytes } }: Program, rows: readonly number[]): SizeCounts {
   const counts: SizeCounts = new Map();

@@ -26,7 +26,7 @@ const MODEL_NAME = /^(?:_apply|_?load_(?:from_)?state_dict|from_pretrained|reset
 const LAYER_FILE = /torch[\\/]nn[\\/]modules[\\/]/;
 
 export function isModuleCall({ name }: StackFrame): boolean {
-  return name === "_call_impl" || name.startsWith("nn.Module: ");
+  return name === "_call_impl";
 }
 
 function marksOfFrame(frame: StackFrame): number {

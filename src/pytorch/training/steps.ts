@@ -1,8 +1,8 @@
 import { type NamedSteps, ownSteps, profilerSteps, STEP_NAME } from "./annotated-steps.js";
-import { cycleLength, lastOfEach } from "./cycles.js";
+import { cycleLength, gradientSignature, lastOfEach } from "./cycles.js";
 import { LEAST_TURNS } from "./loops.js";
 import { OPTIMIZER_STEP, optimizerEnds } from "./optimizer-steps.js";
-import { gapsOf, median, type Program, rowsIn, type Stretch, survivingBytes } from "./program.js";
+import { gapsOf, median, type Program, rowsIn, type Stretch } from "./program.js";
 import { repeatedEnds } from "./repetition.js";
 import { MARK } from "./stack-marks.js";
 
@@ -38,8 +38,8 @@ function endsByPasses(program: Program, passes: readonly Stretch[]): number[] {
   const isCutShort = passes.length > 0 && passes[passes.length - 1].endEvent >= program.endEvent;
   const whole = Array.from({ length: passes.length - +isCutShort }, (_, at) => at);
   const length = cycleLength(whole, (at) => {
-    const gradientBytes = survivingBytes(program, passes[at]);
-    if (gradientBytes > 0 || !program.hasStacks) return gradientBytes;
+    const signature = gradientSignature(program, passes[at]);
+    if (signature > 0 || !program.hasStacks) return signature;
     const after = rowsIn(program, passes[at].endEvent, passes.at(at + 1)?.startEvent ?? program.endEvent);
     return -after.some((row) => program.marksOf(row) & MARK.optimizer);
   });

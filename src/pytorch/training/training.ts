@@ -67,13 +67,15 @@ export function findSteps(snapshot: Snapshot, trace: DeviceTrace, recording: Rec
 
 /** At the earliest when reserved bytes, growing alike, reach the capacity; at the latest when allocated bytes do. */
 function runsOutAt({ ends }: Steps, growing: readonly Growth[], { history, capacity }: TrainingOptions) {
-  if (growing.length === 0 || capacity === undefined || capacity === null) return null;
+  if (growing.length === 0) return null;
   if (history.ooms.length > 0) {
     const step = countWhile(ends, (end) => end <= history.ooms[0].event) + 1;
     return { earliest: step, latest: step };
   }
+  const inSteps = growing.filter(({ afterSteps }) => !afterSteps);
+  if (inSteps.length === 0 || capacity === undefined || capacity === null) return null;
   let bytes = 0;
-  for (const { bytesPerStep, blocksPerStep } of growing) {
+  for (const { bytesPerStep, blocksPerStep } of inSteps) {
     bytes +=
       blocksPerStep > 0
         ? Math.ceil(bytesPerStep / blocksPerStep / BLOCK_BYTES) * BLOCK_BYTES * blocksPerStep

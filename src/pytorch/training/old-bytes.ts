@@ -1,0 +1,46 @@
+import { mostStates } from "./old-blocks.js";
+import type { Phases } from "./phases.js";
+import { type Program, rowsIn, type Stretch, survivingRows, totalBytes } from "./program.js";
+import { isWorkspaceSize } from "./setup.js";
+
+type OldBytes = Record<"parameterBytes" | "gradientBytes" | "optimizerBytes", number>;
+
+const PASSES_READ = 16;
+/** Blocks are rounded, and not alike for a parameter and its gradient. */
+const SLACK = 0.9;
+
+/** What a pass leaves, but for a workspace: that is never freed, as gradients are, or else it has a known size. */
+export function newGradients(program: Program, pass: Stretch): number[] {
+  const { freedEvent, requestedBytes } = program.requests;
+  const left = survivingRows(program, pass);
+  const freed = left.filter((row) => freedEvent[row] < program.actions.length);
+  return 2 * freed.length > left.length ? freed : left.filter((row) => !isWorkspaceSize(requestedBytes[row]));
+}
+
+/**
+ * A profiler's trace gives only the total of what was there before it. The trained parameters are as large as their
+ * gradients, and an optimizer that makes no state in the trace has its copies in that total too.
+ */
+export function splitOldBytes(program: Program, { passes, updates }: Phases, oldBytes: number): OldBytes {
+  const newGradientBytes = Math.max(
+    0,
+    ...passes.slice(0, PASSES_READ).map((pass) => totalBytes(program, newGradients(program, pass))),
+  );
+  // Where gradients are only zeroed, no pass makes any, but the optimizer's temporaries are as large.
+  const update = updates.at(-1);
+  const trainedBytes =
+    newGradientBytes || totalBytes(program, update ? rowsIn(program, update.startEvent, update.endEvent) : []);
+  const makesState = updates.length > 0 && totalBytes(program, survivingRows(program, updates[0])) > trainedBytes / 2;
+  const states = updates.length === 0 || makesState ? 0 : mostStates(program);
+  let restBytes = oldBytes;
+  const take = (bytes: number): number => {
+    const taken = restBytes >= SLACK * bytes ? Math.min(bytes, restBytes) : 0;
+    restBytes -= taken;
+    return taken;
+  };
+  return {
+    parameterBytes: take(trainedBytes),
+    gradientBytes: take(newGradientBytes > 0 ? 0 : trainedBytes),
+    optimizerBytes: take(states < Infinity ? states * trainedBytes : 0),
+  };
+}

@@ -142,7 +142,7 @@ WORKLOADS = {
     "mem-pool-no-split": (lambda: mem_pool(no_split=True), "", None, None),
     "mem-pool-lends": (lending_pool, "", 1800, None),
     "fraction": (churn, "per_process_memory_fraction:0.01", None, None),
-    "fraction.collect": (churn, "garbage_collection_threshold:0.6,per_process_memory_fraction:0.015", None, None),
+    "fraction-collect": (churn, "garbage_collection_threshold:0.6,per_process_memory_fraction:0.015", None, None),
     "too-large": (too_large, "", None, None),
     "device-full": (device_full, "", None, None),
     "device-full-expandable": (device_full, EXPANDABLE, None, None),

@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { describe, expect, it } from "vitest";
@@ -6,7 +6,7 @@ import { writeSnapshot } from "../../bench/workloads/snapshot.js";
 import { runCli, temporaryFolder } from "../support/cli.js";
 import { countersOf } from "../support/snapshots.js";
 import { standInEnv } from "../support/stand-in/index.js";
-import { tracePath, truthOf } from "../support/traces.js";
+import { edgePath, tracePath, truthOf } from "../support/traces.js";
 import { expectRefusal, inShell } from "./conventions/checks.js";
 
 const replay = (name, ...flags) => runCli(["replay", tracePath(name), ...flags]);
@@ -43,6 +43,41 @@ describe("memtwin replay", () => {
     const over = replay("graphs", "--max-peak", `${peakReservedBytes - 1}`);
     expect(over).toMatchObject({ status: 1, stderr: expect.stringMatching(/over the budget .* by 1 byte/) });
     expect(replay("oom", "--max-peak", "80GiB")).toMatchObject({ status: 1, stderr: expect.stringMatching(/ran out/) });
+  });
+
+  it("holds every device to the budget, and every release that the file fits", () => {
+    const quiet = runCli(["replay", edgePath("oom-on-quiet-device.pickle"), "--max-peak", "100MiB"]);
+    expect(quiet).toMatchObject({ status: 1, stderr: expect.stringMatching(/on device 1, .* ran out of memory/) });
+    const pool = ["replay", edgePath("pool-retries.snapshot.json"), "--capacity", "200MiB", "--max-peak", "200MiB"];
+    expect([runCli(pool).status, runCli([...pool, "--torch", "2.14"]).status]).toEqual([1, 0]);
+    expectRefusal(runCli([...pool, "--torch", "latest"]), /--torch: "latest" is not a PyTorch version/);
+  });
+
+  it("gives a row for each rank in a folder, and explains the worst", () => {
+    const folder = temporaryFolder();
+    const ranks = { "rank10.pickle.gz": "graph-pools", "rank2.pickle.gz": "oom", rank3: "graphs" };
+    for (const [file, name] of Object.entries(ranks)) copyFileSync(tracePath(name), join(folder, file));
+    writeFileSync(join(folder, "train.log"), "step 1\n");
+    const { status, stdout } = runCli(["replay", folder]);
+    expect(status).toBe(0);
+    expect(stdout).toMatch(/rank2.pickle.gz +← the worst\n.*rank3\n.*rank10.pickle.gz\n[^]*Memory was fragmented/);
+
+    writeFileSync(join(folder, "rank4.pickle"), readFileSync(edgePath("oom-on-quiet-device.pickle")).subarray(0, 99));
+    const broken = runCli(["replay", folder, "--json", "--max-peak", "80GiB"]);
+    expect(broken).toMatchObject({
+      status: 2,
+      stderr: expect.stringMatching(/rank2.*ran out[^]*rank4.pickle: .*cut off/),
+    });
+    const report = JSON.parse(broken.stdout);
+    expect(report).toMatchObject({ file: join(folder, "rank2.pickle.gz"), ooms: 1 });
+    const peaks = ["oom", "graphs", undefined, "graph-pools"].map((name) => name && truthOf(name).peakReservedBytes);
+    expect(report.ranks.map((rank) => rank.peakReservedBytes)).toEqual(peaks);
+  });
+
+  it("says where to look in a folder that holds no snapshot", () => {
+    const folder = temporaryFolder();
+    mkdirSync(join(folder, "step_10"));
+    expectRefusal(runCli(["replay", folder]), /holds no snapshot.*step_10/);
   });
 
   it("shows the final state of a snapshot with no history, and how to record one", () => {

@@ -2,52 +2,7 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { replaySnapshot } from "../../src/index.js";
 import { countersOf, MIB, snapshotFrom, sum, warningKinds } from "../support/snapshots.js";
-import { seeded } from "./boundaries.js";
-import { NaiveTorchAllocator } from "./models/naive-torch-allocator.js";
-
-const size = fc.oneof(
-  fc.integer({ min: 1, max: 2 * MIB }),
-  fc.nat(90 * 1024).map((kib) => 1 + kib * 1024),
-  // Repeated sizes make ties, and these lie on the policy's edges.
-  fc
-    .tuple(fc.constantFrom(0.5, 1, 2, 10, 19, 20, 32, 52), fc.constantFrom(0, 0, 0, -512, 1))
-    .map(([mib, more]) => mib * MIB + more),
-);
-const program = fc.array(
-  fc.oneof(
-    { weight: 20, arbitrary: fc.record({ allocate: size, stream: fc.constantFrom(0, 0, 7) }) },
-    { weight: 1, arbitrary: fc.record({ allocate: size, stream: fc.constant(7), pool: fc.constant(1) }) },
-    { weight: 17, arbitrary: fc.record({ free: fc.nat(), usedElsewhere: fc.constantFrom(false, false, true) }) },
-    { weight: 3, arbitrary: fc.record({ complete: fc.nat() }) },
-    { weight: 1, arbitrary: fc.constant({ emptyCache: true }) },
-  ),
-  { minLength: 1, maxLength: 200, size: "max" },
-);
-const unlimited = {
-  maxSplit: fc.constantFrom(Infinity, Infinity, 32 * MIB),
-  divisions: fc.constantFrom(0, 0, 4),
-  expandable: fc.constantFrom(false, false, true),
-};
-const limited = { ...unlimited, limit: fc.constantFrom(200 * MIB, 400 * MIB), threshold: fc.constantFrom(0, 0, 0.6) };
-
-function record(steps, conditions, { withStacks = true } = {}) {
-  let state = 1;
-  const torch = new NaiveTorchAllocator(conditions, (count) => (state = (state * 48271) % 0x7fffffff) % count);
-  const nth = (pending, index) => {
-    const blocks = torch.blocks
-      .filter((block) => block.pending === pending)
-      .sort((a, b) => a.requested - b.requested || a.number - b.number);
-    return blocks[index % blocks.length];
-  };
-  for (const [line, step] of [{ allocate: 1, stream: 0 }, ...steps].entries()) {
-    if (withStacks) torch.frames = [{ filename: "program.py", name: "main", line }];
-    if (step.allocate) Object.assign(torch.allocate(step.allocate, step.stream, step.pool) ?? {}, { number: line });
-    else if (step.emptyCache) torch.emptyCache();
-    else if (step.free !== undefined && nth(false, step.free)) torch.free(nth(false, step.free), step.usedElsewhere);
-    else if (step.complete !== undefined && nth(true, step.complete)) torch.complete(nth(true, step.complete));
-  }
-  return torch;
-}
+import { check, limited, program, record, size, unlimited } from "./torch-programs.js";
 
 function expectExact(report, torch) {
   expect(countersOf(report)).toEqual(torch.counters);
@@ -55,8 +10,6 @@ function expectExact(report, torch) {
   expect(warningKinds(report)).not.toContain("unmatched");
   expect(sum(Object.values(report.reservedAtPeak))).toBe(report.peakReservedBytes);
 }
-
-const check = (runs, ...property) => fc.assert(fc.asyncProperty(...property), seeded(runs));
 
 describe("the caching allocator's model, beside a naive one", () => {
   it("matches every address and counter, under either order of ties", () =>
@@ -86,6 +39,31 @@ describe("the caching allocator's model, beside a naive one", () => {
     const torch = record([{ allocate: 30 * MIB, stream: 0 }, { free: 1 }, ...captured], { limit: 140 * MIB });
     expect(torch.counters).toMatchObject({ retries: 0, ooms: 1 });
     expectExact(replaySnapshot(await snapshotFrom(torch.snapshot()), { capacity: 140 * MIB }).report, torch);
+  });
+
+  it("finds a MemPool's options from what it did, in a new release and in an old one", async () => {
+    const request = fc.record({ allocate: size, pool: fc.constantFrom(0, 0, 1) });
+    const steps = fc.array(
+      fc.oneof(
+        request.map((step) => ({ ...step, stream: 0, line: step.pool })),
+        fc.record({ free: fc.nat() }),
+      ),
+      { maxLength: 80, size: "max" },
+    );
+    const options = fc.record({ noSplit: fc.boolean(), lends: fc.boolean() });
+    let loans = 0;
+    await check(150, steps, options, fc.boolean(), async (steps, options, newest) => {
+      // Both lines succeed once, which shows the pool that each asks.
+      const start = [0, 1].map((pool) => ({ allocate: 1, stream: 0, pool, line: pool }));
+      const torch = record([...start, ...steps], { limit: 200 * MIB, memPools: { 1: options }, newest });
+      const asked = { capacity: 200 * MIB, torch: newest ? "2.14" : "2.11" };
+      const { report } = replaySnapshot(await snapshotFrom(torch.snapshot()), asked);
+      const { allocations, ...figures } = torch.counters;
+      expect(report.matchedPlacements).toBe(allocations);
+      expect([report, ...report.alternatives]).toContainEqual(expect.objectContaining(figures));
+      loans += torch.loans;
+    });
+    expect(loans).toBeGreaterThan(10);
   });
 
   it("matches a history that starts at any event", () =>

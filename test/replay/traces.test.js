@@ -33,11 +33,24 @@ describe("a trace recorded by PyTorch", () => {
     expectExact(replaySnapshot(await readTrace(name)).report, truthOf(name));
   });
 
-  it.each([...LIMITED, "device-full", "too-large", "graph-deleted"])("%s does so without its stacks", async (name) => {
-    const snapshot = await readTrace(name);
-    snapshot.devices[0].events.stack.fill(-1);
-    expectExact(replaySnapshot(snapshot, { capacity: truthOf(name).capacity ?? undefined }).report, truthOf(name));
-  });
+  // Only its stack tells a borrowed block from one that was asked of the pool.
+  it.each([...LIMITED.filter((name) => name !== "mem-pool-lends"), "device-full", "too-large", "graph-deleted"])(
+    "%s does so without its stacks",
+    async (name) => {
+      const snapshot = await readTrace(name);
+      snapshot.devices[0].events.stack.fill(-1);
+      expectExact(replaySnapshot(snapshot, { capacity: truthOf(name).capacity ?? undefined }).report, truthOf(name));
+    },
+  );
+
+  it.each(["fraction", "fraction-collect"])(
+    "%s does so given its card, of which its settings take a share",
+    async (name) => {
+      const { report } = replaySnapshot(await readTrace(name), { card: truthOf(name).cardBytes });
+      expectExact(report, truthOf(name));
+      expect(report.warnings).toEqual([]);
+    },
+  );
 
   it.each(LATE)("%s, which starts mid-run, has the right peak and every address", async (name) => {
     const { report } = replaySnapshot(await readTrace(name));

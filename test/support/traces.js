@@ -11,3 +11,7 @@ export const readTrace = (name) => readSnapshot(readFileSync(tracePath(name)));
 
 /** The run's settings and limit, and PyTorch's own counters. */
 export const truthOf = (name) => JSON.parse(readFileSync(`${FOLDER}${name}.json`, "utf8"));
+
+/** Small snapshots that each show one thing. Those in JSON are from PyTorch 2.14's allocator, over a stand-in runtime. */
+export const edgePath = (file) => `${FOLDER}../pytorch-edges/${file}`;
+export const readEdge = (file) => readSnapshot(readFileSync(edgePath(file)));

@@ -17,15 +17,38 @@ export class NaiveTorchAllocator {
     retries: 0,
     ooms: 0,
   };
+  loans = 0;
   #searches = 0;
   #made = 0;
 
-  /** `pickSlot` scatters the driver's addresses, which are not monotonic on a real one either. */
+  /**
+   * `pickSlot` scatters the driver's addresses, which are not monotonic on a real one either. `memPools` has the options of
+   * the pools that are no graph's, and `newest` makes it PyTorch 2.14, which names pools in events and retries in a MemPool.
+   */
   constructor(
-    { maxSplit = Infinity, divisions = 0, expandable = false, threshold = 0, limit = Infinity, byAge = false },
+    {
+      maxSplit = Infinity,
+      divisions = 0,
+      expandable = false,
+      threshold = 0,
+      limit = Infinity,
+      byAge = false,
+      memPools = {},
+      newest = false,
+    },
     pickSlot,
   ) {
-    Object.assign(this, { maxSplit, divisions, expandable, threshold, limit, byAge, pickSlot });
+    Object.assign(this, {
+      maxSplit,
+      divisions,
+      expandable,
+      threshold,
+      limit,
+      byAge: byAge || newest,
+      memPools,
+      newest,
+      pickSlot,
+    });
   }
 
   get reserved() {
@@ -59,8 +82,13 @@ export class NaiveTorchAllocator {
     });
   }
 
-  #record(action, addr, size, stream) {
-    this.events.push({ action, addr, size, stream, frames: this.frames ?? [] });
+  #poolId(pool) {
+    return this.memPools[pool] ? [0, pool] : [pool, 0];
+  }
+
+  #record(action, addr, size, { stream, pool }, more) {
+    const named = this.newest ? { pool_id: this.#poolId(pool) } : {};
+    this.events.push({ action, addr, size, stream, frames: this.frames ?? [], ...named, ...more });
   }
 
   #round(size) {
@@ -95,7 +123,7 @@ export class NaiveTorchAllocator {
     if (this.reserved + wanted > this.limit) return undefined;
     if (!this.expandable) {
       const segment = this.#newSegment(key, { size: wanted });
-      this.#record("segment_alloc", segment.address, wanted, key.stream);
+      this.#record("segment_alloc", segment.address, wanted, key);
       return this.#gaps(segment)[0];
     }
     const segment = own()[0] ?? this.#newSegment(key, { pages: new Set() });
@@ -111,14 +139,14 @@ export class NaiveTorchAllocator {
     );
     const missing = pagesOf(address, address + size).filter((at) => !segment.pages.has(at));
     for (const [from, to] of this.#mapped({ type: key.type, pages: missing }))
-      this.#record("segment_map", from, to - from, key.stream);
+      this.#record("segment_map", from, to - from, key);
     for (const at of missing) segment.pages.add(at);
     return this.#gaps(segment).find((gap) => gap.address === address);
   }
 
   #drop(segment) {
     this.segments.splice(this.segments.indexOf(segment), 1);
-    if (!segment.pages) this.#record("segment_free", segment.address, segment.size, segment.stream);
+    if (!segment.pages) this.#record("segment_free", segment.address, segment.size, segment);
   }
 
   #collect() {
@@ -157,27 +185,32 @@ export class NaiveTorchAllocator {
     let gap = this.#find(own(), size);
     if (!gap && this.threshold > 0) this.#collect();
     gap ??= this.#grow(key, own, size);
+    if (!gap && !pool && !this.expandable) {
+      const lent = (each) => this.memPools[each.pool]?.lends && each.stream === stream && each.type === key.type;
+      gap = this.#find(this.segments.filter(lent), size);
+      this.loans += Number(gap !== undefined);
+    }
     if (!gap && this.#dropOversize(own(), size)) gap = this.#grow(key, own, size);
-    if (!gap && !pool) {
+    if (!gap && (!pool || (this.newest && this.memPools[pool]))) {
       this.emptyCache();
       this.counters.retries++;
       gap = this.#grow(key, own, size);
     }
     if (!gap) {
       this.counters.ooms++;
-      this.events.push({ action: "oom", size, stream, device_free: 2 ** 36, frames: this.frames ?? [] });
+      this.#record("oom", undefined, size, key, { device_free: 2 ** 36 });
       return undefined;
     }
     const splits = key.type === "small" || this.expandable || (gap.size - size > MIB && size < this.maxSplit);
     const block = {
       segment: gap.segment,
       address: gap.address,
-      size: splits ? size : gap.size,
+      size: splits && !this.memPools[gap.segment.pool]?.noSplit ? size : gap.size,
       requested,
       pending: false,
     };
     gap.segment.blocks.push(block);
-    this.#record("alloc", block.address, requested, stream);
+    this.#record("alloc", block.address, requested, gap.segment);
     const { counters, blocks } = this;
     counters.allocations++;
     counters.peakRequestedBytes = Math.max(
@@ -194,7 +227,7 @@ export class NaiveTorchAllocator {
 
   free(block, usedElsewhere = false) {
     block.pending = true;
-    this.#record("free_requested", block.address, block.requested, block.segment.stream);
+    this.#record("free_requested", block.address, block.requested, block.segment);
     if (!usedElsewhere) this.complete(block);
   }
 
@@ -202,7 +235,7 @@ export class NaiveTorchAllocator {
     const { segment } = block;
     segment.blocks.splice(segment.blocks.indexOf(block), 1);
     segment.idleSince = this.#searches;
-    this.#record("free_completed", block.address, block.requested, segment.stream);
+    this.#record("free_completed", block.address, block.requested, segment);
   }
 
   emptyCache() {
@@ -212,7 +245,7 @@ export class NaiveTorchAllocator {
       const page = PAGE_BYTES[segment.type];
       for (const { address, size } of segment.pages ? this.#gaps(segment) : []) {
         const idle = [...segment.pages].filter((at) => at >= address && at + page <= address + size);
-        if (idle.length > 0) this.#record("segment_unmap", Math.min(...idle), idle.length * page, segment.stream);
+        if (idle.length > 0) this.#record("segment_unmap", Math.min(...idle), idle.length * page, segment);
         for (const at of idle) segment.pages.delete(at);
       }
       if (segment.blocks.length === 0) this.#drop(segment);
@@ -239,7 +272,7 @@ export class NaiveTorchAllocator {
         total_size: to - from,
         stream: segment.stream,
         segment_type: segment.type,
-        segment_pool_id: [segment.pool, 0],
+        segment_pool_id: this.#poolId(segment.pool),
         is_expandable: Boolean(segment.pages),
         blocks: segment.blocks
           .filter(({ address }) => from <= address && address < to)

@@ -1,4 +1,5 @@
 // Turns the dicts and lists that a snapshot has by the million into handles: events, frames, stacks and pool ids.
+import { clearFields, handleOf, numberOf, setField, stringOf } from "./fields";
 import { EVENT_TAG, FRAME_TAG, handleAt, NONE, NUMBER, numberAt, PAIR_TAG, STACK_TAG } from "./handles";
 import { STRING_TAG, TAG_BITS, TAG_MASK } from "./handles";
 import { known, POOL_KEY, STREAM_KEY } from "./known";
@@ -29,52 +30,22 @@ function isWhole(value: f64, most: f64): bool {
 
 /** A handle for the dict with these keys and values, or 0 if it is none of ours. */
 export function foldDict(from: u32, to: u32): i32 {
-  let address: f64 = NaN;
-  let bytes: f64 = NaN;
-  let stream: f64 = 0;
-  let line: f64 = 0;
-  let time: f64 = NaN;
-  let device: f64 = 0;
-  let action = 0;
-  let frames = 0;
-  let pool = 0;
-  let file = 0;
-  let name = 0;
-  let stage = 0;
-  for (let at = from; at < to; at += 2) {
-    const key = handleAt(at);
-    if (key > word(Key.stage)) continue;
-    const value = handleAt(at + 1);
-    if (value == NUMBER) {
-      if (key == word(Key.addr) || key == word(Key.device_free)) address = numberAt(at + 1);
-      else if (key == word(Key.size)) bytes = numberAt(at + 1);
-      else if (key == word(Key.stream)) stream = numberAt(at + 1);
-      else if (key == word(Key.time_us)) time = numberAt(at + 1);
-      else if (key == word(Key.line)) line = numberAt(at + 1);
-      else if (key == word(Key.device)) device = numberAt(at + 1);
-    } else if (key == word(Key.frames)) frames = value;
-    else if (key == word(Key.pool_id)) pool = value;
-    else if ((value & TAG_MASK) != STRING_TAG) continue;
-    else if (key == word(Key.action)) action = value;
-    else if (key == word(Key.filename)) file = value;
-    else if (key == word(Key.name)) name = value;
-    else if (key == word(Key.stage)) stage = value;
-  }
-  if (action) {
+  clearFields();
+  for (let at = from; at < to; at += 2) setField(handleAt(at), handleAt(at + 1), numberAt(at + 1));
+  if (stringOf(Key.action)) {
     if (rows == 0) noteKeys(from, to);
-    store<f64>((rows % BATCH_ROWS) << 3, time, TIME_COLUMN);
-    const code = action > word(Action.oom) ? Action.other : action >> TAG_BITS;
-    if (code == Action.other) takeOtherAction(action);
-    return addEvent(code, address, bytes, stream, frames, pool);
+    return foldEvent();
   }
-  if (stage && name) {
-    takeMark(name, stage, device, time);
+  const name = stringOf(Key.name);
+  if (name && stringOf(Key.stage)) {
+    takeMark(name, stringOf(Key.stage), numberOf(Key.device, 0), numberOf(Key.time_us, NaN));
     return NONE;
   }
+  const file = stringOf(Key.filename);
   if (!file) return 0;
   // One store, since the key is loaded as one word straight away.
   store<u64>(SCRATCH, (<u64>file) | ((<u64>(name ? name : word(EMPTY_STRING))) << 32));
-  store<u64>(SCRATCH, <u32>(<i32>line), 8);
+  store<u64>(SCRATCH, <u32>(<i32>numberOf(Key.line, 0)), 8);
   return known(FRAME_TAG, SCRATCH, 12);
 }
 
@@ -87,8 +58,17 @@ export function foldList(from: u32, to: u32): i32 {
   return from < to ? known(STACK_TAG, HANDLES + (from << 2), (to - from) << 2) : 0;
 }
 
-function addEvent(action: i32, address: f64, bytes: f64, stream: f64, frames: i32, pool: i32): i32 {
+/** Makes an event of the fields. */
+export function foldEvent(): i32 {
+  const name = handleOf(Key.action);
+  const action = name > word(Action.oom) ? Action.other : name >> TAG_BITS;
+  const stream = numberOf(Key.stream, 0);
+  const frames = handleOf(Key.frames);
+  const pool = handleOf(Key.pool_id);
+  let address = numberOf(Key.addr, numberOf(Key.device_free, NaN));
+  let bytes = numberOf(Key.size, NaN);
   if (action == Action.other) {
+    takeOtherAction(name);
     address = bytes = 0;
   } else if (action == Action.oom) {
     // A request that failed can be of any size, and some files do not say what was free.
@@ -102,6 +82,7 @@ function addEvent(action: i32, address: f64, bytes: f64, stream: f64, frames: i3
   store<u8>(row, action, ACTION_COLUMN);
   store<f64>(row << 3, address, ADDRESS_COLUMN);
   store<f64>(row << 3, bytes, BYTES_COLUMN);
+  store<f64>(row << 3, numberOf(Key.time_us, NaN), TIME_COLUMN);
   store<i32>(row << 2, (frames & TAG_MASK) == STACK_TAG ? frames >> TAG_BITS : -1, STACK_COLUMN);
   store<f64>(SCRATCH, stream);
   store<u16>(row << 1, stream == 0 ? 0 : known(STREAM_KEY, SCRATCH, 8), STREAM_COLUMN);

@@ -1,6 +1,6 @@
 // One instance reads one snapshot. The memo comes last, so that it grows in place:
 //
-//   | state | marks | handles | numbers | input window | batch of events | known slots | known keys | memo ...
+//   | state | fields | marks | handles | numbers | input window | batch of events | known slots | known keys | memo ...
 
 export const MAX_DEPTH: u32 = 64;
 export const MAX_STACK_VALUES: u32 = 1 << 20;
@@ -14,7 +14,10 @@ export const KNOWN_KEY_BYTES: u32 = 8 * MAX_STACK_VALUES;
 export const STATE: u32 = 1024;
 /** Room to put a short key together. */
 export const SCRATCH: u32 = STATE + 16;
-export const MARKS: u32 = SCRATCH + 48;
+/** A handle and a number for each of up to 32 words. */
+export const FIELD_HANDLES: u32 = SCRATCH + 48;
+export const FIELD_NUMBERS: u32 = FIELD_HANDLES + 4 * 32;
+export const MARKS: u32 = FIELD_NUMBERS + 8 * 32;
 export const HANDLES: u32 = MARKS + 4 * MAX_DEPTH;
 export const NUMBERS: u32 = HANDLES + 4 * MAX_STACK_VALUES;
 export const WINDOW: u32 = NUMBERS + 8 * MAX_STACK_VALUES;

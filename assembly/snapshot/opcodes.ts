@@ -2,8 +2,12 @@ import { foldDict, foldList } from "./fold";
 import { EMPTY_DICT, EMPTY_LIST, handleAt, NUMBER, numberAt, put, STRING_TAG } from "./handles";
 import { known } from "./known";
 import { HANDLES, MARKS, MAX_DEPTH, MAX_STACK_VALUES, MEMO, NUMBERS, STATE, WINDOW } from "./layout";
+import { DICT_START, plainEvent } from "./plain-event";
 
 export const NOT_MEMOIZED: f64 = -1;
+
+/** After a dict that is no plain event, so many are not tried as one, since they are most likely alike. */
+const PAUSE_DICTS = 32;
 
 /** Gives a container its folded handle, in the memo too. */
 function replace(index: u32, handle: i32): void {
@@ -20,6 +24,7 @@ export function commonOpcodes(at: u32, end: u32, memoRoom: u32): u32 {
   let size = load<u32>(STATE);
   let depth = load<u32>(STATE, 4);
   let memoSize = load<u32>(STATE, 8);
+  let pause = 0;
   while (at < end && size < MAX_STACK_VALUES) {
     const opcode = <u32>load<u8>(at, WINDOW);
     const operand = load<u32>(at, WINDOW + 1);
@@ -59,8 +64,17 @@ export function commonOpcodes(at: u32, end: u32, memoRoom: u32): u32 {
       put(size++, NUMBER, <i32>(operand & 0xff));
       at += 2;
     } else if (opcode == 0x7d || opcode == 0x5d) {
-      put(size++, opcode == 0x7d ? EMPTY_DICT : EMPTY_LIST, NOT_MEMOIZED);
-      at += 1;
+      const mayBePlain = (load<u32>(at, WINDOW) & 0xffffff) == DICT_START && depth < MAX_DEPTH && --pause < 0;
+      const next = mayBePlain ? plainEvent(at, end, memoSize, memoRoom) : 0;
+      if (mayBePlain) pause = next ? 0 : PAUSE_DICTS;
+      if (next) {
+        put(size++, load<i32>(memoSize << 2, MEMO), <i32>memoSize);
+        memoSize = load<u32>(STATE, 8);
+        at = next;
+      } else {
+        put(size++, opcode == 0x7d ? EMPTY_DICT : EMPTY_LIST, NOT_MEMOIZED);
+        at += 1;
+      }
     } else if (opcode == 0x28) {
       // MARK
       if (depth == MAX_DEPTH) break;

@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { describe, expect, it } from "vitest";
@@ -49,6 +50,25 @@ describe("reading a snapshot", () => {
     const expected = await readSnapshot(fixture("protocol-4.pickle"));
     for (const chunkBytes of [1, 7, 64, bytes.length])
       expect(await readSnapshot(inChunks(bytes, chunkBytes))).toEqual(expected);
+  });
+
+  it("gives the same for a pickle of events with no stacks as for their JSON, wherever a chunk ends", async () => {
+    const write = `
+import json, pickle, sys
+events = [
+    {"action": ["alloc", "free_requested", "oom", "snapshot"][n % 4], "addr": n * 512 ** (n % 5), "size": 7 ** (n % 13),
+     "stream": n % 3, "time_us": 2 ** 50 + n, "compile_context": "N/A" + str(n % 2), "pool_id": (n % 2, n % 260),
+     **({"frames": []} if n % 500 == 0 else {})}
+    for n in range(3000)
+]
+marks = [{"stage": stage, "name": "a", "time_us": 2 ** 50 + n} for stage, n in [("START", 70), ("END", 2900)]]
+snapshot = {"segments": [], "device_traces": [events, events[100:110]], "external_annotations": marks}
+sys.stdout.buffer.write(pickle.dumps(snapshot, 4) if sys.argv[1] == "pickle" else json.dumps(snapshot).encode())`;
+    const [pickle, text] = ["pickle", "json"].map((format) => execFileSync("python3", ["-c", write, format]));
+    const expected = await readSnapshot(text);
+    expect(expected.devices[0].annotations).toEqual([{ name: "a", startEvent: 70, endEvent: 2901 }]);
+    for (const chunkBytes of [61, 5003, pickle.length])
+      expect(await readSnapshot(inChunks(pickle, chunkBytes))).toEqual(expected);
   });
 
   it("reports progress up to the file's size", async () => {

@@ -96,7 +96,14 @@ describe("shrinking", () => {
     expect(progress.at(-1)).toEqual({ tries: progress.length, ops: failure.ops.length });
   });
 
-  test("a long case that is no loop is repeated by its run", () => {
+  test.each([
+    ["the deepest", { maxOps: 2000, runs: 1 }, "index: 0, count: 1"],
+    [
+      "one before the deepest",
+      { maxOps: 5000, runs: 30, workloads: ["swarm"], shard: { index: 19, count: 20 } },
+      "index: 19, count: 30",
+    ],
+  ])("a long case that is no loop is repeated by its run, which is %s", (_which, depth, shard) => {
     class Varied extends FreeList {
       seen = new Set();
       take(bytes) {
@@ -105,10 +112,8 @@ describe("shrinking", () => {
       }
     }
     const make = (capacity) => new Varied(capacity);
-    const failure = failureOf(() =>
-      checkAllocator(make, { ...BASE, maxOps: 2000, maxBatch: 1, runs: 1, timeMs: 1500 }),
-    );
-    expect(failure.test).toMatch(/checkAllocator\(make, \{[^]*shard: \{ index: 0, count: 1 \}/);
+    const failure = failureOf(() => checkAllocator(make, { ...BASE, ...depth, maxBatch: 1, timeMs: 1500 }));
+    expect(failure.test).toContain(`shard: { ${shard} }`);
     expect(failureOf(() => runPasted(failure.test.replace("seed:", "timeMs: 1500, seed:"), make)).message).toBe(
       failure.message,
     );

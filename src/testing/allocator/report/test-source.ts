@@ -1,5 +1,6 @@
 import { contractIn } from "../options.js";
 import { opsBeforeRefill, type Outcome } from "../runner.js";
+import { DEFAULT_RUNS } from "../search/schedule.js";
 import { indexOfBlock } from "../steps.js";
 import type { AllocatorOp, AllocatorOptions } from "../types.js";
 import { fieldsOf, foldOps, type Loop, MOST_SPELT_OPS } from "./folding.js";
@@ -61,8 +62,10 @@ export function testSourceOf(outcome: Outcome, { options, awaits, runIndex }: Or
   const loops = foldOps(ops, MOST_PLAIN_OPS);
   if (!loops && ops.length > MOST_SPELT_OPS && runIndex !== undefined) {
     const search = Object.fromEntries(SEARCH_KEYS.map((key) => [key, options[key]]));
-    const settings = { ...contractIn(options), ...search, seed, runs: runIndex + 1 };
-    const shard = `shard: { index: ${runIndex}, count: ${runIndex + 1} }, // The one run that failed.`;
+    // With fewer runs than the search had, this one might become its deepest, and so another.
+    const runs = Math.max(runIndex + 1, Math.min(options.runs ?? DEFAULT_RUNS, DEFAULT_RUNS));
+    const settings = { ...contractIn(options), ...search, seed, runs };
+    const shard = `shard: { index: ${runIndex}, count: ${runs} }, // The one run that failed.`;
     const trace = options.trace === undefined ? [] : ["trace, // The same as before."];
     return sourceOf("checkAllocator", check, awaits, settings, [shard, ...trace]);
   }

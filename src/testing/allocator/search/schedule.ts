@@ -10,7 +10,7 @@ import { withFeatures } from "./features.js";
 import { lifetimesOf } from "./trace.js";
 import { FOUR_GIB, scriptArbitrary } from "./workloads.js";
 
-const DEFAULT_RUNS = 500;
+export const DEFAULT_RUNS = 500;
 /** Enough for 65,536 requests and their frees, at which a counter of 16 bits wraps. */
 const DEEPEST: Depth = { ops: 150_000, liveBlocks: 10_000, batch: 64 };
 const DEEP: Depth = { ops: 2000, liveBlocks: 300, batch: 64 };

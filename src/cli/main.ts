@@ -18,6 +18,7 @@ const COMMANDS = [
   "shrink",
   "replay",
   "advise",
+  "compare",
   "layout",
   "score",
   "pack",

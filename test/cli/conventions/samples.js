@@ -20,10 +20,10 @@ const checkpoint = () => safetensorsFile({ [HOSTILE]: entry("F32", [1], 0, 4) },
 
 const lifetimes = () => `id,lower,upper,size,"${HOSTILE}"\n"${HOSTILE}",0,2,512,unused\n`;
 
-function snapshot() {
+function snapshot(bytes = 512) {
   const frames = [{ filename: HOSTILE, name: HOSTILE, line: 1 }];
   const event = (action, size) => ({ action, addr: 2 ** 21, size, stream: 0, frames });
-  const allocation = ["alloc", "free_requested", "free_completed"].map((action) => event(action, 512));
+  const allocation = ["alloc", "free_requested", "free_completed"].map((action) => event(action, bytes));
   const trace = [event("segment_alloc", 2 ** 21), ...allocation, event("segment_free", 2 ** 21)];
   return JSON.stringify({ segments: [], device_traces: [trace] });
 }
@@ -31,7 +31,8 @@ function snapshot() {
 /**
  * `contents` is its file, `flags` its other arguments and `status` its exit code. `json` has fields of its JSON;
  * `sizes` and `outputs` are the flags that take a size or write a file; `gpu` has the flags that make it need one.
- * `written` is some text in the file that it writes, "memtwin" by default.
+ * `written` is some text in the file that it writes, "memtwin" by default. A command that reads two files has
+ * `files` in place of `contents`, and tests of its own for bad ones.
  */
 export const SAMPLES = {
   run: {
@@ -61,6 +62,14 @@ export const SAMPLES = {
     outputs: ["--to-plan"],
   },
   advise: { contents: snapshot, status: 0, json: ["options"], showsNoName: true, colours: true },
+  compare: {
+    files: { first: () => snapshot(512), second: () => snapshot(1024) },
+    flags: ["--batches", "2,4", "--to", "8"],
+    status: 0,
+    json: ["sites", "predicted", "largestBatch"],
+    colours: true,
+    sizes: ["--capacity"],
+  },
   diff: {
     contents: racingPlan,
     status: 1,
@@ -93,6 +102,10 @@ export const SAMPLES = {
 export function scene(name, { fileName = "sample", contents = SAMPLES[name].contents?.(), env } = {}) {
   const cwd = temporaryFolder();
   if (contents !== undefined) writeFileSync(join(cwd, fileName), contents);
-  const args = [name, ...(contents === undefined ? [] : [fileName]), ...(SAMPLES[name].flags ?? [])];
+  const files = Object.entries(SAMPLES[name].files ?? {}).map(([which, contentsOf]) => {
+    writeFileSync(join(cwd, `${fileName} ${which}`), contentsOf());
+    return `${fileName} ${which}`;
+  });
+  const args = [name, ...(contents === undefined ? files : [fileName]), ...(SAMPLES[name].flags ?? [])];
   return { args, options: { cwd, env: { MEMTWIN_CUDA_LIBRARY: SAMPLES[name].gpu && buildStandIn(), ...env } } };
 }

@@ -2,8 +2,8 @@ import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { replaySnapshot } from "../../src/index.js";
 import { compareSnapshots } from "../../src/pytorch/compare/compare.js";
-import { MIB, warningKinds } from "../support/snapshots.js";
-import { BATCHES_FOLDER, fixture, lastPart, record, training, withoutStacks } from "./programs.js";
+import { MIB, snapshotFrom, warningKinds } from "../support/snapshots.js";
+import { BATCHES_FOLDER, fixture, lastPart, record, recordingOf, training, withoutStacks } from "./programs.js";
 
 const TO_24 = { batches: [2, 4], to: 24 };
 const truthOf = (model) => JSON.parse(readFileSync(`${BATCHES_FOLDER}/${model}.batch24.json`, "utf8"));
@@ -140,6 +140,18 @@ describe("made-up programs", () => {
     expect(error).toBe(0);
   });
 
+  test("what a profiler's trace keeps from before it is taken as fixed", async () => {
+    const withEarlier = async (batch, bytes) => {
+      const program = training({ activation: linear(batch) });
+      const recording = recordingOf((calls) => [calls.take(bytes), program(calls)]);
+      recording.device_traces[0].splice(0, 2);
+      return { ...(await snapshotFrom(recording)), fromProfiler: true };
+    };
+    const runs = [await withEarlier(2, 400 * MIB), await withEarlier(4, 403 * MIB)];
+    const { report } = replaySnapshot(await withEarlier(24, 403 * MIB));
+    expect(compareSnapshots(...runs, TO_24).predicted.peakRequestedBytes).toBe(report.peakRequestedBytes);
+  });
+
   test("a large block with no counterpart makes it unsure", async () => {
     const extra = ({ take, free }) => free(take(20 * MIB + 1, "m.py:12 workspace"));
     const { comparison, kinds } = await predict((batch) => ({
@@ -193,6 +205,7 @@ describe("what was given wrong is named", () => {
     [{ batches: [2, 4], to: 2.5 }, /"to" must be a whole number/],
     [{ batches: [2, 4], to: 2 ** 50 }, /over the limit of 1 PiB/],
     [{ batches: [2, 4], capacity: 2 ** 52 }, /over the limit of 1 PiB/],
+    [{ batches: [2, 4], torch: "new" }, /not a PyTorch version/],
     [{ to: 24 }, /"to" goes with/],
     [{ batch: [2, 4] }, /no option "batch"/],
     [{ device: 3 }, /^A: .*device 3/],

@@ -3,11 +3,11 @@ import { InputError, quote } from "../../core/support/index.js";
 import { compareSnapshots } from "../../pytorch/compare/compare.js";
 import { checkCompareOptions, type CompareOptions } from "../../pytorch/compare/options.js";
 import { readRun } from "../../pytorch/compare/run.js";
-import { parseAllocatorSettings } from "../../pytorch/model/settings.js";
+
 import type { Snapshot } from "../../pytorch/snapshot.js";
-import { integerOption, parsedOption, sizeOption } from "../options.js";
+import { integerOption, sizeOption } from "../options.js";
 import { comparisonLines } from "../reports/comparison.js";
-import { withSnapshot } from "../snapshot-files.js";
+import { readAndUse } from "../snapshot-files.js";
 import { printJson, printLines, Progress } from "../terminal.js";
 
 function parseBatches(text: string): [number, number] {
@@ -16,17 +16,11 @@ function parseBatches(text: string): [number, number] {
   throw new InputError(`--batches takes the batch of each run, such as 2,4, not ${quote(text)}.`);
 }
 
-const configOption = parsedOption("--config", (text) => {
-  parseAllocatorSettings(text);
-  return text;
-});
-
 async function compare(first: string, second: string, { json, ...options }: CompareOptions & { json?: boolean }) {
   checkCompareOptions(options, (option) => `--${option}`);
   if (first === "-" && second === "-") throw new InputError("Only one of the two can come from standard input.");
   // Each run is replayed as it is read, so that a complaint about it names its file. The comparison reuses that work.
-  const read = (path: string): Promise<Snapshot> =>
-    withSnapshot(path, json, (snapshot) => readRun(snapshot, options).snapshot);
+  const read = (path: string): Promise<Snapshot> => readAndUse(path, (snapshot) => readRun(snapshot, options).snapshot);
   const [a, b] = [await read(first), await read(second)];
   const progress = new Progress();
   const onProgress = (share: number): void => progress.update(() => `predicting: ${Math.floor(100 * share)}%`);
@@ -48,12 +42,13 @@ export const EXAMPLES = `
 export function define(command: Command): void {
   command
     .description("say what changed between two PyTorch runs, or predict from them what batch fits")
-    .argument("<A>", "a PyTorch memory snapshot, as for replay")
+    .argument("<A>", "a PyTorch memory snapshot or profiler trace, as for replay")
     .argument("<B>", "another, of a later version of the program or at another batch")
     .option("--batches <a,b>", "the batch of each run, to predict another from", parseBatches)
     .option("--to <n>", "predict the peaks at this batch", integerOption("--to", 1))
     .option("--capacity <size>", "find the largest batch under this limit on reserved memory", sizeOption("--capacity"))
-    .option("--config <settings>", "predict under these allocator settings (default: the runs' own)", configOption)
+    .option("--config <settings>", "predict under these allocator settings (default: the runs' own)")
+    .option("--torch <version>", "predict for this PyTorch, such as 2.11 (default: what the files show)")
     .option("--device <n>", "the device to compare (default: as for replay)", integerOption("--device"))
     .option("--json", "print the comparison as JSON")
     .action(compare);

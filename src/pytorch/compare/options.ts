@@ -6,7 +6,7 @@ import {
   LimitError,
   requireWhole,
 } from "../../core/support/index.js";
-import { parseAllocatorSettings } from "../model/settings.js";
+import { questionOf } from "../replay/question.js";
 import type { BatchOptions } from "./batches/predict.js";
 import { MOST_BYTES } from "./batches/trials.js";
 
@@ -15,12 +15,12 @@ export interface CompareOptions extends BatchOptions {
   batches?: readonly [number, number];
 }
 
-const NEED_BATCHES = ["to", "capacity", "config"] as const;
+const NEED_BATCHES = ["to", "capacity", "config", "torch"] as const;
 
 /** `nameOf` spells an option as the caller does, such as `--to`. */
 export function checkCompareOptions(options: CompareOptions, nameOf: (option: string) => string): void {
   checkOptions("compareSnapshots", options, ["batches", ...NEED_BATCHES, "device", "onProgress"]);
-  const { batches, to, capacity, config, device } = options;
+  const { batches, to, capacity, config, torch, device } = options;
   if (device !== undefined) requireWhole(nameOf("device"), device);
   if (batches === undefined) {
     const stray = NEED_BATCHES.find((option) => options[option] !== undefined);
@@ -38,7 +38,7 @@ export function checkCompareOptions(options: CompareOptions, nameOf: (option: st
     throw new InputError(`Both batches are ${batches[0]}. A prediction needs runs at two different batches.`);
   }
   if (to !== undefined) requireWhole(nameOf("to"), to, 1);
-  if (config !== undefined) parseAllocatorSettings(config);
+  questionOf({ config, torch });
   if (capacity === undefined) return;
   requireWhole(nameOf("capacity"), capacity);
   if (capacity > MOST_BYTES)

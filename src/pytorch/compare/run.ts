@@ -3,15 +3,17 @@ import { type FinalState, finalStateOf } from "../explain/final-state.js";
 import { recordingWarnings, type ReplayWarning } from "../explain/warnings.js";
 import { selectDevice } from "../devices.js";
 import type { MemoryHistory, Peaks } from "../history.js";
-import { formatAllocatorSettings, parseAllocatorSettings } from "../model/settings.js";
+import { formatAllocatorSettings } from "../model/settings.js";
 import { readRecording } from "../recording/recording.js";
 import { baselineOf, recordedHistory } from "../replay/baseline.js";
-import type { ReplayOptions } from "../replay/replay.js";
+import { questionOf, type ReplayOptions } from "../replay/question.js";
+import { readingsOf } from "../replay/readings.js";
 import { runModel } from "../replay/run.js";
 import { scenarioFor } from "../replay/scenario.js";
+import { formatVersionRange } from "../replay/version-groups.js";
 import { type DeviceTrace, hasHistory, type Snapshot } from "../snapshot.js";
 
-export type ModelOptions = Pick<ReplayOptions, "device" | "config">;
+export type ModelOptions = Pick<ReplayOptions, "device" | "config" | "torch">;
 
 /** One device of one snapshot. */
 export interface Run {
@@ -46,24 +48,28 @@ export function readRun(snapshot: Snapshot, { device }: ModelOptions): Run {
 /** Replays a trace from an empty cache, with another size for each of its blocks, up to its first OOM. */
 export interface Model {
   readonly config: string;
+  /** The releases whose rules it follows, in words. */
+  readonly torch: string;
   /** When each block is requested, in the order of the sizes. */
   readonly startEvent: Int32Array;
   replay(sizes: Float64Array, capacity: number): Trial;
 }
 
-/** `trace` is the run's own, or that with more requests. */
-export function modelOf(run: Run, trace: DeviceTrace, { config }: ModelOptions): Model {
+/** A model for each set of rules that the file's PyTorch may have, the newest first. `trace` may add requests to the run's. */
+export function modelsOf(run: Run, trace: DeviceTrace, options: ModelOptions): Model[] {
   const baseline = baselineOf(run.snapshot, run.trace.device);
   const recording = trace === run.trace ? baseline.recording : readRecording(run.snapshot, trace);
-  const settings = config === undefined ? recording.settings : parseAllocatorSettings(config);
-  return {
+  const { settings = recording.settings, version } = questionOf(options);
+  const readings = readingsOf(baseline, version).filter(({ doubt }) => doubt === undefined || doubt === "version");
+  return readings.map((reading) => ({
     config: formatAllocatorSettings(settings),
+    torch: formatVersionRange(reading.versions),
     startEvent: recording.requests.startEvent,
     replay(sizes, capacity) {
       const resized = { ...recording, requests: { ...recording.requests, requestedBytes: sizes } };
-      const scenario = scenarioFor({ ...baseline, recording: resized }, settings, capacity);
-      const { history, retries } = runModel({ ...scenario, firstSegments: undefined }, { mostOoms: 1 });
+      const scenario = scenarioFor({ ...reading, recording: resized }, settings, capacity, { fresh: true });
+      const { history, retries } = runModel(scenario, { mostOoms: 1 });
       return { peaks: history.peaks, retries, fits: history.ooms.length === 0 };
     },
-  };
+  }));
 }

@@ -2,7 +2,7 @@ import { formatSize } from "../../../core/support/index.js";
 import { type ComparisonWarning, percent } from "../warnings.js";
 import { CHECK_TOLERANCE, checkError, pairedShare } from "./choose.js";
 import type { Scaling } from "./scaling.js";
-import { wasCutShort } from "./sides.js";
+import { startsMidRun, wasCutShort } from "./sides.js";
 import { requestedPeakAt } from "./sizes.js";
 
 /** Sizes that are not settled get a warning if they can move the peak by more than this. */
@@ -46,6 +46,12 @@ export function* doubtsAbout(scaling: Scaling, batch: number): Generator<Compari
       `at its peak than ${other.name} did. So the runs differ in more than their batch, such as their steps or a leak, ` +
       `and the prediction is for a run like ${own.name}.`;
     yield { kind: "unlike-runs", message };
+  }
+  if (startsMidRun(own)) {
+    const message =
+      `${own.name} starts mid-run, so its first blocks are packed afresh. That leaves out the fragmentation built up ` +
+      "until then, so reserved bytes are a rougher estimate.";
+    yield { kind: "fresh-start", message };
   }
   const unmatched = 1 - pairedShare(scaling);
   const [ifFixed, ifProportional] = (["fixed", "proportional"] as const).map((guess) =>

@@ -1,12 +1,12 @@
-import { InputError } from "../../../core/support/index.js";
+import { formatSize, InputError } from "../../../core/support/index.js";
 import { HOW_TO_RECORD } from "../../devices.js";
 import type { ModelOptions, Run, TracedRun } from "../run.js";
 import { type ComparisonWarning, RUN_NAMES } from "../warnings.js";
 import { chooseScaling, pairedShare } from "./choose.js";
 import { doubtsAbout } from "./doubts.js";
-import { sidesOf, startsMidRun } from "./sides.js";
+import { sidesOf } from "./sides.js";
 import { requestedPeakAt } from "./sizes.js";
-import { MOST_BYTES, Trials } from "./trials.js";
+import { MOST_BYTES, type Trials, trialsOf } from "./trials.js";
 
 export interface BatchOptions extends ModelOptions {
   /** The batch to predict the peaks at. */
@@ -60,43 +60,54 @@ function traced(run: Run, at: number): TracedRun {
   );
 }
 
+function predictionAt(trials: Trials, batch: number, capacity: number | undefined): BatchPrediction {
+  const { requested, allocated, reserved } = trials.withNoLimit(batch).peaks;
+  const limited = capacity === undefined ? undefined : trials.under(capacity, batch);
+  return {
+    batch,
+    peakRequestedBytes: requested.bytes,
+    peakAllocatedBytes: allocated.bytes,
+    peakReservedBytes: reserved.bytes,
+    fits: limited?.fits ?? null,
+    retries: limited?.retries ?? null,
+  };
+}
+
+function* versionDoubts(
+  [newest, ...older]: Trials[],
+  predicted: BatchPrediction,
+  capacity?: number,
+): Generator<ComparisonWarning> {
+  for (const trials of older) {
+    const { batch, peakReservedBytes, fits } = predictionAt(trials, predicted.batch, capacity);
+    if (peakReservedBytes === predicted.peakReservedBytes && fits === predicted.fits) continue;
+    const verdict = fits === null ? "" : fits ? ", and fits" : ", and does not fit";
+    const message =
+      `The prediction is for PyTorch ${newest.model.torch}, but the runs could be from ${trials.model.torch}, where ` +
+      `batch ${batch} reserves ${formatSize(peakReservedBytes)}${verdict}. Give the version (--torch) to settle it.`;
+    yield { kind: "ambiguous-version", message };
+  }
+}
+
 export function predictBatches(runs: readonly Run[], batches: readonly number[], options: BatchOptions): BatchAnswers {
   const { to, capacity, onProgress } = options;
   const scaling = chooseScaling(sidesOf(runs.map(traced), batches));
   onProgress?.(0.5);
   const { own } = scaling;
-  const trials = new Trials(scaling, options);
+  const byVersion = trialsOf(scaling, options);
+  const [trials] = byVersion;
   const grows = requestedPeakAt(scaling, MOST_BYTES, "fixed") > 2 * requestedPeakAt(scaling, own.batch);
-
-  function predictionAt(batch: number): BatchPrediction {
-    const { requested, allocated, reserved } = trials.withNoLimit(batch).peaks;
-    const limited = capacity === undefined ? undefined : trials.under(capacity, batch);
-    return {
-      batch,
-      peakRequestedBytes: requested.bytes,
-      peakAllocatedBytes: allocated.bytes,
-      peakReservedBytes: reserved.bytes,
-      fits: limited?.fits ?? null,
-      retries: limited?.retries ?? null,
-    };
-  }
-  const asked = to === undefined ? undefined : predictionAt(to);
+  const asked = to === undefined ? undefined : predictionAt(trials, to, capacity);
   const showSearch = (share: number): void => onProgress?.((1 + share) / 2);
   const largestBatch =
     capacity === undefined || !grows ? null : trials.largestUnder(capacity, asked?.fits ? asked.batch : 0, showSearch);
-  const predicted = asked ?? (largestBatch === null ? null : predictionAt(Math.max(largestBatch, 1)));
+  const predicted = asked ?? (largestBatch === null ? null : predictionAt(trials, Math.max(largestBatch, 1), capacity));
   const farthest = Math.max(predicted?.batch ?? own.batch, largestBatch ?? 0);
-  const warnings = [...(grows ? [] : [NO_GROWTH]), ...doubtsAbout(scaling, farthest)];
-  if (startsMidRun(own)) {
-    const message =
-      `${own.name} starts mid-run, so its first blocks are packed afresh. That leaves out the fragmentation built up ` +
-      "until then, and a real run may reserve more.";
-    warnings.push({ kind: "fresh-start", message });
-  }
-  return {
-    basis: { batches, scaled: own.name, config: trials.config, unmatchedShare: 1 - pairedShare(scaling) },
-    predicted,
-    largestBatch,
-    warnings,
-  };
+  const warnings = [
+    ...(grows ? [] : [NO_GROWTH]),
+    ...doubtsAbout(scaling, farthest),
+    ...(predicted ? versionDoubts(byVersion, predicted, capacity) : []),
+  ];
+  const basis = { batches, scaled: own.name, config: trials.model.config, unmatchedShare: 1 - pairedShare(scaling) };
+  return { basis, predicted, largestBatch, warnings };
 }

@@ -2,7 +2,7 @@ import { findCounterparts, NO_COUNTERPART } from "./counterparts.js";
 import { GROWTH, isRegular, SizeJudge } from "./growth.js";
 import { Kinds } from "./kinds.js";
 import { perSampleShares } from "./per-sample.js";
-import { isBrief, type Side, startsMidRun } from "./sides.js";
+import { isBrief, outlasts, type Side, startsMidRun } from "./sides.js";
 
 /** How each block of one run goes with the batch, going by another run. */
 export interface Scaling {
@@ -60,6 +60,23 @@ function dropChanceSquares(own: Side, other: Side, growth: Uint8Array, otherByte
   });
 }
 
+/** A profiler's trace has only the total of what came before it. That is taken to be parameters and the like. */
+function fixEarlierBlocks(
+  { history, snapshot }: Side,
+  growth: Uint8Array,
+  otherBytes: Float64Array,
+  isPaired: Uint8Array,
+): void {
+  const { requestedBytes, startEvent } = history.blocks;
+  requestedBytes.forEach((bytes, id) => {
+    const isMadeUp = snapshot.fromProfiler && startEvent[id] < 0;
+    if (!outlasts(history, id) || (isPaired[id] && !isMadeUp)) return;
+    growth[id] = GROWTH.fixed;
+    otherBytes[id] = bytes;
+    isPaired[id] = 1;
+  });
+}
+
 function factorsOf({ own, other, growth, otherBytes }: Pick<Scaling, "own" | "other" | "growth" | "otherBytes">) {
   const counts = new Map<number, number>();
   let [changed, regular] = [0, 0];
@@ -90,6 +107,7 @@ export function scalingOf(own: Side, other: Side): Scaling {
     paired ? judge.growthOf(ownBytes[id], otherBytes[id]) : GROWTH.unmatched,
   );
   dropChanceSquares(own, other, growth, otherBytes);
+  if (judge.areRounded) fixEarlierBlocks(own, growth, otherBytes, isPaired);
   const shares = perSampleShares(own, other, growth);
   followKin(own, growth, otherBytes);
   for (const [id, share] of shares) {

@@ -1,5 +1,5 @@
 import { formatSize, LimitError } from "../../../core/support/index.js";
-import { type ModelOptions, modelOf, type Trial } from "../run.js";
+import { type Model, type ModelOptions, modelsOf, type Trial } from "../run.js";
 import { bufferBytes } from "./column-sums.js";
 import type { Scaling } from "./scaling.js";
 import { requestedPeakAt, sizesAt } from "./sizes.js";
@@ -10,37 +10,21 @@ export const MOST_BYTES = 2 ** 50;
 
 /** Runs the model of the allocator on what a program would ask for at any batch. */
 export class Trials {
-  readonly config: string;
-  private readonly replay: (batch: number, capacity: number) => Trial;
-
   constructor(
     private readonly scaling: Scaling,
-    options: ModelOptions,
-  ) {
-    const { own } = scaling;
-    const sums = unseenSums(scaling);
-    const { trace, starts } = withBuffers(own.trace, sums);
-    const model = modelOf(own, trace, options);
-    this.config = model.config;
-    this.replay = (batch, capacity) => {
-      const recorded = sizesAt(scaling, batch);
-      let added = 0;
-      const sizes = new Float64Array(model.startEvent.length).map((_bytes, id) =>
-        model.startEvent[id] === starts[added] ? bufferBytes(sums[added++], batch / own.batch) : recorded[id - added],
-      );
-      return model.replay(sizes, capacity);
-    };
-  }
+    readonly model: Model,
+    private readonly sizesFor: (batch: number) => Float64Array,
+  ) {}
 
   withNoLimit(batch: number): Trial {
-    if (requestedPeakAt(this.scaling, batch) <= MOST_BYTES) return this.replay(batch, Infinity);
+    if (requestedPeakAt(this.scaling, batch) <= MOST_BYTES) return this.under(Infinity, batch);
     throw new LimitError(
       `At batch ${batch} the run is over the limit of ${formatSize(MOST_BYTES)} that can be predicted.`,
     );
   }
 
   under(capacity: number, batch: number): Trial {
-    return this.replay(batch, capacity);
+    return this.model.replay(this.sizesFor(batch), capacity);
   }
 
   /**
@@ -59,4 +43,21 @@ export class Trials {
     }
     return low;
   }
+}
+
+/** For each set of rules that the run's PyTorch may have, the newest first. */
+export function trialsOf(scaling: Scaling, options: ModelOptions): Trials[] {
+  const { own } = scaling;
+  const sums = unseenSums(scaling);
+  const { trace, starts } = withBuffers(own.trace, sums);
+  const models = modelsOf(own, trace, options);
+  const { startEvent } = models[0];
+  function sizesFor(batch: number): Float64Array {
+    const recorded = sizesAt(scaling, batch);
+    let added = 0;
+    return new Float64Array(startEvent.length).map((_bytes, id) =>
+      startEvent[id] === starts[added] ? bufferBytes(sums[added++], batch / own.batch) : recorded[id - added],
+    );
+  }
+  return models.map((model) => new Trials(scaling, model, sizesFor));
 }

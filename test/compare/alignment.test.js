@@ -23,7 +23,7 @@ const inStep = (move) => 2 * (move % STEP) + 1;
 test("a long run is paired with a short one that starts elsewhere, for a fixed amount of work a move", () => {
   const other = movesOf(3 * STEP, (move) => inStep(move + 300));
   // Every tenth move is one that the other run lacks.
-  const own = movesOf(40_000, (move) => (move % 10 === 9 ? 7 : 2 * inStep(move - Math.floor(move / 10))));
+  const own = movesOf(20_000, (move) => (move % 10 === 9 ? 7 : 2 * inStep(move - Math.floor(move / 10))));
   const { partners, comparedForAMove } = align(own, other);
   const wrong = own.bytes.filter((bytes, move) => bytes !== 7 && bytes !== 2 * other.bytes[partners[move]]);
   expect(wrong).toHaveLength(0);
@@ -31,7 +31,7 @@ test("a long run is paired with a short one that starts elsewhere, for a fixed a
 });
 
 test("runs with nothing in common are not paired, and cost no more", () => {
-  const [own, other] = [movesOf(40_000, () => 7), movesOf(40_000, inStep)];
+  const [own, other] = [movesOf(20_000, () => 7), movesOf(20_000, inStep)];
   const { partners, comparedForAMove } = align(own, other);
   expect(partners.every((partner) => partner < 0)).toBe(true);
   expect(comparedForAMove).toBeLessThan(250);

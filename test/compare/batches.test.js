@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
+import { readSnapshot } from "../../src/formats/index.js";
 import { replaySnapshot } from "../../src/index.js";
 import { compareSnapshots } from "../../src/pytorch/compare/compare.js";
 import { MIB, snapshotFrom, warningKinds } from "../support/snapshots.js";
@@ -58,6 +59,16 @@ describe("recorded runs at batches 2 and 4 predict PyTorch's counters at 24", ()
     expect(predicted.peakReservedBytes).toBe(report.peakReservedBytes);
     expect(predicted.peakReservedBytes).not.toBe(truthOf("contrastive").peakReservedBytes);
   });
+});
+
+test("where the files fit two releases that differ, it gives both until one is named", async () => {
+  const run = await readSnapshot(readFileSync(`${BATCHES_FOLDER}/equal-blocks.json.gz`));
+  const options = { batches: [2, 4], to: 4, config: "roundup_power2_divisions:4" };
+  const [unknown, older, newer] = [undefined, "2.11", "2.14"].map((torch) =>
+    compareSnapshots(run, run, { ...options, torch }),
+  );
+  expect([older, newer].map(({ predicted }) => predicted.peakReservedBytes / MIB)).toEqual([1168, 1360]);
+  expect([unknown, older].map((each) => warningKinds(each).includes("ambiguous-version"))).toEqual([true, false]);
 });
 
 describe("the largest batch", () => {

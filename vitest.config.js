@@ -6,6 +6,8 @@ const LONG_TESTS = [
   "test/cli/allocator-driver.test.js",
   "test/cli/allocator-faults.test.js",
   "test/cli/fuzz.test.js",
+  "test/compare/alignment.test.js",
+  "test/compare/batches.test.js",
   "test/formats/snapshot/mutations.test.js",
   "test/formats/checkpoint/fuzz.test.js",
   "test/planted/allocators.test.js",

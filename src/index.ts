@@ -54,6 +54,8 @@ export {
   adviseSnapshot,
 } from "./pytorch/advise/advise.js";
 export { callSite } from "./pytorch/call-sites.js";
+export { type ComparedRun, compareSnapshots, type Comparison } from "./pytorch/compare/compare.js";
+export type { CompareOptions } from "./pytorch/compare/options.js";
 export { type FinalState, NoHistoryError } from "./pytorch/explain/final-state.js";
 export type { ReservedBreakdown } from "./pytorch/explain/losses.js";
 export type { OomReport, PinnedSegment } from "./pytorch/explain/out-of-memory.js";

@@ -174,12 +174,12 @@ describe("a long run", () => {
 test("a capacity gives the step at which it is passed", () => {
   const stepsOf = (steps) => run(LOOPS.training, steps, LEAKS["a block"][1]).snapshot();
   const capacity = describeRun(stepsOf(20)).peak.bytes - 1;
-  expect(describeRun(stepsOf(8), capacity).runsOutAtStep).toEqual({ earliest: 20, latest: 20 });
+  expect(describeRun(stepsOf(8), capacity).runsOutAtStep).toBe(20);
   expect(describeRun(stepsOf(8)).runsOutAtStep).toBeNull();
 });
 
 test("a scalar takes a whole block of the capacity", () => {
   const snapshot = run(LOOPS.training, 8, LEAKS["a scalar"][1]).snapshot();
   const { runsOutAtStep } = describeRun(snapshot, describeRun(snapshot).peak.bytes + 100 * 512);
-  expect(runsOutAtStep.latest).toBe(8 + 101);
+  expect(runsOutAtStep).toBe(8 + 101);
 });

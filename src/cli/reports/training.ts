@@ -7,6 +7,8 @@ import { right, table } from "../table.js";
 import { paint } from "../terminal.js";
 import { siteName, sizeColumn } from "./replay-parts.js";
 
+type Report = TrainingReport & { readonly ooms: number };
+
 const SITES_SHOWN = 10;
 const CATEGORIES: Record<keyof Categories, string> = {
   parameterBytes: "parameters and buffers",
@@ -26,7 +28,6 @@ const PHASES: Record<Phase, string> = {
 
 const categoryRow = table("  ", sizeColumn, right(6));
 const growthRow = table("  ", right(18));
-const number = (amount: number): string => amount.toLocaleString("en-US");
 
 function* categoryLines({ categoriesAtPeak: bytes, peakPhase }: TrainingReport): Generator<string> {
   const parts = (Object.keys(CATEGORIES) as (keyof Categories)[]).filter((part) => bytes[part] > 0);
@@ -55,19 +56,15 @@ function* siteLines(sites: readonly Growth[]): Generator<string> {
     yield growthRow(`${formatSize(restBytes)} a step`, `from ${count(rest.length, "other site")}; --json has all`);
 }
 
-function* runsOutLines({ runsOutAtStep, growth }: TrainingReport): Generator<string> {
-  if (!runsOutAtStep) {
-    if (growth.some(({ afterSteps }) => !afterSteps))
-      yield "  Give --capacity to see at which step memory would run out.";
-    return;
-  }
-  const { earliest, latest } = runsOutAtStep;
-  const when =
-    earliest === latest ? `at step ${number(earliest)}` : `between steps ${number(earliest)} and ${number(latest)}`;
-  yield `  At this rate, memory runs out ${when}.`;
+function* runsOutLines({ runsOutAtStep, growth, ooms }: Report): Generator<string> {
+  if (growth.every(({ afterSteps }) => afterSteps)) return;
+  const step = runsOutAtStep?.toLocaleString("en-US");
+  if (step === undefined) yield "  Give --capacity to see at which step memory would run out.";
+  else if (ooms > 0) yield `  Memory runs out in step ${step}.`;
+  else yield `  At this rate, tensors alone fill the capacity in step ${step}. Fragmentation can make it sooner.`;
 }
 
-function* growthLines(report: TrainingReport): Generator<string> {
+function* growthLines(report: Report): Generator<string> {
   const { steps, stepAnnotation, growthVerdict, growth, possibleGrowth } = report;
   yield "";
   if (steps === 0) {
@@ -87,7 +84,7 @@ function* growthLines(report: TrainingReport): Generator<string> {
 }
 
 /** Each section starts with an empty line. */
-export function* trainingLines(report: TrainingReport): Generator<string> {
+export function* trainingLines(report: Report): Generator<string> {
   yield* categoryLines(report);
   yield* growthLines(report);
 }

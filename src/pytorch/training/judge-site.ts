@@ -48,8 +48,9 @@ function bySize({ all: { bytes } }: Levels, { shapesVary }: Circumstances): Judg
   const trend = isHighest ? trendOf(rises, bytes.length) : "steady";
   const areEqual = new Set(rises.slice(-LEAST_RISES).map((at) => gains[at - 1])).size === 1;
   const isSure = trend === "growing" && (rises.length >= TELLING_RISES || (areEqual && !shapesVary));
-  // A few rises after a fall are what changing shapes give.
-  const isChance = since > 0 ? trend !== "growing" || 2 * since > gains.length : shapesVary && rises.length < 2;
+  // A few rises, above all after a fall, are what changing shapes give.
+  const isFew = rises.length < (areEqual ? 2 : LEAST_RISES);
+  const isChance = since > 0 ? trend !== "growing" || 2 * since > gains.length : shapesVary && isFew;
   if (trend === "steady" || (isChance && !isSure)) return STEADY;
   return { trend: isSure ? "growing" : "unclear", bytes: rateOf(bytes, rises), blocks: 0 };
 }

@@ -1,8 +1,8 @@
-import { entryOf } from "../../core/support/index.js";
 import { stackFrames } from "../snapshot.js";
 import { LEAST_TURNS, type Loop } from "./loops.js";
 import type { Patterns } from "./patterns.js";
 import type { Program } from "./program.js";
+import { countSizes } from "./size-counts.js";
 import { isModuleCall, MARK } from "./stack-marks.js";
 
 /** A layer has weights of at least this many sizes. */
@@ -10,6 +10,8 @@ const LAYER_SIZES = 3;
 /** The first layers make workspaces and caches, so their patterns differ. */
 const LEAD_TURNS = 5;
 const LEAST_LAYER_ALLOCATIONS = 12;
+/** A pass over a whole model allocates at least once for this many of its weights. */
+const MOST_WEIGHTS_EACH = 8;
 /** In a step over two layers or more, at least this share of patterns come again one layer later. */
 const LAYERED_SHARE = 0.2;
 
@@ -39,29 +41,30 @@ function isInsideCall(program: Program, { rows }: Patterns, { places, period }: 
   return outer > 0 && outer < depth;
 }
 
+/** Layers that differ, as those of a convolutional network do, still have few patterns among them. */
 function hasLayers(turn: Int32Array): boolean {
   const [latest, byGap] = [new Map<number, number>(), new Int32Array(turn.length)];
   turn.forEach((hash, at) => {
     byGap[at - (latest.get(hash) ?? at)]++;
     latest.set(hash, at);
   });
-  return byGap.some((count, gap) => gap > 1 && count >= LAYERED_SHARE * turn.length);
+  return 2 * latest.size < turn.length || byGap.some((count, gap) => gap > 1 && count >= LAYERED_SHARE * turn.length);
 }
 
-/** The weights come in sets, one for each turn or more, and yet a turn has no loop over layers in it. */
-function hasWeightsForEachTurn({ requests }: Program, { rows, hashes }: Patterns, loop: Loop): boolean {
+/** The weights come in sets, one for each turn or more, and yet a turn is too short for them all, or has no layers. */
+function hasWeightsForEachTurn(program: Program, { rows, hashes }: Patterns, loop: Loop): boolean {
   const { places, period, usualPlace } = loop;
-  if (period < LEAST_LAYER_ALLOCATIONS || hasLayers(hashes.subarray(usualPlace, usualPlace + period))) return false;
-  const { startEvent, freedEvent, requestedBytes } = requests;
-  const [from, to] = [startEvent[rows[places[0]]], startEvent[rows[places[places.length - 1]]]];
-  const counts = new Map<number, { count: number }>();
-  for (let row = 0; row < startEvent.length; row++) {
-    if (startEvent[row] < from && freedEvent[row] > to)
-      entryOf(counts, requestedBytes[row], () => ({ count: 0 })).count++;
-  }
+  if (period < LEAST_LAYER_ALLOCATIONS) return false;
+  const { startEvent, freedEvent, first } = program.requests;
+  const to = startEvent[rows[places[places.length - 1]]];
+  const held = first.filter((row) => freedEvent[row] > to);
+  for (let row = 0; row < rows[places[0]]; row++) if (startEvent[row] >= 0 && freedEvent[row] > to) held.push(row);
+  const counts = countSizes(program, held);
+  if (held.length < MOST_WEIGHTS_EACH * period && hasLayers(hashes.subarray(usualPlace, usualPlace + period)))
+    return false;
   // The turns may be of two passes and a part, which are too few to show as a loop of their own.
   const layers = Math.max(places.length / LEAST_TURNS, LEAST_TURNS);
-  return [...counts.values()].filter(({ count }) => count >= layers).length >= LAYER_SIZES;
+  return [...counts.values()].filter((count) => count >= layers).length >= LAYER_SIZES;
 }
 
 /** Whether a loop with none around it goes over the layers of one forward pass, as in a run that failed in its first. */

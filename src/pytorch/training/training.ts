@@ -29,8 +29,11 @@ export interface TrainingReport {
   readonly growth: readonly Growth[];
   /** Sites that rose lately, but too seldom to tell a leak from a warm-up. */
   readonly possibleGrowth: readonly Growth[];
-  /** With growth and a capacity, the steps between which memory runs out, counted from 1 at the start of the trace. */
-  readonly runsOutAtStep: { readonly earliest: number; readonly latest: number } | null;
+  /**
+   * With growth: the step in which the replay ran out, or else the one in which allocated bytes would pass the capacity.
+   * Fragmentation makes it sooner. The trace's first step is 1.
+   */
+  readonly runsOutAtStep: number | null;
   /** When the most bytes were requested. */
   readonly peakPhase: Phase | null;
   /** They add up to the peak of requested bytes. */
@@ -65,24 +68,20 @@ export function findSteps(snapshot: Snapshot, trace: DeviceTrace, recording: Rec
   return studyOf(snapshot, trace, recording).steps;
 }
 
-/** At the earliest when reserved bytes, growing alike, reach the capacity; at the latest when allocated bytes do. */
-function runsOutAt({ ends }: Steps, growing: readonly Growth[], { history, capacity }: TrainingOptions) {
-  if (growing.length === 0) return null;
-  if (history.ooms.length > 0) {
-    const step = countWhile(ends, (end) => end <= history.ooms[0].event) + 1;
-    return { earliest: step, latest: step };
-  }
+/** A small tensor takes a whole block. */
+function allocatedBytesPerStep({ bytesPerStep, blocksPerStep }: Growth): number {
+  if (blocksPerStep <= 0) return bytesPerStep;
+  return Math.ceil(bytesPerStep / blocksPerStep / BLOCK_BYTES) * BLOCK_BYTES * blocksPerStep;
+}
+
+/** It goes by allocated bytes, since PyTorch gives up its cache before it fails. */
+function runsOutAt({ ends }: Steps, growing: readonly Growth[], { history, capacity }: TrainingOptions): number | null {
   const inSteps = growing.filter(({ afterSteps }) => !afterSteps);
-  if (inSteps.length === 0 || capacity === undefined || capacity === null) return null;
-  let bytes = 0;
-  for (const { bytesPerStep, blocksPerStep } of inSteps) {
-    bytes +=
-      blocksPerStep > 0
-        ? Math.ceil(bytesPerStep / blocksPerStep / BLOCK_BYTES) * BLOCK_BYTES * blocksPerStep
-        : bytesPerStep;
-  }
-  const stepOf = (peakBytes: number): number => ends.length + Math.floor(Math.max(capacity - peakBytes, 0) / bytes) + 1;
-  return { earliest: stepOf(history.peaks.reserved.bytes), latest: stepOf(history.peaks.allocated.bytes) };
+  if (inSteps.length === 0) return null;
+  if (history.ooms.length > 0) return countWhile(ends, (end) => end <= history.ooms[0].event) + 1;
+  if (capacity === undefined || capacity === null) return null;
+  const bytesPerStep = inSteps.reduce((total, growth) => total + allocatedBytesPerStep(growth), 0);
+  return ends.length + Math.floor((capacity - history.peaks.allocated.bytes) / bytesPerStep) + 1;
 }
 
 export function describeTraining(

@@ -70,3 +70,5 @@ export { replaySnapshot, snapshotHistory } from "./pytorch/replay/replay.js";
 export type { Replay, ReplayOptions, ReplayReport } from "./pytorch/replay/replay.js";
 export { type Snapshot, type StackFrame, stackFrames } from "./pytorch/snapshot.js";
 export type { Span } from "./pytorch/spans.js";
+export type { Categories } from "./pytorch/training/categories.js";
+export type { Growth } from "./pytorch/training/growth.js";

@@ -73,7 +73,10 @@ export const EXAMPLES = `
 export function define(command: Command): void {
   command
     .description("find offsets for buffers with known lifetimes, in the smallest arena or within a capacity")
-    .argument("<file>", "a CSV of lifetimes, an RMM log, a PyTorch snapshot or a plan; - for standard input")
+    .argument(
+      "<file>",
+      "a CSV of lifetimes, an RMM log, a PyTorch snapshot or profiler trace, or a plan; - for standard input",
+    )
     .option(
       "--capacity <size>",
       "stop at a layout within this, or exit with 1 (default: look for the smallest)",

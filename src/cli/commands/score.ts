@@ -69,7 +69,10 @@ export const EXAMPLES = `
 export function define(command: Command): void {
   command
     .description("measure allocators on your workload, beside known policies, the best packing and the lower bound")
-    .argument("<trace>", "a plan, a PyTorch snapshot, an RMM log or a CSV of lifetimes; - for standard input")
+    .argument(
+      "<trace>",
+      "a plan, a PyTorch snapshot or profiler trace, an RMM log or a CSV of lifetimes; - for standard input",
+    )
     .option(
       "--allocator <command>",
       "a program that speaks the line protocol of docs/allocators.md; give it once for each",

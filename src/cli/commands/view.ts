@@ -54,7 +54,9 @@ export const EXAMPLES = `
 
 export function define(command: Command): void {
   command
-    .description("write one HTML file that shows a plan, a PyTorch snapshot or a checkpoint's layout")
+    .description(
+      "write one HTML file that shows a plan, a PyTorch snapshot or profiler trace, or a checkpoint's layout",
+    )
     .argument(
       "[file]",
       "the file or model folder, or - for standard input; with none, the page is the empty playground",

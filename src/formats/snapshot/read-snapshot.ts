@@ -30,7 +30,7 @@ const PICKLE_PROTO = 0x80;
 
 function notASnapshot(what: string): InputError {
   return new InputError(
-    `This is not a PyTorch memory snapshot: ${what}. Give the file that torch.cuda.memory._dump_snapshot() writes.`,
+    `This is not a PyTorch memory snapshot: ${what}. Give the file that torch.cuda.memory._dump_snapshot() writes, or a profiler's trace.`,
   );
 }
 

@@ -11,6 +11,7 @@ import {
 } from "../../../src/index.js";
 import { readSnapshot } from "../../../src/formats/index.js";
 import { NaiveTorchAllocator } from "../../property/models/naive-torch-allocator.js";
+import { profileOfSnapshot } from "../../support/profiles.js";
 import { MIB, snapshotFrom } from "../../support/snapshots.js";
 import { tracePath } from "../../support/traces.js";
 
@@ -71,6 +72,14 @@ function eventfulSnapshot(below, expandable) {
 }
 
 describe("mutated input gives a result or a clear error", () => {
+  it.each([false, true])("a profiler trace, expandable: %s", async (expandable) => {
+    const below = seededBelow(5);
+    await expectResultOrRefusal(600, async () => {
+      const { traceEvents } = profileOfSnapshot(await snapshotFrom(eventfulSnapshot(below, expandable)), below(4) / 4);
+      replayEveryWay(await readSnapshot(mutated(Buffer.from(JSON.stringify({ traceEvents })), below)));
+    });
+  });
+
   it.each([
     ["a pickle", fixture("protocol-4.pickle"), 1500],
     ["a pickle of protocol 2", fixture("protocol-2.pickle"), 1000],

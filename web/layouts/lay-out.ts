@@ -33,7 +33,7 @@ function headerOnly(header: File, size: number): CheckpointFile {
     padded.set(new Uint8Array(await header.slice(offset, offset + bytes).arrayBuffer()));
     return padded;
   };
-  return { size, read };
+  return { size, name: header.name, read };
 }
 
 function groupsOf({ tensors }: CheckpointLayout): TensorGroup[] {

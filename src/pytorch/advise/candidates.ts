@@ -5,9 +5,9 @@ import type { Question } from "../replay/question.js";
 import type { VersionRange } from "../model/versions.js";
 
 /** Simplest first, which is how ties are settled. */
+const ON_EVERY_DEVICE = ["", "expandable_segments:True"];
 const USUAL = [
-  "",
-  "expandable_segments:True",
+  ...ON_EVERY_DEVICE,
   ...[1024, 512, 256, 128, 64, 32].map((megabytes) => `max_split_size_mb:${megabytes}`),
   ...[16, 8, 4, 2].map((divisions) => `roundup_power2_divisions:${divisions}`),
   ...[16, 4].map((divisions) => `expandable_segments:True,roundup_power2_divisions:${divisions}`),
@@ -31,7 +31,10 @@ function collectingConfigs(baseline: Baseline, { capacity, cardBytes }: Question
 /** The settings worth trying. Each keeps the run's own memory fraction, since a pasted line replaces the old one. */
 export function candidateConfigs(baseline: Baseline, question: Question, versions: VersionRange): string[] {
   const { memoryFraction, throwsBeforeRetry } = baseline.recording.settings;
-  return [...USUAL, ...collectingConfigs(baseline, question, versions)]
+  const configs = baseline.snapshot.fromXpu
+    ? ON_EVERY_DEVICE
+    : [...USUAL, ...collectingConfigs(baseline, question, versions)];
+  return configs
     .filter((config) => oldestReading(config) <= versions.newest)
     .map((config) => formatAllocatorSettings({ memoryFraction, throwsBeforeRetry, ...parseAllocatorSettings(config) }));
 }

@@ -1,7 +1,7 @@
 import type { MemoryHistory } from "../history.js";
 import { wholePages } from "../model/cache.js";
-import type { AllocatorSettings } from "../model/settings.js";
 import { pageBytes, roundedBytes } from "../model/sizes.js";
+import type { Scenario } from "../replay/scenario.js";
 import { DEFAULT_POOL } from "../snapshot.js";
 import type { SegmentState } from "./moment.js";
 
@@ -28,7 +28,7 @@ export function breakDown(
   { blocks }: MemoryHistory,
   segments: readonly SegmentState[],
   event: number,
-  settings: AllocatorSettings,
+  { settings, recording }: Scenario,
   stream: number | undefined,
 ): ReservedBreakdown {
   const parts: ReservedBreakdown = {
@@ -54,7 +54,8 @@ export function breakDown(
     }
     for (const gap of segment.gaps) {
       if (segment.pool !== DEFAULT_POOL) parts.privatePoolBytes += gap.bytes;
-      else if (stream !== undefined && segment.stream !== stream) parts.otherStreamBytes += gap.bytes;
+      else if (stream !== undefined && segment.stream !== stream && segment.stream !== recording.unknownStream)
+        parts.otherStreamBytes += gap.bytes;
       else {
         const unitBytes = segment.expandable ? pageBytes(segment.small, settings) : segment.bytes;
         const idleBytes = wholePages(gap.address, gap.bytes, segment.address, unitBytes).bytes;

@@ -57,7 +57,7 @@ export function explainOom(
   const siteOf = (id: number): string | null => callSite(snapshot, blocks.stack[id]) ?? null;
   const segments = segmentsAt(history, event);
   const [stream, pool, small] = [blocks.stream[block], recording.requests.pool[block], bytes <= SMALL_BLOCK_BYTES];
-  const breakdown = breakDown(history, segments, event, settings, stream);
+  const breakdown = breakDown(history, segments, event, scenario, stream);
   const neededBytes = breakdown.inUseBytes + blocks.requestedBytes[block];
   const pinned = segments
     .filter((segment) => segment.blocks.length > 0 && segment.gaps.length > 0)

@@ -1,4 +1,5 @@
-import { count, formatSize } from "../../core/support/index.js";
+import { count, formatSize, quote } from "../../core/support/index.js";
+import { selectDevice } from "../devices.js";
 import type { Peaks } from "../history.js";
 import type { Recording } from "../recording/recording.js";
 import { SKIP_NOTHING, type SkippedAction } from "../recording/skipped.js";
@@ -20,6 +21,8 @@ export interface ReplayWarning {
     | "stopped"
     | "skipped-actions"
     | "profiler"
+    | "xpu"
+    | "unknown-actions"
     | "ambiguous"
     | "ambiguous-version"
     | "other-version"
@@ -53,8 +56,23 @@ function otherDevicesMessage(device: number, others: readonly DeviceTrace[]): st
   return `This is device ${device}. The snapshot also has: ${names.join(", ")}.`;
 }
 
-/** What a reader must know about the file, whatever is asked of it. `outcome` is a replay meant to match it. */
-export function recordingWarnings({ snapshot, device, recording }: Baseline, outcome: Outcome): ReplayWarning[] {
+function profilerMessage({ snapshot, device, recording, outcome }: Baseline): string {
+  const gaps = selectDevice(snapshot, device).totals?.gaps ?? 0;
+  return [
+    "A profiler's trace has the sizes of blocks and not of requests, so the peak of requested bytes is only a bound.",
+    "It records no settings, so the defaults are assumed. A memory snapshot has both.",
+    recording.firstReservedBytes > 0 &&
+      `It starts with ${formatSize(recording.firstReservedBytes)} reserved, and what was in use then is mostly known only as a total.`,
+    gaps > 0 &&
+      `Allocated bytes changed with no event ${count(gaps, "time")}, as when a thread that is not profiled allocates.`,
+    outcome.firstMismatchEvent >= 0 &&
+      `The model places ${outcome.matchedPlacements} of ${count(recording.requests.allocations, "block")} as recorded, so its what-ifs are estimates.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
+
+function historyWarnings({ snapshot, recording }: Baseline, outcome: Outcome): ReplayWarning[] {
   const warnings: ReplayWarning[] = [];
   const warn = (kind: ReplayWarning["kind"], message: string): void => void warnings.push({ kind, message });
   const { requests, firstReservedBytes } = recording;
@@ -85,8 +103,26 @@ export function recordingWarnings({ snapshot, device, recording }: Baseline, out
   }
   if (!snapshot.settings)
     warn("unknown-settings", "The snapshot does not record its settings, so the defaults are assumed.");
+  return warnings;
+}
+
+/** What a reader must know about the file, whatever is asked of it. `outcome` is a replay meant to match it. */
+export function recordingWarnings(baseline: Baseline, outcome: Outcome): ReplayWarning[] {
+  const { snapshot, device } = baseline;
+  const warnings: ReplayWarning[] = snapshot.fromProfiler
+    ? [{ kind: "profiler", message: profilerMessage(baseline) }]
+    : historyWarnings(baseline, outcome);
+  if (snapshot.unknownActions?.length) {
+    const message = `Events whose action is unknown are left out: ${snapshot.unknownActions.map((name) => quote(name)).join(", ")}. If they move memory, the figures are wrong.`;
+    warnings.push({ kind: "unknown-actions", message });
+  }
+  if (snapshot.fromXpu) {
+    const message =
+      "This is an XPU's run. Its allocator places blocks as CUDA's does by default, but of the settings that move them it has only expandable_segments.";
+    warnings.push({ kind: "xpu", message });
+  }
   const others = snapshot.devices.filter((each) => each.device !== device && hasHistory(each));
-  if (others.length > 0) warn("other-devices", otherDevicesMessage(device, others));
+  if (others.length > 0) warnings.push({ kind: "other-devices", message: otherDevicesMessage(device, others) });
   return warnings;
 }
 

@@ -6,7 +6,7 @@ import type { Context } from "./releases.js";
 const DEFAULT_STREAM = 0;
 
 export interface RecordedPools {
-  /** The private pools that may be `MemPool`s. The others are surely graphs' own. */
+  /** The private pools that may be `MemPool`s. The others are graphs' own, or were deleted and have lost their ids. */
   readonly memPools: ReadonlySet<number>;
   /** What the file shows of them with no trial run, and else what is most usual. */
   readonly privatePools: PrivatePools;
@@ -14,7 +14,7 @@ export interface RecordedPools {
 
 /** A graph's own pool is `(n, 0)`. A `MemPool` is `(0, n)`, but so is a `graph_pool_handle()` that graphs share. */
 function mayBeMemPool(id: string | undefined): boolean {
-  return id === undefined || id.startsWith("(0,");
+  return id?.startsWith("(0,") === true;
 }
 
 export function readPools(

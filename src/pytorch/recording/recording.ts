@@ -1,7 +1,7 @@
 import { aboutToUseHeap } from "../../core/support/index.js";
 import type { FailedRequest } from "../history.js";
 import { defaultSettings } from "../model/settings.js";
-import type { DeviceTrace, Snapshot } from "../snapshot.js";
+import { type DeviceTrace, type Snapshot, UNKNOWN_STREAM } from "../snapshot.js";
 import { type Span, totalBytes } from "../spans.js";
 import { nameDeletedPools } from "./deleted-pools.js";
 import { type FirstBlock, firstBlocks } from "./first-blocks.js";
@@ -26,6 +26,8 @@ export interface Recording extends Context, Dealings, RecordedPools {
   readonly firstReservedBytes: number;
   readonly limit: InferredLimit;
   readonly ooms: readonly FailedRequest[];
+  /** The index of `UNKNOWN_STREAM`, or -1. */
+  readonly unknownStream: number;
   readonly skipped: readonly SkippedAction[];
 }
 
@@ -55,9 +57,11 @@ export function readRecording(snapshot: Snapshot, trace: DeviceTrace): Recording
     ...dealings,
     ...readPools(snapshot, context, spans, oomEvents),
     skipped,
+    unknownStream: snapshot.streams.indexOf(UNKNOWN_STREAM),
     spans,
     firstSpans,
-    firstBlocks: firstBlocks(context, firstSpans),
+    // A profiler's trace has blocks' sizes, so their neighbours need not tell them.
+    firstBlocks: firstBlocks(context, snapshot.fromProfiler ? [] : firstSpans),
     firstReservedBytes: totalBytes(firstSpans),
     limit: inferLimit(context, dealings),
     ooms: oomEvents.map((event) => ({ event, bytes: events.bytes[event], block: requests.ofEvent[event] })),

@@ -1,7 +1,9 @@
 import type { VersionRange } from "../model/versions.js";
+import { asProfiled } from "./as-profiled.js";
 import type { Baseline } from "./baseline.js";
+import { undecidedPools } from "./pool-options.js";
 import type { Question } from "./question.js";
-import { assumptionOf, type Doubt, type DoubtedReading, readingsOf } from "./readings.js";
+import { assumptionOf, type Doubt, type DoubtedReading, readingsOf, showsItsRules } from "./readings.js";
 import { type Outcome, runModel, type RunOptions } from "./run.js";
 import { areRecordedSettings, couldBeRecordedLimit, type Scenario, scenarioFor } from "./scenario.js";
 import { fitOf, isExact } from "./trial.js";
@@ -67,7 +69,7 @@ function mayDiffer({ doubt }: DoubtedReading, { scenario, outcome }: Answer): bo
   return collectionThreshold > 0 && memoryFraction === undefined && scenario.limitBytes < Infinity;
 }
 
-/** The baseline is the answer when nothing else is asked, and an exact one with no pools leaves no doubt. */
+/** The baseline is the answer when nothing else is asked, and if it is exact, only a pool's options can leave a doubt. */
 function isSettled(baseline: Baseline, { settings, capacity, cardBytes, version, fresh }: Question): boolean {
   const { recording, versions } = baseline;
   return (
@@ -75,13 +77,14 @@ function isSettled(baseline: Baseline, { settings, capacity, cardBytes, version,
     (capacity ?? cardBytes) === undefined &&
     (version === undefined || (versions.oldest <= version && version <= versions.newest)) &&
     !fresh &&
-    recording.memPools.size === 0 &&
+    (recording.memPools.size === 0 ||
+      (baseline.outcome.leastRefusedBytes === Infinity && undecidedPools(baseline).length === 0)) &&
     isExact(baseline)
   );
 }
 
-/** Runs the model under each reading of the snapshot that could change the result. All that is printed comes from here. */
-export function answer(baseline: Baseline, question: Question, options: RunOptions = {}): FullAnswer {
+/** Runs the model under each reading of the snapshot that could change the result. */
+function modelledAnswer(baseline: Baseline, question: Question, options: RunOptions): FullAnswer {
   const { version } = question;
   if (isSettled(baseline, question)) {
     const versions = version === undefined ? spanning(baseline.possibleVersions) : { oldest: version, newest: version };
@@ -102,7 +105,7 @@ export function answer(baseline: Baseline, question: Question, options: RunOptio
   const [{ scenario, outcome, whatIf }] = answers;
   const agrees = (other: Answer): boolean =>
     JSON.stringify(figuresOf(other.outcome)) === JSON.stringify(figuresOf(outcome));
-  const isOtherRelease = version !== undefined && fitOfAnswer(answers[0]) < fitOf(baseline);
+  const isOtherRelease = version !== undefined && showsItsRules(baseline) && fitOfAnswer(answers[0]) < fitOf(baseline);
   return {
     scenario,
     outcome,
@@ -116,6 +119,13 @@ export function answer(baseline: Baseline, question: Question, options: RunOptio
         ...figuresOf(outcome),
       })),
   };
+}
+
+/** All that is printed comes from here. */
+export function answer(baseline: Baseline, question: Question, options: RunOptions = {}): FullAnswer {
+  const modelled = modelledAnswer(baseline, question, options);
+  if (modelled.whatIf || !baseline.snapshot.fromProfiler) return modelled;
+  return { ...modelled, outcome: asProfiled(baseline, modelled.outcome), alternatives: [] };
 }
 
 /** Under any reading. */

@@ -31,12 +31,13 @@ export function baselineOf(snapshot: Snapshot, device?: number, onProgress?: (sh
 }
 
 /** What the file itself says. It lacks most blocks' sizes: those are the model's where it agrees, or else rounded. */
-export function recordedHistory({ recording, outcome }: Baseline): MemoryHistory {
+export function recordedHistory({ snapshot, recording, outcome }: Baseline): MemoryHistory {
   const { events, requests, settings, spans: segments, ooms } = recording;
   const { address, requestedBytes, startEvent, freedEvent, endEvent, stream, stack } = requests;
   const modelled = outcome.history.blocks;
   const bytes = requestedBytes.map((requested, id) => {
     if (events.action[startEvent[id]] === TRACE_ACTION.oom) return 0;
+    if (snapshot.fromProfiler) return requested;
     return (modelled.address[id] === address[id] && modelled.bytes[id]) || roundedBytes(requested, settings);
   });
   for (const [id, finalBytes] of requests.finalBytes) bytes[id] = finalBytes;

@@ -15,7 +15,7 @@ export interface Fit extends Trial {
 
 function tryVersions(start: Reading, versions: VersionRange, onProgress: Progress): Trial {
   const trial = tryReading(underVersions(start, versions), onProgress);
-  return start.recording.memPools.size > 0 ? withUnsplitPools(trial) : trial;
+  return isExact(trial) ? trial : withUnsplitPools(trial);
 }
 
 /** Stops at the first exact trial. Ties by age go last, since they cost a run more. */

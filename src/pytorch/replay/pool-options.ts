@@ -8,10 +8,10 @@ import { fitOf, type Trial, tryReading } from "./trial.js";
 /** Each costs a whole run. */
 const MOST_POOLS_TRIED = 16;
 
-function missesByPool({ recording: { events, requests, memPools }, outcome }: Trial): Map<number, number> {
+function missesByPool({ recording: { events, requests }, outcome }: Trial): Map<number, number> {
   const misses = new Map<number, number>();
   requests.pool.forEach((pool, id) => {
-    if (!memPools.has(pool) || events.action[requests.startEvent[id]] !== TRACE_ACTION.alloc) return;
+    if (pool === DEFAULT_POOL || events.action[requests.startEvent[id]] !== TRACE_ACTION.alloc) return;
     const { address, bytes } = outcome.history.blocks;
     const isRight = address[id] === requests.address[id] && bytes[id] === (requests.finalBytes.get(id) ?? bytes[id]);
     if (!isRight) misses.set(pool, (misses.get(pool) ?? 0) + 1);
@@ -19,7 +19,7 @@ function missesByPool({ recording: { events, requests, memPools }, outcome }: Tr
   return misses;
 }
 
-function unsplitting(reading: Reading, pools: Iterable<number>): Reading {
+export function unsplitting(reading: Reading, pools: Iterable<number>): Reading {
   const { privatePools } = reading;
   return { ...reading, privatePools: { ...privatePools, unsplit: new Set([...privatePools.unsplit, ...pools]) } };
 }
@@ -37,13 +37,18 @@ export function withUnsplitPools(trial: Trial): Trial {
   return best;
 }
 
-/** The reading with `no_split` for the pools that would have left the same trace either way, if there are any. */
-export function perhapsUnsplit(reading: Reading): Reading | undefined {
-  const open = [...reading.recording.memPools].filter((pool) => !reading.privatePools.unsplit.has(pool));
-  if (open.length === 0) return undefined;
-  const misses = missesByPool(tryReading(unsplitting(reading, open)));
-  const undecided = open.filter((pool) => !misses.has(pool));
-  return undecided.length > 0 ? unsplitting(reading, undecided) : undefined;
+/** The `MemPool`s that would have left the same trace with `no_split`: each block starts a segment, and none shows its size. */
+export function undecidedPools({ recording, privatePools }: Reading): number[] {
+  const { events, requests, spans, memPools } = recording;
+  const open = new Set([...memPools].filter((pool) => !privatePools.unsplit.has(pool)));
+  if (open.size === 0) return [];
+  const bytesAt = new Map(spans.map(({ address, bytes }) => [address, bytes]));
+  requests.pool.forEach((pool, id) => {
+    if (!open.has(pool) || events.action[requests.startEvent[id]] === TRACE_ACTION.oom) return;
+    const segmentBytes = bytesAt.get(requests.address[id]);
+    if (segmentBytes === undefined || (requests.finalBytes.get(id) ?? segmentBytes) < segmentBytes) open.delete(pool);
+  });
+  return [...open];
 }
 
 /** The stacks that the default pool served too, and for which no private pool ever took memory from the driver. */

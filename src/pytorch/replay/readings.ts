@@ -2,7 +2,7 @@ import { SINCE } from "../model/rules.js";
 import type { TorchVersion } from "../model/versions.js";
 import { entryOf } from "../../core/support/index.js";
 import type { Baseline } from "./baseline.js";
-import { perhapsUnsplit } from "./pool-options.js";
+import { undecidedPools, unsplitting } from "./pool-options.js";
 import type { Reading } from "./reading.js";
 import { fitOf, tryReading } from "./trial.js";
 import { formatVersionRange, underVersions } from "./version-groups.js";
@@ -17,10 +17,14 @@ export interface DoubtedReading extends Reading {
 
 const known = new WeakMap<Baseline, Map<TorchVersion | undefined, DoubtedReading[]>>();
 
+/** The segments from before a profiler's trace are worked out as if ties went by address, so they cannot judge that. */
+export function showsItsRules({ snapshot, recording }: Baseline): boolean {
+  return !snapshot.fromProfiler || recording.firstReservedBytes === 0;
+}
+
 function fits(baseline: Baseline, reading: Reading): boolean {
-  return reading.versions === baseline.versions && reading.privatePools === baseline.privatePools
-    ? true
-    : fitOf(tryReading(reading)) >= fitOf(baseline);
+  const isBaseline = reading.versions === baseline.versions && reading.privatePools === baseline.privatePools;
+  return isBaseline || !showsItsRules(baseline) || fitOf(tryReading(reading)) >= fitOf(baseline);
 }
 
 function poolDoubts(reading: Reading): DoubtedReading[] {
@@ -37,8 +41,8 @@ function poolDoubts(reading: Reading): DoubtedReading[] {
   if (memPools.size > privatePools.lenders.size && versions.newest >= SINCE.lending) {
     doubts.push({ ...reading, doubt: "lending", privatePools: { ...privatePools, lenders: memPools } });
   }
-  const unsplit = versions.newest >= SINCE.unsplitPools && perhapsUnsplit(reading);
-  if (unsplit) doubts.push({ ...unsplit, doubt: "no-split" });
+  const undecided = versions.newest >= SINCE.unsplitPools ? undecidedPools(reading) : [];
+  if (undecided.length > 0) doubts.push({ ...unsplitting(reading, undecided), doubt: "no-split" });
   return doubts;
 }
 

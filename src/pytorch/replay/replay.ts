@@ -62,9 +62,9 @@ export interface Replay {
 const OOMS_EXPLAINED = 5;
 
 /** Reserved bytes stay at their peak for long, and mostly idle. Only what is left at the fullest moment is a loss. */
-function breakDownPeak({ scenario: { recording, settings }, outcome: { history, fullestEvent: event } }: Answer) {
-  const stream = event < 0 ? undefined : recording.events.stream[event];
-  return breakDown(history, segmentsAt(history, event), event, settings, stream);
+function breakDownPeak({ scenario, outcome: { history, fullestEvent: event } }: Answer) {
+  const stream = event < 0 ? undefined : scenario.recording.events.stream[event];
+  return breakDown(history, segmentsAt(history, event), event, scenario, stream);
 }
 
 /** Runs a snapshot's requests through the model of PyTorch's caching allocator, and explains the result. */
@@ -94,7 +94,8 @@ export function replaySnapshot(snapshot: Snapshot, options: ReplayOptions = {}):
     unknownPeaks: unknownPeaks(baseline),
     recorded: {
       config: formatAllocatorSettings(recording.settings),
-      peakReservedBytes: recording.peakReservedBytes,
+      peakReservedBytes:
+        selectDevice(snapshot, baseline.device).totals?.peakReservedBytes ?? recording.peakReservedBytes,
       ooms: recording.ooms.length,
       matchedPlacements: (whatIf ? baseline.outcome : outcome).matchedPlacements,
     },

@@ -4,8 +4,6 @@ import { InputError } from "../core/support/index.js";
 import { fileKindOf } from "../formats/file-kind.js";
 import { aboutFile, cannotRead, readChunks, statsOf } from "./files.js";
 
-const byNumber = new Intl.Collator("en", { numeric: true }).compare;
-
 export function isFolder(path: string): boolean {
   return path !== "-" && statsOf(path)?.isDirectory() === true;
 }
@@ -27,7 +25,7 @@ function namesIn(folder: string): string[] {
 export function tracesIn(folder: string): Promise<string[]> {
   return aboutFile(folder, async () => {
     const paths = namesIn(folder)
-      .sort(byNumber)
+      .sort(new Intl.Collator("en", { numeric: true }).compare)
       .map((name) => join(folder, name));
     const traces: string[] = [];
     for (const path of paths) if (statsOf(path)?.isFile() !== false && (await mayBeTrace(path))) traces.push(path);

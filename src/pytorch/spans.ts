@@ -47,8 +47,8 @@ export class RangeSet<Range extends AddressRange> {
 
   /** The lowest range that shares a byte with this one. */
   find(address: number, bytes = 1): Range | undefined {
-    const range = this.ranges.at(this.seek(address));
-    return range !== undefined && range.address < address + bytes ? range : undefined;
+    const index = this.seek(address);
+    return index < this.ranges.length && this.ranges[index].address < address + bytes ? this.ranges[index] : undefined;
   }
 
   add(range: Range): void {

@@ -18,10 +18,13 @@ export class FreeList<Block extends Ranked> {
   /** No run is empty, unless it is the only one. */
   private readonly runs: Block[][] = [[]];
   private runIndex = 0;
+  /** The block that the latest search found. Its run is still at `runIndex`, which saves a search if it is taken. */
+  private found: Block | undefined;
 
   /** The run that holds the first block that does not precede the key. It leaves `runIndex` on it. */
   private runFor(bytes: number, rank: number, address: number): Block[] {
     const { runs } = this;
+    this.found = undefined;
     let low = 0;
     for (let high = runs.length - 1; low < high;) {
       const middle = (low + high) >> 1;
@@ -39,7 +42,7 @@ export class FreeList<Block extends Ranked> {
       if (precedes(run[middle], bytes, rank, address)) index = middle + 1;
       else high = middle;
     }
-    return index < run.length ? run[index] : undefined;
+    return (this.found = index < run.length ? run[index] : undefined);
   }
 
   add(block: Block): void {
@@ -54,7 +57,9 @@ export class FreeList<Block extends Ranked> {
 
   /** Call it before the block's size or address changes. */
   remove(block: Block): void {
-    const run = this.runFor(block.bytes, block.segment.rank, block.address);
+    const run =
+      block === this.found ? this.runs[this.runIndex] : this.runFor(block.bytes, block.segment.rank, block.address);
+    this.found = undefined;
     let moved = run[run.length - 1];
     for (let at = run.length - 2; moved !== block; at--) {
       const below = run[at];

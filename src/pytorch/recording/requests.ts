@@ -113,18 +113,23 @@ export function readRequests(
       aboutToUseHeap(ENTRY_BYTES);
       displaced.set(event, before);
     } else if (action === FREE_REQUESTED || action === FREE_COMPLETED) {
-      let id = action === FREE_COMPLETED ? live.take(at) : live.get(at);
+      // Most frees complete at the next event, and then one search serves both.
+      const isBrief =
+        action === FREE_REQUESTED && events.action[event + 1] === FREE_COMPLETED && events.address[event + 1] === at;
+      const completes = isBrief || action === FREE_COMPLETED;
+      let id = completes ? live.take(at) : live.get(at);
       if (id < 0) {
         // A free's stack says where it was freed, not where it was allocated.
         id = addRow(-1, at, events.bytes[event], events.stream[event], NO_STACK);
-        if (action === FREE_REQUESTED) live.set(at, id);
-        else if (requestedFrees > 0) freedEvent[id] = -1;
+        if (!completes) live.set(at, id);
+        else if (!isBrief && requestedFrees > 0) freedEvent[id] = -1;
       }
       ofEvent[event] = id;
       freesHaveStacks ||=
         stack[id] !== NO_STACK && events.stack[event] !== NO_STACK && events.stack[event] !== stack[id];
       if (freedEvent[id] > event) freedEvent[id] = event;
-      if (action === FREE_COMPLETED) endEvent[id] = event;
+      if (isBrief) ofEvent[++event] = id;
+      if (completes) endEvent[id] = event;
     } else if (action === OOM) {
       const id = (ofEvent[event] = addRow(event, 0, events.bytes[event], events.stream[event], events.stack[event]));
       freedEvent[id] = endEvent[id] = event + 1;

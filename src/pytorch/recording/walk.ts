@@ -68,7 +68,9 @@ export function walkRecording(context: Context, driverEvents: readonly number[],
       if (startEvent[id] < from) continue;
       latest = id;
       if (endEvent[id] >= event) keepBlock(id);
-      else if (hasPrivatePools) useSegment(id, 0);
+      else if (hasPrivatePools && requests.pool[id] === UNKNOWN_POOL) {
+        requests.pool[id] = held.find(requests.address[id])?.span.pool ?? UNKNOWN_POOL;
+      }
     }
     const ends = endsKeptBlock.subarray(from, event);
     for (let at = ends.indexOf(1); at >= 0; at = ends.indexOf(1, at + 1)) {
@@ -136,6 +138,7 @@ export function walkRecording(context: Context, driverEvents: readonly number[],
     }
   }
   const { pool } = requests;
-  for (let id = 0; id < pool.length; id++) if (pool[id] === UNKNOWN_POOL) pool[id] = DEFAULT_POOL;
+  if (!followsBlocks) pool.fill(DEFAULT_POOL);
+  for (let id = pool.indexOf(UNKNOWN_POOL); id >= 0; id = pool.indexOf(UNKNOWN_POOL, id + 1)) pool[id] = DEFAULT_POOL;
   return { releases, peakReservedBytes, grantedBytes, uncollectedBytes };
 }

@@ -151,7 +151,11 @@ class Run {
     for (let event = from; event < to; event++) {
       const id = ofEvent[event];
       this.driver.event = event;
-      if (action[event] === FREE_REQUESTED || action[event] === FREE_COMPLETED) {
+      if (action[event] === FREE_REQUESTED && event + 1 < to && this.isBriefFree(id, event)) {
+        if (this.live[id]) this.allocatedBytes -= this.bytes[id];
+        this.driver.event = ++event;
+        this.complete(id);
+      } else if (action[event] === FREE_REQUESTED || action[event] === FREE_COMPLETED) {
         if (freedEvent[id] === event) this.free(id);
         if (this.endEvent[id] === event) this.complete(id);
       } else if (action[event] === ALLOC) {
@@ -198,13 +202,20 @@ class Run {
     if (reservedBytes === this.peaks.reserved.bytes) raise(this.fullest, this.requestedBytes, event);
   }
 
+  /** Most frees complete at the next event, before anything can wait for them. */
+  private isBriefFree(id: number, event: number): boolean {
+    const { events, requests } = this.recording;
+    return (
+      requests.freedEvent[id] === event &&
+      this.endEvent[id] === event + 1 &&
+      events.action[event + 1] === FREE_COMPLETED
+    );
+  }
+
   private free(id: number): void {
     if (!this.live[id]) return;
-    const { event } = this.driver;
-    if (event >= 0) this.allocatedBytes -= this.bytes[id];
-    // A free that completes at the next event is over before anything can wait for it.
-    const isBrief = this.endEvent[id] === event + 1 && this.recording.events.action[event + 1] === FREE_COMPLETED;
-    if (!isBrief) this.pending.add(id);
+    if (this.driver.event >= 0) this.allocatedBytes -= this.bytes[id];
+    this.pending.add(id);
   }
 
   private complete(id: number): void {

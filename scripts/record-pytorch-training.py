@@ -40,6 +40,7 @@ class Options:
     zeros: bool = False
     frozen: bool = False
     varying: bool = False
+    benchmark: bool = False
 
     @staticmethod
     def parse(words: list[str]) -> "Options":
@@ -115,9 +116,42 @@ def contrastive() -> tuple[nn.Module, Loss]:
     return model, loss
 
 
+def regression(model: nn.Module, *shape: int) -> tuple[nn.Module, Loss]:
+    return model, lambda batch, _length: model(torch.randn(batch, *shape, device="cuda")).square().mean()
+
+
+class UNet(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.stages = nn.ModuleList(self.stage(*each) for each in [(3, 64), (64, 128), (128, 256), (384, 128), (192, 64)])
+        self.last = nn.Conv2d(64, 3, 1)
+
+    @staticmethod
+    def stage(inputs: int, outputs: int) -> nn.Module:
+        first = [nn.Conv2d(inputs, outputs, 3, padding=1), nn.BatchNorm2d(outputs), nn.ReLU()]
+        return nn.Sequential(*first, nn.Conv2d(outputs, outputs, 3, padding=1), nn.GroupNorm(8, outputs), nn.SiLU())
+
+    def forward(self, image: Tensor) -> Tensor:
+        levels = [self.stages[0](image)]
+        for stage in self.stages[1:3]:
+            levels.append(stage(functional.max_pool2d(levels[-1], 2)))
+        result = levels.pop()
+        for stage in self.stages[3:]:
+            result = stage(torch.cat([functional.interpolate(result, scale_factor=2), levels.pop()], 1))
+        return self.last(result)
+
+
+def waveform() -> tuple[nn.Module, Loss]:
+    """Its workspaces are larger than its tensors."""
+    layers = [layer for inputs in (1, 256, 256, 256, 256) for layer in (nn.Conv1d(inputs, 256, 5, 2), nn.GELU())]
+    return regression(nn.Sequential(*layers), 1, 64000)
+
+
 MODELS: dict[str, Callable[[Options], tuple[nn.Module, Loss]]] = {
     **{kind: lambda options, kind=kind: language_model(kind, options) for kind in ("gpt2", "llama", "bert", "t5")},
     **{kind: lambda _, kind=kind: image_model(kind) for kind in ("resnet", "vit", "convnext", "mobilenet_v2")},
+    "unet": lambda _: regression(UNet(), 3, 128, 128),
+    "waveform": lambda _: waveform(),
     "mlp": lambda _: perceptron(),
     "lstm": lambda _: recurrent(),
     "contrastive": lambda _: contrastive(),
@@ -185,6 +219,7 @@ def short_path(path: str) -> str:
 def record(folder: str, name: str) -> None:
     kind, *words = name.split(".")
     options = Options.parse(words)
+    torch.backends.cudnn.benchmark = options.benchmark
     if not options.late:
         start_recording(options.stacks)
     trainer = Trainer(kind, options)

@@ -10,7 +10,8 @@ export interface ComparisonWarning {
     | "odd-growth"
     | "per-sample"
     | "unlike-runs"
-    | "unsure";
+    | "unsure"
+    | "unsure-reserved";
   readonly message: string;
 }
 

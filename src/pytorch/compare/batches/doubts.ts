@@ -1,13 +1,18 @@
 import { formatSize } from "../../../core/support/index.js";
 import { type ComparisonWarning, percent } from "../warnings.js";
 import { CHECK_TOLERANCE, checkError, pairedShare } from "./choose.js";
+import { isRegular } from "./growth.js";
 import type { Scaling } from "./scaling.js";
 import { startsMidRun, wasCutShort } from "./sides.js";
 import { requestedPeakAt } from "./sizes.js";
+import type { Trials } from "./trials.js";
 
 /** Sizes that are not settled get a warning if they can move the peak by more than this. */
 const UNSURE_SHARE = 0.02;
 const UNSURE_UNMATCHED_SHARE = 0.1;
+const UNSURE_RESERVED_SHARE = 0.1;
+/** A program may empty its cache once or twice, after it has set up. A search does so for each layer. */
+const MOST_EMPTYINGS = 2;
 const FACTOR_TOLERANCE = 0.05;
 
 function* growthDoubts({ own, other, usualFactor, lengthsVary, perSample }: Scaling): Generator<ComparisonWarning> {
@@ -24,7 +29,9 @@ function* growthDoubts({ own, other, usualFactor, lengthsVary, perSample }: Scal
       "The prediction follows the sizes. If that is not what you expect, check the two batches.";
     yield { kind: "odd-growth", message };
   }
-  if (perSample.size > 0) {
+  const { blocks, peaks } = own.history;
+  const perSampleBytes = [...perSample].reduce((total, id) => total + blocks.requestedBytes[id], 0);
+  if (perSampleBytes > UNSURE_SHARE * peaks.requested.bytes) {
     const message =
       "Some blocks grow in number with the batch, as in a loop over its samples. Their sizes are scaled in place of " +
       "their number, so reserved bytes are a rougher estimate.";
@@ -64,4 +71,32 @@ export function* doubtsAbout(scaling: Scaling, batch: number): Generator<Compari
       `and ${formatSize(ifProportional)} if they all go with the batch. Check that the runs differ only in their batch.`;
     yield { kind: "unsure", message };
   }
+}
+
+function emptyingsOf({ own: { history } }: Scaling): number {
+  const ends = new Set(history.segments.map(({ endEvent }) => endEvent));
+  return [...ends].filter((event) => event < history.eventCount && !ends.has(event - 1)).length;
+}
+
+/** Whether one workspace fits in another's segment can turn on a megabyte, and two runs do not give sizes so exactly. */
+export function* reservedDoubts(
+  scaling: Scaling,
+  trials: Trials,
+  batch: number,
+  reservedBytes: number,
+): Generator<ComparisonWarning> {
+  if (emptyingsOf(scaling) > MOST_EMPTYINGS) {
+    const message =
+      `${scaling.own.name} empties its cache again and again, as cudnn.benchmark does while it tries algorithms. ` +
+      "Those take what memory is free, so reserved bytes may be far off. If it is on, record without it.";
+    yield { kind: "unsure-reserved", message };
+  }
+  if (scaling.growth.every(isRegular)) return;
+  const peaks = [reservedBytes, ...trials.reservedRange(batch)];
+  const [least, most] = [Math.min(...peaks), Math.max(...peaks)];
+  if (most - least <= UNSURE_RESERVED_SHARE * reservedBytes) return;
+  const message =
+    "Reserved bytes turn on the exact sizes of workspaces, such as cuDNN's. If those are off by 5%, batch " +
+    `${batch} reserves from ${formatSize(least)} to ${formatSize(most)}. Under a capacity this matters less, since PyTorch then empties its cache.`;
+  yield { kind: "unsure-reserved", message };
 }

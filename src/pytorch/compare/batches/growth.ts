@@ -47,6 +47,8 @@ export class SizeJudge {
     const slack = this.areRounded ? (large > SMALL_BLOCK_BYTES ? SMALL_BLOCK_BYTES : MIN_BLOCK_BYTES) : 0;
     const allowed = Math.max(TOLERANCE * (1 - 1 / ratio) * large, slack);
     if (offFixed <= Math.min(offProportional, slack)) return GROWTH.fixed;
+    // A block that kept the rest of its segment can look like a square by chance.
+    if (offProportional <= slack) return GROWTH.proportional;
     if (offProportional <= Math.min(offSquare, allowed + ratio * slack)) return GROWTH.proportional;
     if (offSquare <= allowed + ratio * ratio * slack) return GROWTH.square;
     if (Math.abs(ratio * large - small) <= allowed) return GROWTH.shrinking;

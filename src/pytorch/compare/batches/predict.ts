@@ -3,7 +3,7 @@ import { HOW_TO_RECORD } from "../../devices.js";
 import type { ModelOptions, Run, TracedRun } from "../run.js";
 import { type ComparisonWarning, RUN_NAMES } from "../warnings.js";
 import { chooseScaling, pairedShare } from "./choose.js";
-import { doubtsAbout } from "./doubts.js";
+import { doubtsAbout, reservedDoubts } from "./doubts.js";
 import { sidesOf } from "./sides.js";
 import { requestedPeakAt } from "./sizes.js";
 import { MOST_BYTES, type Trials, trialsOf } from "./trials.js";
@@ -106,6 +106,7 @@ export function predictBatches(runs: readonly Run[], batches: readonly number[],
   const warnings = [
     ...(grows ? [] : [NO_GROWTH]),
     ...doubtsAbout(scaling, farthest),
+    ...(predicted ? reservedDoubts(scaling, trials, predicted.batch, predicted.peakReservedBytes) : []),
     ...(predicted ? versionDoubts(byVersion, predicted, capacity) : []),
   ];
   const basis = { batches, scaled: own.name, config: trials.model.config, unmatchedShare: 1 - pairedShare(scaling) };

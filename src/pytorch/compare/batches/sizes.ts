@@ -1,6 +1,6 @@
 import { peaksOf } from "../../history.js";
 import { bufferBytes } from "./column-sums.js";
-import { GROWTH } from "./growth.js";
+import { GROWTH, isRegular } from "./growth.js";
 import type { Scaling } from "./scaling.js";
 import { outlasts } from "./sides.js";
 
@@ -40,11 +40,23 @@ export function sizesAt(scaling: Scaling, batch: number, guess?: Guess): Float64
         return line;
       case GROWTH.shrinking:
         return bytes / times;
-      default:
-        return (guess ? guess === "fixed" : outlasts(own.history, id)) ? bytes : inProportion;
+      default: {
+        // Of two sizes that follow no rule, the one at the nearer batch says more.
+        const isOtherNearer =
+          growth[id] === GROWTH.erratic && Math.abs(batch - other.batch) < Math.abs(batch - own.batch);
+        const [nearBytes, nearTimes] = isOtherNearer ? [otherBytes[id], otherTimes] : [bytes, times];
+        return (guess ? guess === "fixed" : outlasts(own.history, id)) ? nearBytes : nearBytes * nearTimes;
+      }
     }
   }
   return blocks.requestedBytes.map((bytes, id) => Math.round(sizeOf(bytes, id)));
+}
+
+/** These sizes with each that is no tensor's, and so most likely a library's workspace, changed by a factor. */
+export function withWorkspacesScaled({ own, growth }: Scaling, sizes: Float64Array, factor: number): Float64Array {
+  return sizes.map((bytes, id) =>
+    isRegular(growth[id]) || own.sums.isScratch[id] ? bytes : Math.round(bytes * factor),
+  );
 }
 
 /** The peak of requested bytes at a batch, which takes no model of the allocator. */

@@ -2,18 +2,19 @@ import { formatSize, LimitError } from "../../../core/support/index.js";
 import { type Model, type ModelOptions, modelsOf, type Trial } from "../run.js";
 import { bufferBytes } from "./column-sums.js";
 import type { Scaling } from "./scaling.js";
-import { requestedPeakAt, sizesAt } from "./sizes.js";
+import { requestedPeakAt, sizesAt, withWorkspacesScaled } from "./sizes.js";
 import { unseenSums, withBuffers } from "./unseen-sums.js";
 
 /** The largest size that a snapshot may hold. Sums of such sizes are still exact. */
 export const MOST_BYTES = 2 ** 50;
+const WORKSPACE_FACTORS = [0.95, 1.05];
 
 /** Runs the model of the allocator on what a program would ask for at any batch. */
 export class Trials {
   constructor(
     private readonly scaling: Scaling,
     readonly model: Model,
-    private readonly sizesFor: (batch: number) => Float64Array,
+    private readonly sizesFor: (batch: number, workspaceFactor?: number) => Float64Array,
   ) {}
 
   withNoLimit(batch: number): Trial {
@@ -25,6 +26,13 @@ export class Trials {
 
   under(capacity: number, batch: number): Trial {
     return this.model.replay(this.sizesFor(batch), capacity);
+  }
+
+  /** The peaks of reserved bytes if the workspaces are a little smaller or larger than they are taken to be. */
+  reservedRange(batch: number): number[] {
+    return WORKSPACE_FACTORS.map(
+      (factor) => this.model.replay(this.sizesFor(batch, factor), Infinity).peaks.reserved.bytes,
+    );
   }
 
   /**
@@ -52,8 +60,9 @@ export function trialsOf(scaling: Scaling, options: ModelOptions): Trials[] {
   const { trace, starts } = withBuffers(own.trace, sums);
   const models = modelsOf(own, trace, options);
   const { startEvent } = models[0];
-  function sizesFor(batch: number): Float64Array {
-    const recorded = sizesAt(scaling, batch);
+  function sizesFor(batch: number, workspaceFactor?: number): Float64Array {
+    const usual = sizesAt(scaling, batch);
+    const recorded = workspaceFactor ? withWorkspacesScaled(scaling, usual, workspaceFactor) : usual;
     let added = 0;
     return new Float64Array(startEvent.length).map((_bytes, id) =>
       startEvent[id] === starts[added] ? bufferBytes(sums[added++], batch / own.batch) : recorded[id - added],

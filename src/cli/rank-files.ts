@@ -1,8 +1,9 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import { InputError } from "../core/support/index.js";
+import { InputError, printable } from "../core/support/index.js";
 import { fileKindOf } from "../formats/file-kind.js";
 import { aboutFile, cannotRead, readChunks, statsOf } from "./files.js";
+import { printError } from "./terminal.js";
 
 export function isFolder(path: string): boolean {
   return path !== "-" && statsOf(path)?.isDirectory() === true;
@@ -29,10 +30,11 @@ export function tracesIn(folder: string): Promise<string[]> {
       .map((name) => join(folder, name));
     const traces: string[] = [];
     for (const path of paths) if (statsOf(path)?.isFile() !== false && (await mayBeTrace(path))) traces.push(path);
-    if (traces.length > 0) return traces;
     const inner = paths.find(isFolder);
+    if (traces.length > 0 && inner) printError(`memtwin: folders in it are left out, such as ${printable(inner)}.`);
+    if (traces.length > 0) return traces;
     throw new InputError(
-      `The folder holds no snapshot or profiler trace.${inner ? ` Give one of its folders, such as ${inner}.` : ""}`,
+      `The folder holds no snapshot or profiler trace.${inner ? ` Give one of its folders, such as ${printable(inner)}.` : ""}`,
     );
   });
 }

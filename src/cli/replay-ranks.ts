@@ -9,7 +9,7 @@ export interface RanksResult {
   readonly worst: { readonly file: string; readonly report: ReplayReport } | undefined;
 }
 
-function highest({ devices }: ReplayReport, key: "peakReservedBytes" | "ooms"): number {
+function highest({ devices }: ReplayReport, key: "peakReservedBytes" | "ooms" | "growthBytesPerStep"): number {
   return Math.max(...devices.map((device) => device[key]));
 }
 
@@ -28,9 +28,21 @@ export async function replayRanks(files: readonly string[], options: ReplayOptio
         file,
         (snapshot, onProgress) => replaySnapshot(snapshot, { ...options, onProgress }).report,
       );
-      const { device, peakRequestedBytes, peakAllocatedBytes, retries, warnings } = report;
+      const { device, peakRequestedBytes, peakAllocatedBytes, retries, alternatives, warnings } = report;
       const [peakReservedBytes, ooms] = [highest(report, "peakReservedBytes"), highest(report, "ooms")];
-      ranks.push({ file, device, peakRequestedBytes, peakAllocatedBytes, peakReservedBytes, retries, ooms, warnings });
+      const growthBytesPerStep = highest(report, "growthBytesPerStep");
+      ranks.push({
+        file,
+        device,
+        peakRequestedBytes,
+        peakAllocatedBytes,
+        peakReservedBytes,
+        retries,
+        ooms,
+        growthBytesPerStep,
+        alternatives,
+        warnings,
+      });
       if (!worst || isWorse(report, worst.report)) worst = { file, report };
     } catch (error) {
       if (!(error instanceof InputError)) throw error;

@@ -19,18 +19,26 @@ describe("recorded runs at batches 2 and 4 predict PyTorch's counters at 24", ()
     // Its sums take none at either.
     ["vit", 0.0001, 0],
     // A buffer stops growing, and cuDNN's workspace has a fixed part.
-    ["lstm", 0.0001, 0],
+    ["lstm", 0.0001, 0, ["unsure-reserved"]],
     // Its scores go with the square of the batch.
     ["contrastive", 0.0001, 0],
     // cuDNN chooses other algorithms.
     ["resnet", 0.011, 0.06],
-  ])("%s", async (model, liveError, reservedError) => {
+    // One of its workspaces is smaller at the larger batch.
+    ["unet", 0.011, 0.04],
+    ["waveform", 0.0001, 0.03, ["unsure-reserved"]],
+  ])("%s", async (model, liveError, reservedError, doubts = []) => {
     const comparison = compareSnapshots(...(await smallRuns(model)), TO_24);
     const truth = truthOf(model);
     expect(errorOf(comparison, truth, "peakRequestedBytes")).toBeLessThanOrEqual(liveError);
     expect(errorOf(comparison, truth, "peakAllocatedBytes")).toBeLessThanOrEqual(liveError);
     expect(errorOf(comparison, truth, "peakReservedBytes")).toBeLessThanOrEqual(reservedError);
-    expect(comparison.warnings).toEqual([]);
+    expect(warningKinds(comparison)).toEqual(doubts);
+  });
+
+  test("but for reserved bytes under cudnn.benchmark, which a note says", async () => {
+    const runs = await Promise.all([2, 4].map((batch) => fixture(`unet.batch${batch}.benchmark`)));
+    expect(compareSnapshots(...runs, TO_24).warnings[0].message).toContain("cudnn.benchmark");
   });
 
   test("with the larger batch first", async () => {
@@ -117,6 +125,18 @@ describe("made-up programs", () => {
     ["a fixed part", (batch) => ({ activation: (layer) => linear(batch + (layer % 3 ? 0 : 3))(layer) }), [2, 4], []],
     ["squares", (batch) => ({ activation: (layer) => linear(layer % 3 ? batch : batch ** 2)(layer) }), [2, 4], []],
     [
+      "a part that goes with the square",
+      (batch) => ({ activation: (layer) => linear(layer % 3 ? batch : 20 * batch + batch ** 2)(layer) }),
+      [2, 4],
+      [],
+    ],
+    [
+      "a leak",
+      (batch) => ({ activation: linear(batch), steps: 6, extra: ({ take }) => void take(batch * MIB, "m.py:15 keep") }),
+      [2, 4],
+      ["leak"],
+    ],
+    [
       "sizes that shrink",
       (batch) => ({ activation: (layer) => linear(layer % 3 ? batch : 48 / batch)(layer) }),
       [2, 4],
@@ -149,6 +169,33 @@ describe("made-up programs", () => {
     const programAt = (batch) => ({ activation: (layer) => linear(2 * batch)(layer) + slack(batch, layer) });
     const { error } = await predict(programAt, [2, 4], 24, (run) => ({ ...run, fromProfiler: true }));
     expect(error).toBe(0);
+  });
+
+  test("nor is it taken for a square", async () => {
+    const blockBytes = { 2: 0.5625 * MIB, 4: 2 * MIB, 24: 6.75 * MIB };
+    const programAt = (batch) => ({
+      activation: (layer) => (layer % 2 ? blockBytes[batch] : linear(4 * batch)(layer)),
+    });
+    const { error } = await predict(programAt, [2, 4], 24, (run) => ({ ...run, fromProfiler: true }));
+    expect(error).toBe(0);
+  });
+
+  test("the largest batch is that of the device with the least room", async () => {
+    const onTwoDevices = (batch) => {
+      const recordings = [{ activation: linear(batch), steps: 6 }, { activation: linear(5 * batch) }].map((each) =>
+        recordingOf(training(each)),
+      );
+      return snapshotFrom({
+        segments: recordings.flatMap(({ segments }, device) => segments.map((segment) => ({ ...segment, device }))),
+        device_traces: recordings.map(({ device_traces }) => device_traces[0]),
+      });
+    };
+    const runs = await Promise.all([2, 4].map(onTwoDevices));
+    const [all, busy, hungry] = [undefined, 0, 1].map((device) =>
+      compareSnapshots(...runs, { batches: [2, 4], capacity: 1024 * MIB, device }),
+    );
+    expect([all.b.device, all.largestBatch]).toEqual([1, hungry.largestBatch]);
+    expect(busy.largestBatch).toBeGreaterThan(4 * hungry.largestBatch);
   });
 
   test("what a profiler's trace keeps from before it is taken as fixed", async () => {

@@ -1,9 +1,10 @@
+import { readFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
 import { adviceLines } from "../../src/cli/reports/advice.js";
 import { adviseSnapshot, replaySnapshot } from "../../src/index.js";
 import { MIB, snapshotFrom, warningKinds } from "../support/snapshots.js";
 import { onDevices, pinning, run } from "../support/torch-programs.js";
-import { readEdge, readTrace, truthOf } from "../support/traces.js";
+import { edgePath, readEdge, readTrace, truthOf } from "../support/traces.js";
 
 const adviceOf = async (value, options) => adviseSnapshot(await snapshotFrom(value), options);
 const textOf = (advice) => [...adviceLines(advice)].join("\n");
@@ -115,6 +116,45 @@ describe("advice compares like with like", () => {
     expect([optionOf(advice, "").retries, optionOf(advice, advice.recommendedConfig).retries]).toEqual([1, 0]);
   });
 
+  it("and none that comes of releasing oversize blocks, which is no retry", async () => {
+    const program = (torch, allocate) => {
+      torch.free(allocate(1, 100 * MIB));
+      allocate(2, 40 * MIB);
+    };
+    const advice = await adviceOf(run(program, { divisions: 4 }).snapshot(), { capacity: 120 * MIB });
+    expect(optionOf(advice, "max_split_size_mb:32")).toMatchObject({
+      peakReservedBytes: 100 * MIB,
+      retries: 0,
+      meetsLimit: true,
+    });
+    expect(optionOf(advice, advice.recommendedConfig)).toMatchObject({ config: "", meetsLimit: false });
+  });
+
+  it("whichever pool the request that failed was for", async () => {
+    const torch = run(
+      (torch, allocate) => {
+        for (const block of [1, 2].map((line) => allocate(line, 200 * MIB, 0, 1))) torch.free(block);
+        allocate(3, 300 * MIB);
+      },
+      { limit: 600 * MIB, memPools: { 1: {} } },
+    );
+    const advice = await adviceOf(torch.snapshot(), { capacity: 600 * MIB, torch: "2.11" });
+    expect(advice).toMatchObject({ verdict: "hold-less", smallestCapacityBytes: 700 * MIB });
+  });
+
+  it("whether the cache was emptied by the program or by a retry", async () => {
+    const torch = run(
+      (torch, allocate) => {
+        torch.free(allocate(1, 100 * MIB));
+        allocate(2, 130 * MIB);
+      },
+      { limit: 200 * MIB },
+    );
+    for (const event of torch.events) event.frames = [];
+    const { alternatives } = optionOf(await adviceOf(torch.snapshot()), "roundup_power2_divisions:2");
+    expect(alternatives).toMatchObject([{ doubt: "retry", ooms: 1 }]);
+  });
+
   it("on every device", async () => {
     const odd = run((_, allocate) => [61, 68].forEach((mib) => allocate(mib, mib * MIB)));
     const [value, capacity] = [onDevices(run(pinning), odd), 130 * MIB];
@@ -135,6 +175,23 @@ describe("the line to paste", () => {
     expect(collecting(advice)).toEqual([config, config.replace("0.6", "0.8")]);
     expect(optionOf(advice, config).peakReservedBytes).toBe(800 * MIB);
     expect(collecting(adviseSnapshot(snapshot, { capacity, card: 4600 * MIB }))[0]).toMatch(/fraction:0\.25$/);
+  });
+
+  it("is one for garbage collection only if the card's size is known", async () => {
+    const [value, capacity] = [
+      JSON.parse(readFileSync(edgePath("collects-only-under-a-fraction.snapshot.json"), "utf8")),
+      1150 * MIB,
+    ];
+    // As if its build had no expandable segments, which do as well here.
+    value.allocator_settings.expandable_segments = true;
+    const [guessed, known] = await Promise.all(
+      [undefined, capacity].map((card) => adviceOf(value, { capacity, card })),
+    );
+    expect([guessed.verdict, warningKinds(guessed)]).toEqual(["keep", ["idle-setting", "fraction"]]);
+    expect(known).toMatchObject({
+      savedBytes: 300 * MIB,
+      environment: expect.stringMatching(/threshold:0.6,.*:0.999$/),
+    });
   });
 
   it("has no key that the release lacks", async () => {

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { replayLines } from "../../src/cli/reports/replay.js";
 import { replaySnapshot } from "../../src/index.js";
-import { countersOf, MIB, warningKinds } from "../support/snapshots.js";
+import { countersOf, MIB, sum, warningKinds } from "../support/snapshots.js";
 import { onDevices, pinning, replayOf, run } from "../support/torch-programs.js";
 import { edgePath, readEdge, readTrace } from "../support/traces.js";
 import { readFileSync } from "node:fs";
@@ -113,6 +113,19 @@ describe("a private pool", () => {
     });
   });
 
+  it("is told from an OOM that had no retry, even if that was its first request", async () => {
+    const torch = run(
+      (torch, allocate) => {
+        torch.free(allocate(1, 500 * MIB));
+        allocate(2, 200 * MIB, 7, 1);
+      },
+      { limit: 600 * MIB },
+    );
+    const report = await replayOf(torch.snapshot(), { capacity: 600 * MIB });
+    expect(report).toMatchObject(torch.counters);
+    expect(textOf(report)).toContain("It was for a private pool");
+  });
+
   it("may lend, if the recording never put it to the test", async () => {
     const report = await replayOf(run(idlePool, { memPools: { 1: {} } }).snapshot(), { capacity: 100 * MIB });
     expect(report).toMatchObject({ ooms: 1, alternatives: [{ doubt: "lending", ooms: 0 }] });
@@ -148,6 +161,13 @@ describe("a memory fraction", () => {
       warnings: [{ kind: "fraction" }],
     });
     await expect(replayEdge(file, { config })).rejects.toThrow("Give the card's size");
+  });
+
+  it("is checked against a whole segment, and a full card only against the pages that are mapped", async () => {
+    const growing = run((torch, allocate) => [100, 110].forEach((mib) => torch.free(allocate(1, mib * MIB))));
+    const retriesWith = async (limit) =>
+      (await replayOf(growing.snapshot(), { config: "expandable_segments:True", ...limit })).retries;
+    expect([await retriesWith({ capacity: 130 * MIB }), await retriesWith({ card: 130 * MIB })]).toEqual([1, 0]);
   });
 
   it("that the run had gives way to a capacity", async () => {
@@ -231,10 +251,23 @@ describe("a snapshot of several devices", () => {
     });
   });
 
+  it("says that another device grows", async () => {
+    const loop = (steps, leaks) =>
+      run((torch, allocate) => {
+        for (let step = 0; step < steps; step++) {
+          for (const block of [1, 2, 3, 4].map((line) => allocate(line, line * MIB))) torch.free(block);
+          if (leaks) allocate(5, 3 * MIB);
+        }
+      });
+    const report = await replayOf(onDevices(loop(20, false), loop(8, true)));
+    expect(report).toMatchObject({ device: 0, growth: [], devices: [{}, { growthBytesPerStep: 3 * MIB }] });
+    expect(textOf(report)).toMatch(/Nothing grows after the warm-up, on this device[^]*Device 1 grows by 3 MiB a step/);
+  });
+
   it("counts what a device with no history holds", async () => {
     const value = onDevices(quiet, run(pinning));
     value.device_traces[1] = [];
-    expect((await replayOf(value)).devices[1]).toEqual({ device: 1, events: 0, peakReservedBytes: 130 * MIB, ooms: 0 });
+    expect((await replayOf(value)).devices[1]).toMatchObject({ device: 1, events: 0, peakReservedBytes: 130 * MIB });
   });
 });
 
@@ -242,6 +275,20 @@ describe("the report's words", () => {
   it("open a what-if with its result, and with how well the model matches the recording", async () => {
     const text = textOf(replaySnapshot(await readTrace("churn"), { config: "expandable_segments:True" }).report);
     expect(text).toMatch(/^What if .*\nIt would reserve .*\n.* 1,500 of 1,500 placements right/);
+  });
+
+  it("say that no setting helps a run whose first OOM is one of fragments, but which later needs more", async () => {
+    const torch = run((torch, allocate) => {
+      pinning(torch, allocate);
+      allocate(4, 50 * MIB);
+    });
+    const text = textOf(await replayOf(torch.snapshot(), { capacity: 100 * MIB }));
+    expect(text).toMatch(/without the requests that failed[^]*tensors take 122 MiB at once, so no setting/);
+  });
+
+  it("list all that was live at a peak, where frees had waited for a retry that no longer happens", async () => {
+    const { report } = replaySnapshot(await readTrace("lanes-tight"), { config: "expandable_segments:True" });
+    expect(sum(report.liveAtPeak.map((site) => site.requestedBytes))).toBe(report.peakRequestedBytes);
   });
 
   it("call memory nearly full when the request would only just have fitted", async () => {

@@ -183,3 +183,11 @@ test("a scalar takes a whole block of the capacity", () => {
   const { runsOutAtStep } = describeRun(snapshot, describeRun(snapshot).peak.bytes + 100 * 512);
   expect(runsOutAtStep).toBe(8 + 101);
 });
+
+test("a leak that began in the last steps of a long run is found, at its own rate", () => {
+  const tape = run(LOOPS.training, 400, (step, _kept, make) => step >= 392 && make());
+  expect(describeRun(tape.snapshot({}))).toMatchObject({
+    growth: [{ site: SITE, bytesPerStep: BYTES }],
+    possibleGrowth: [],
+  });
+});

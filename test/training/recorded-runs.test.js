@@ -12,7 +12,7 @@ const pathOf = (name) => fileURLToPath(new URL(`../fixtures/${name}`, import.met
 const readRun = (name) => readSnapshot(readFileSync(pathOf(`pytorch-steps/${name}.pickle.gz`)));
 const truthOf = (name) => JSON.parse(readFileSync(pathOf(`${name}.json`), "utf8"));
 const reportOf = (snapshot, options) => replaySnapshot(snapshot, options).report;
-const textOf = (report) => [...trainingLines(report)].join("\n");
+const textOf = (report) => [...trainingLines({ devices: [], ...report })].join("\n");
 
 /** As if it had been recorded with less, or had ended sooner. */
 function reduced(snapshot, { stacks = true, annotations = true, events: eventCount } = {}) {

@@ -34,6 +34,7 @@ function* optionLines(option: AdviceOption, advice: Advice): Generator<string> {
     ...troubles(option),
   ]);
   for (const other of option.alternatives) {
+    if (other.peakReservedBytes === peakReservedBytes && Math.sign(other.ooms) === Math.sign(option.ooms)) continue;
     yield paint(
       "dim",
       remarked(row(formatSize(other.peakReservedBytes), "", `  if ${other.assumption}`), troubles(other)),
@@ -47,12 +48,16 @@ function* holdLessLines(advice: Advice): Generator<string> {
   yield `None of these settings ${some ? "surely " : ""}gets past the OOM within ${limit}${some ? ", on every device and however the snapshot is read" : ""}.`;
   if (advice.oomLimitBytes !== null && advice.lowerBoundBytes <= advice.oomLimitBytes)
     yield "That limit is inferred. If yours is higher, give it with --capacity.";
-  yield `The run's tensors take ${formatSize(advice.lowerBoundBytes)} at once: try a smaller batch, or checkpointing.`;
+  const tensors = `The run's tensors take ${formatSize(advice.lowerBoundBytes)} at once`;
+  if (advice.lowerBoundBytes > (advice.limitBytes ?? 0)) yield `${tensors}: try a smaller batch, or checkpointing.`;
+  else yield `${tensors}. memtwin replay shows what holds the rest; or try a smaller batch.`;
 }
 
 function* verdictLines(advice: Advice): Generator<string> {
   const { verdict, savedBytes, recommendedConfig, recordedConfig } = advice;
   if (verdict === "hold-less") return yield* holdLessLines(advice);
+  if (verdict === "unmatched")
+    return yield "The model does not have the OOM that was recorded, so it cannot say what gets past it.";
   if (verdict === "record-sooner") {
     yield "The OOM comes of what was built up before the trace: from a fresh start, the recorded settings get past it too.";
     yield "So this trace cannot show which setting would. Record from the program's start, with a higher max_entries.";

@@ -24,6 +24,7 @@ const FLAG_FOR: Record<string, string> = {
   "ambiguous-version": "--torch",
   "inferred-limit": "--capacity",
   "other-devices": "--device",
+  "other-growth": "--device",
   fraction: "--card",
 };
 

@@ -57,7 +57,7 @@ function* oomLines(oom: OomReport): Generator<string> {
   yield "";
   yield `${paint("red", "out of memory")} ${when}: a request for ${formatSize(oom.bytes)}${oom.site ? ` from ${siteName(oom.site)}` : ""}`;
   if (oom.cause === "full") {
-    yield `  Memory was full: tensors held ${inUse} of the limit of ${limit}. No setting helps; hold less at once.`;
+    yield `  Memory was full: tensors held ${inUse} of the limit of ${limit}. No other placement helps: hold less at once, or raise the limit.`;
   } else if (oom.cause === "unknown") {
     yield `  Tensors held ${inUse}, and ${formatSize(oom.reservedBytes)} was reserved. Whether memory was full or fragmented depends on the limit: give --capacity.`;
   } else if (spareBytes < NEARLY_FULL_SHARE * oom.limitBytes) {
@@ -66,6 +66,9 @@ function* oomLines(oom: OomReport): Generator<string> {
   } else {
     yield `  Memory was fragmented: tensors held ${inUse} of the limit of ${limit}, but ${formatSize(oom.reservedBytes)} was reserved.`;
     yield `  The largest free block for it was ${formatSize(oom.largestFreeBlockBytes)}, and ${formatSize(oom.segmentBytes)} more did not fit. Try memtwin advise.`;
+  }
+  if (oom.inPrivatePool && oom.cause !== "full") {
+    yield "  It was for a private pool. PyTorch does not empty its cache in a capture, nor before 2.13 in a MemPool: call empty_cache() first.";
   }
   yield* breakdownLines(oom.breakdown);
   if (oom.pinnedSegmentCount === 0) return;
@@ -87,7 +90,7 @@ function* openingLines(report: ReplayReport): Generator<string> {
   const troubles = `${count(report.retries, "retry", "retries")}, ${count(report.ooms, "OOM")}`;
   if (!report.whatIf) {
     yield `device ${report.device}: ${count(report.events, "event")}, ${conditions}`;
-    yield `${matches} match the recording; ${troubles}`;
+    yield `${matches} match the recording; ${troubles}${recorded.ooms === report.ooms ? "" : ` in the model, and ${recorded.ooms} in the recording`}`;
     return;
   }
   yield `What if device ${report.device} ran with ${conditions}?`;
@@ -99,9 +102,10 @@ function* openingLines(report: ReplayReport): Generator<string> {
 function* deviceLines({ device: shown, devices }: ReplayReport): Generator<string> {
   if (devices.length < 2) return;
   yield* ["", paint("bold", "Peak reserved on each device")];
-  for (const { device, events, peakReservedBytes, ooms } of devices) {
+  for (const { device, events, peakReservedBytes, ooms, growthBytesPerStep } of devices) {
     const remarks = [
       ooms > 0 && paint("red", count(ooms, "OOM")),
+      growthBytesPerStep > 0 && `grows by ${formatSize(growthBytesPerStep)} a step`,
       events === 0 && "at the end; it has no history",
       device === shown && "shown here",
     ];
@@ -115,7 +119,7 @@ export function* replayLines(report: ReplayReport): Generator<string> {
   const isAnother = ({ kind }: ReplayWarning): boolean => kind.startsWith("ambiguous");
   yield* warningLines(report.warnings.filter(isAnother));
   yield* deviceLines(report);
-  yield* ["", paint("bold", "Peaks")];
+  yield* ["", `${paint("bold", "Peaks")}${report.ooms > 0 ? ", without the requests that failed" : ""}`];
   const peaks = {
     requested: report.peakRequestedBytes,
     allocated: report.peakAllocatedBytes,

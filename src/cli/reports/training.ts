@@ -7,7 +7,7 @@ import { right, table } from "../table.js";
 import { paint } from "../terminal.js";
 import { siteName, sizeColumn } from "./replay-parts.js";
 
-type Report = TrainingReport & { readonly ooms: number };
+type Report = TrainingReport & { readonly ooms: number; readonly devices: readonly unknown[] };
 
 const SITES_SHOWN = 10;
 const CATEGORIES: Record<keyof Categories, string> = {
@@ -73,12 +73,13 @@ function* growthLines(report: Report): Generator<string> {
   }
   const source = stepAnnotation === null ? "found by repetition" : `marked by ${quote(stepAnnotation)}`;
   yield `${paint("bold", "Growth")} over ${count(steps, "step")}, ${source}`;
-  if (growthVerdict === "steady") yield "  Nothing grows after the warm-up.";
+  if (growthVerdict === "steady")
+    yield `  Nothing grows after the warm-up${report.devices.length > 1 ? ", on this device" : ""}.`;
   if (growthVerdict === "growing") yield* [...siteLines(growth), ...runsOutLines(report)];
   if (steps < LEAST_STEPS && growth.length === 0)
     yield `  Too few steps to tell. Record at least ${LEAST_STEPS}, and better 10.`;
   else if (possibleGrowth.length > 0) {
-    yield "  These rose too seldom to tell a leak from a warm-up. Record more steps.";
+    yield "  These rose too seldom, or paused too long, to tell a leak from a warm-up. Record more steps.";
     yield* siteLines(possibleGrowth);
   }
 }

@@ -1,7 +1,7 @@
 import { formatSize } from "../../core/support/index.js";
 import { otherVersionWarnings } from "../explain/answer-warnings.js";
+import { lowerBoundOf } from "../explain/lower-bound.js";
 import { AFTER_OOM_WARNING, inferredLimitWarning, recordingWarnings, type ReplayWarning } from "../explain/warnings.js";
-import { peaksOf } from "../history.js";
 import { formatAllocatorSettings, parseAllocatorSettings } from "../model/settings.js";
 import { answer, figuresOf, type RunFigures, runsOut } from "../replay/answer.js";
 import type { Baseline } from "../replay/baseline.js";
@@ -11,7 +11,7 @@ import { readingsOf } from "../replay/readings.js";
 import { formatVersionRange, spanning } from "../replay/version-groups.js";
 import type { Snapshot } from "../snapshot.js";
 import { arenaBytes } from "./arena.js";
-import { candidateConfigs, lacksExpandableSegments } from "./candidates.js";
+import { candidateConfigs, guessesCard, lacksExpandableSegments } from "./candidates.js";
 import { environmentFor } from "./environment.js";
 import type { AdviceOption } from "./option.js";
 import { type AdviceVerdict, recommend } from "./recommend.js";
@@ -53,11 +53,12 @@ export interface Advice {
 
 const LONG_TRACE_EVENTS = 200_000;
 
-/** Pending frees are left out, since an allocator could wait for them. */
-function lowerBoundOf({ recording: { events, requests } }: Baseline): number {
-  const blocks = { ...requests, bytes: requests.requestedBytes };
-  return peaksOf({ eventCount: events.action.length, blocks, segments: [] }).allocated.bytes;
-}
+const GUESSED_CARD_WARNING: ReplayWarning = {
+  kind: "fraction",
+  message:
+    "The lines for garbage collection take the capacity for the whole card. On a larger card they collect later, " +
+    "so they are recommended only if you give the card's size.",
+};
 
 function adviceWarnings(
   shown: DeviceAnswer,
@@ -99,20 +100,22 @@ export function adviseSnapshot(snapshot: Snapshot, options: AdviseOptions = {}):
     ...question,
     settings: config === recordedConfig ? recording.settings : parseAllocatorSettings(config),
   });
-  const lowerBoundBytes = lowerBoundOf(baseline);
+  const lowerBoundBytes = lowerBoundOf(recording);
   const freshStart =
     recording.firstReservedBytes > 0 ? figuresOf(answer(baseline, { ...question, fresh: true }).outcome) : null;
   const oomLimitBytes = recording.ooms.length > 0 && scenario.limitIsInferred ? scenario.limitBytes : null;
   // If a fresh start alone gets past the OOM, then so does any setting, and that proves nothing.
-  const showsOomCures = oomLimitBytes !== null && freshStart?.ooms !== 0;
+  const missesOom = !shown.whatIf && recording.ooms.length > 0 && shown.outcome.history.ooms.length === 0;
+  const showsOomCures = oomLimitBytes !== null && !missesOom && freshStart?.ooms !== 0;
 
   const isLong = recording.events.action.length > LONG_TRACE_EVENTS;
   const ranked = configs
     .map((config, index) => {
-      const { outcome, alternatives } = config === recordedConfig ? shown : answer(baseline, questionFor(config));
+      const { outcome, meetsLimit, alternatives } =
+        config === recordedConfig ? shown : answer(baseline, questionFor(config));
       onProgress?.((index + 1) / configs.length / 2);
       const { peakReservedBytes, retries, ooms } = figuresOf(outcome);
-      return { config, peakReservedBytes, retries, ooms, alternatives };
+      return { config, peakReservedBytes, retries, ooms, meetsLimit, alternatives };
     })
     .sort(
       (one, other) => Math.sign(one.ooms) - Math.sign(other.ooms) || one.peakReservedBytes - other.peakReservedBytes,
@@ -128,6 +131,8 @@ export function adviseSnapshot(snapshot: Snapshot, options: AdviseOptions = {}):
 
   const mayExpand = !lacksExpandableSegments(baseline, versions);
   const isUsable = ({ config }: AdviceOption): boolean =>
+    !missesOom &&
+    !guessesCard(baseline, question, config) &&
     (mayExpand || !parseAllocatorSettings(config).expandable) &&
     answers.every((each) => each === shown || !runsOut(answer(each.baseline, questionFor(config), { mostOoms: 1 })));
   const recorded = ranked.find((option) => option.config === recordedConfig)!;
@@ -143,12 +148,15 @@ export function adviseSnapshot(snapshot: Snapshot, options: AdviseOptions = {}):
     freshStart,
     recordedConfig,
     recommendedConfig: option.config,
-    verdict,
+    verdict: missesOom ? "unmatched" : verdict,
     savedBytes,
     environment: environmentFor(snapshot, versions, option.config),
     lowerBoundBytes,
     arenaBytes: arenaBytes(recording),
     smallestCapacityBytes: capacities.length > 0 ? Math.min(...capacities) : null,
-    warnings: adviceWarnings(shown, question, freshStart, mayExpand),
+    warnings: [
+      ...adviceWarnings(shown, question, freshStart, mayExpand),
+      ...(configs.some((config) => guessesCard(baseline, question, config)) ? [GUESSED_CARD_WARNING] : []),
+    ],
   };
 }

@@ -39,6 +39,15 @@ export function candidateConfigs(baseline: Baseline, question: Question, version
     .map((config) => formatAllocatorSettings({ memoryFraction, throwsBeforeRetry, ...parseAllocatorSettings(config) }));
 }
 
+/** Whether a line's figures rest on a fraction of a card whose size is not known. A program's own fraction replaces it. */
+export function guessesCard({ recording, setsFraction }: Baseline, { cardBytes }: Question, config: string): boolean {
+  return (
+    cardBytes === undefined &&
+    !setsFraction &&
+    parseAllocatorSettings(config).memoryFraction !== recording.settings.memoryFraction
+  );
+}
+
 /** PyTorch ignores the setting where its build lacks CUDA's virtual memory calls, as older ones for Windows do. */
 export function lacksExpandableSegments({ snapshot, recording }: Baseline, versions: VersionRange): boolean {
   if (recording.settings.expandable) return false;

@@ -7,6 +7,8 @@ export interface AdviceOption {
   readonly peakReservedBytes: number;
   readonly retries: number;
   readonly ooms: number;
+  /** Whether the limit plays a part. If not, the peak is the settings' own doing, and holds under any higher limit. */
+  readonly meetsLimit: boolean;
   /** Other results that the snapshot allows. */
   readonly alternatives: readonly ReplayAlternative[];
   /** A replay under this capacity has no OOM. For a long trace, only the best and the recorded settings have one. */

@@ -4,8 +4,10 @@ import type { AdviceOption } from "./option.js";
  * - `avoids-oom`, `avoids-retries`, `saves`: what the recommended settings gain.
  * - `keep`: none gains anything. `hold-less`: none gets past the OOM.
  * - `record-sooner`: the OOM comes of what happened before the trace, so it cannot show what would help.
+ * - `unmatched`: the model does not have the OOM that the recording had, so it cannot either.
  */
-export type AdviceVerdict = "avoids-oom" | "avoids-retries" | "saves" | "keep" | "hold-less" | "record-sooner";
+export type AdviceVerdict =
+  "avoids-oom" | "avoids-retries" | "saves" | "keep" | "hold-less" | "record-sooner" | "unmatched";
 
 export interface Recommendation {
   readonly verdict: AdviceVerdict;
@@ -17,10 +19,6 @@ export interface Recommendation {
 export type Reference = Pick<AdviceOption, "peakReservedBytes" | "retries" | "ooms">;
 
 const readingsOf = (option: AdviceOption): Reference[] => [option, ...option.alternatives];
-
-/** With no retry, the limit played no part. So the peak is the setting's own doing, and holds under any higher limit. */
-const neverMeetsLimit = (option: AdviceOption): boolean =>
-  readingsOf(option).every(({ retries, ooms }) => retries + ooms === 0);
 
 const roomNeeded = (option: AdviceOption): number => option.smallestCapacityBytes ?? Number.MAX_SAFE_INTEGER;
 
@@ -45,10 +43,10 @@ export function recommend(
         : Math.min(reference.peakReservedBytes, recorded.peakReservedBytes) - option.peakReservedBytes;
     return { verdict, option, savedBytes: Math.max(0, savedBytes) };
   };
-  const roomy = others.filter(neverMeetsLimit);
+  const roomy = others.filter((option) => !option.meetsLimit);
   if (reference.ooms > 0) {
     const tight = others
-      .filter((option) => !neverMeetsLimit(option))
+      .filter((option) => option.meetsLimit)
       .sort((one, other) => roomNeeded(one) - roomNeeded(other));
     return result("avoids-oom", [...roomy, ...tight].find(usable), "hold-less");
   }

@@ -1,6 +1,6 @@
 import { InputError } from "../../core/support/index.js";
 import { callSite } from "../call-sites.js";
-import { NO_STACK, type Snapshot } from "../snapshot.js";
+import { hasHistory, NO_STACK, type Snapshot } from "../snapshot.js";
 import { type BatchAnswers, predictBatches } from "./batches/predict.js";
 import { checkCompareOptions, type CompareOptions } from "./options.js";
 import { readRun, type Run } from "./run.js";
@@ -64,9 +64,7 @@ function* runWarnings(runs: readonly Run[]): Generator<ComparisonWarning> {
   }
 }
 
-/** Says what differs between two runs. Given their batches, it also predicts another batch, and the largest that fits. */
-export function compareSnapshots(a: Snapshot, b: Snapshot, options: CompareOptions = {}): Comparison {
-  checkCompareOptions(options, (option) => `The option "${option}"`);
+function compareDevice(a: Snapshot, b: Snapshot, options: CompareOptions): Comparison {
   const runs = [a, b].map((snapshot, at) => {
     try {
       return readRun(snapshot, options);
@@ -93,4 +91,33 @@ export function compareSnapshots(a: Snapshot, b: Snapshot, options: CompareOptio
     ...answers,
     warnings,
   };
+}
+
+function isTighter(one: Comparison, other: Comparison): boolean {
+  const [largest, otherLargest] = [one, other].map(({ largestBatch }) => largestBatch ?? Number.MAX_SAFE_INTEGER);
+  const [reserved, otherReserved] = [one, other].map(({ predicted, b }) => (predicted ?? b).peakReservedBytes);
+  return (otherLargest - largest || reserved - otherReserved) > 0;
+}
+
+/** Says what differs between two runs. Given their batches, it also predicts another batch, and the largest that fits. */
+export function compareSnapshots(a: Snapshot, b: Snapshot, options: CompareOptions = {}): Comparison {
+  checkCompareOptions(options, (option) => `The option "${option}"`);
+  const [ofA, ofB] = [a, b].map(({ devices }) => devices.filter(hasHistory).map(({ device }) => device));
+  const shared = options.batches && options.device === undefined ? ofA.filter((device) => ofB.includes(device)) : [];
+  if (shared.length < 2) return compareDevice(a, b, options);
+
+  // A batch must fit on every device.
+  const tightest = shared
+    .map((device) => {
+      try {
+        return compareDevice(a, b, { ...options, device });
+      } catch (error) {
+        if (error instanceof InputError) error.message = `On device ${device}: ${error.message} Or name one device.`;
+        throw error;
+      }
+    })
+    .reduce((most, each) => (isTighter(each, most) ? each : most));
+  const message = `Of devices ${shared.join(", ")}, this is the one with the least room.`;
+  const others = tightest.warnings.filter(({ kind }) => kind !== "other-devices");
+  return { ...tightest, warnings: [...others, { kind: "other-devices", message }] };
 }

@@ -12,6 +12,7 @@ import { runModel } from "../replay/run.js";
 import { scenarioFor } from "../replay/scenario.js";
 import { formatVersionRange } from "../replay/version-groups.js";
 import { type DeviceTrace, hasHistory, type Snapshot } from "../snapshot.js";
+import { growthBytesPerStep } from "../training/training.js";
 
 export type ModelOptions = Pick<ReplayOptions, "device" | "config" | "torch">;
 
@@ -43,6 +44,10 @@ export function readRun(snapshot: Snapshot, { device }: ModelOptions): Run {
   if (!hasHistory(trace)) return { ...run, history: undefined, warnings: [] };
   const baseline = baselineOf(snapshot, trace.device);
   return { ...run, history: recordedHistory(baseline), warnings: recordingWarnings(baseline, baseline.outcome) };
+}
+
+export function leakBytesPerStep({ snapshot, trace }: TracedRun): number {
+  return growthBytesPerStep(snapshot, trace, baselineOf(snapshot, trace.device).recording);
 }
 
 /** Replays a trace from an empty cache, with another size for each of its blocks, up to its first OOM. */

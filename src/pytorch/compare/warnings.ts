@@ -7,6 +7,7 @@ export interface ComparisonWarning {
     | "no-sites"
     | "ran-out"
     | "no-growth"
+    | "leak"
     | "odd-growth"
     | "per-sample"
     | "unlike-runs"

@@ -1,10 +1,11 @@
 import { count, formatSize } from "../../core/support/index.js";
 import { answer, figuresOf, type RunFigures } from "../replay/answer.js";
-import type { DeviceAnswer } from "../replay/every-device.js";
+import type { DeviceAnswer, DeviceSummary } from "../replay/every-device.js";
 import type { Question } from "../replay/question.js";
 import { MOST_OOMS } from "../replay/run.js";
 import { formatVersionRange, spanning } from "../replay/version-groups.js";
 import { formatTorchVersion } from "../model/versions.js";
+import { lowerBoundOf } from "./lower-bound.js";
 import { AFTER_OOM_WARNING, inferredLimitWarning, type ReplayWarning } from "./warnings.js";
 
 function figuresText(figures: RunFigures, others: readonly RunFigures[]): string {
@@ -90,6 +91,14 @@ function freshStartWarnings({ baseline, scenario }: DeviceAnswer, question: Ques
   return [{ kind: "fresh-start", message }];
 }
 
+/** The first OOM may be one of fragments, in a run that no setting could save. */
+function tooLargeWarnings({ scenario: { recording, limitBytes }, outcome, whatIf }: DeviceAnswer): ReplayWarning[] {
+  const neededBytes = whatIf && outcome.history.ooms.length > 0 ? lowerBoundOf(recording) : 0;
+  if (neededBytes <= limitBytes) return [];
+  const message = `The whole run's tensors take ${formatSize(neededBytes)} at once, so no setting makes it fit in ${formatSize(limitBytes)}.`;
+  return [{ kind: "too-large", message }];
+}
+
 /** What a reader must know about this one result. */
 export function answerWarnings(result: DeviceAnswer, question: Question): ReplayWarning[] {
   const { scenario, outcome } = result;
@@ -98,6 +107,7 @@ export function answerWarnings(result: DeviceAnswer, question: Question): Replay
   const stopped = `The replay stopped after ${count(MOST_OOMS, "OOM")}, at event ${outcome.eventsRun}.`;
   return [
     ...ambiguityWarnings(result),
+    ...tooLargeWarnings(result),
     ...otherVersionWarnings(result, question),
     ...(scenario.limitIsInferred && scenario.limitBytes < Infinity ? [inferredLimitWarning(recording)] : []),
     ...freshStartWarnings(result, question),
@@ -106,4 +116,13 @@ export function answerWarnings(result: DeviceAnswer, question: Question): Replay
     ...unmodelledWarnings(result),
     ...(ooms.length >= MOST_OOMS ? [{ kind: "stopped", message: stopped } as const] : []),
   ];
+}
+
+export function otherGrowthWarnings(devices: readonly DeviceSummary[], shown: number): ReplayWarning[] {
+  return devices
+    .filter(({ device, growthBytesPerStep }) => device !== shown && growthBytesPerStep > 0)
+    .map(({ device, growthBytesPerStep }) => ({
+      kind: "other-growth",
+      message: `Device ${device} grows by ${formatSize(growthBytesPerStep)} a step.`,
+    }));
 }

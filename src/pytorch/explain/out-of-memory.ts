@@ -2,7 +2,7 @@ import { callSite } from "../call-sites.js";
 import type { FailedRequest, MemoryHistory } from "../history.js";
 import { SEGMENT_STEP_BYTES, segmentBytes, SMALL_BLOCK_BYTES } from "../model/sizes.js";
 import type { Scenario } from "../replay/scenario.js";
-import type { Snapshot } from "../snapshot.js";
+import { DEFAULT_POOL, type Snapshot } from "../snapshot.js";
 import { totalBytes } from "../spans.js";
 import { breakDown, type ReservedBreakdown } from "./losses.js";
 import { segmentsAt } from "./moment.js";
@@ -28,6 +28,8 @@ export interface OomReport {
    * `unknown` if that depends on where in its range an inferred limit lay.
    */
   readonly cause: "full" | "fragmented" | "unknown";
+  /** Whether the request was made in a graph's capture or a `MemPool`. */
+  readonly inPrivatePool: boolean;
   readonly limitBytes: number;
   readonly reservedBytes: number;
   /** Among the blocks that this request was allowed to take. */
@@ -68,6 +70,7 @@ export function explainOom(
     segmentBytes: segmentBytes(bytes, settings),
     site: siteOf(block),
     cause: neededBytes <= limitBytes ? "fragmented" : neededBytes > mostLimitBytes ? "full" : "unknown",
+    inPrivatePool: pool !== DEFAULT_POOL,
     limitBytes,
     reservedBytes: totalBytes(segments),
     largestFreeBlockBytes: segments

@@ -27,6 +27,8 @@ export interface ReplayWarning {
     | "ambiguous-version"
     | "other-version"
     | "fraction"
+    | "too-large"
+    | "other-growth"
     | "not-modelled";
   readonly message: string;
 }

@@ -2,7 +2,7 @@ import { TRACE_ACTION, type TraceEvents, UNKNOWN_POOL } from "../snapshot.js";
 import type { Span } from "../spans.js";
 import { endOfReleases } from "./releases.js";
 
-const MOST_POOLS = 2 ** 15 - 1;
+export const MOST_POOLS = 2 ** 15 - 1;
 /** A capture first allocates its random seed, an int64, on its stream but in the default pool. */
 const SEED_BYTES = 8;
 

@@ -1,6 +1,7 @@
 import type { PrivatePools } from "../model/private-pools.js";
-import { DEFAULT_POOL, NO_STACK, type Snapshot, TRACE_ACTION, UNKNOWN_POOL } from "../snapshot.js";
+import { DEFAULT_POOL, type Snapshot } from "../snapshot.js";
 import type { Span } from "../spans.js";
+import { UNSEEN_POOL } from "./oom-pools.js";
 import type { Context } from "./releases.js";
 
 const DEFAULT_STREAM = 0;
@@ -19,20 +20,20 @@ function mayBeMemPool(id: string | undefined): boolean {
 
 export function readPools(
   snapshot: Snapshot,
-  { events, settings }: Context,
+  { requests, settings }: Context,
   spans: readonly Span[],
   oomEvents: readonly number[],
 ): RecordedPools {
   const [memPools, fixed] = [new Set<number>(), new Set<number>()];
   const note = (pool: number): void => {
-    if (pool > DEFAULT_POOL && mayBeMemPool(snapshot.pools[pool])) memPools.add(pool);
+    if (pool === UNSEEN_POOL || (pool > DEFAULT_POOL && mayBeMemPool(snapshot.pools[pool]))) memPools.add(pool);
   };
   for (const { pool, expandable } of spans) {
     note(pool);
     if (settings.expandable && !expandable && pool !== DEFAULT_POOL) fixed.add(pool);
   }
   // A pool whose first request was refused has no segment.
-  for (const event of oomEvents) note(events.pool[event]);
+  for (const event of oomEvents) note(requests.pool[requests.ofEvent[event]]);
   const privatePools: PrivatePools = {
     fixed,
     unsplit: new Set(),
@@ -41,18 +42,4 @@ export function readPools(
     isCapture: (owner, stream) => !memPools.has(owner) || stream !== DEFAULT_STREAM,
   };
   return { memPools, privatePools };
-}
-
-/** An OOM has no address to tell its pool by. But a line of a program is either inside a private pool or outside. */
-export function takeOomPoolsFromStacks({ events, requests }: Context, oomEvents: readonly number[]): void {
-  const unnamed = oomEvents.filter((event) => events.pool[event] === UNKNOWN_POOL && events.stack[event] !== NO_STACK);
-  if (unnamed.length === 0) return;
-  const poolsOfStack = new Map(unnamed.map((event) => [events.stack[event], new Set<number>()]));
-  requests.pool.forEach((pool, id) => {
-    if (events.action[requests.startEvent[id]] === TRACE_ACTION.alloc) poolsOfStack.get(requests.stack[id])?.add(pool);
-  });
-  for (const event of unnamed) {
-    const pools = [...poolsOfStack.get(events.stack[event])!];
-    if (pools.length === 1) requests.pool[requests.ofEvent[event]] = pools[0];
-  }
 }

@@ -6,7 +6,8 @@ import { type Span, totalBytes } from "../spans.js";
 import { nameDeletedPools } from "./deleted-pools.js";
 import { type FirstBlock, firstBlocks } from "./first-blocks.js";
 import { type InferredLimit, inferLimit } from "./limit.js";
-import { readPools, type RecordedPools, takeOomPoolsFromStacks } from "./pools.js";
+import { settleOomPools } from "./oom-pools.js";
+import { readPools, type RecordedPools } from "./pools.js";
 import type { Context } from "./releases.js";
 import { indexActions, readRequests } from "./requests.js";
 import { readSegments } from "./segments.js";
@@ -28,6 +29,8 @@ export interface Recording extends Context, Dealings, RecordedPools {
   readonly ooms: readonly FailedRequest[];
   /** The index of `UNKNOWN_STREAM`, or -1. */
   readonly unknownStream: number;
+  /** By row of the requests, the other pool that an OOM may have been in. */
+  readonly otherOomPools: ReadonlyMap<number, number>;
   readonly skipped: readonly SkippedAction[];
 }
 
@@ -51,11 +54,12 @@ export function readRecording(snapshot: Snapshot, trace: DeviceTrace): Recording
   const dealings = walkRecording(context, index.driverEvents, spans);
   const firstSpans = spans.filter((span) => span.startEvent < 0);
   const oomEvents = dealings.releases.filter((release) => release.failed).map((release) => release.requestEvent);
-  takeOomPoolsFromStacks(context, oomEvents);
+  const otherOomPools = settleOomPools(context, dealings.releases);
   return {
     ...context,
     ...dealings,
     ...readPools(snapshot, context, spans, oomEvents),
+    otherOomPools,
     skipped,
     unknownStream: snapshot.streams.indexOf(UNKNOWN_STREAM),
     spans,

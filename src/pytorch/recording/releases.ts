@@ -123,11 +123,14 @@ export function describeRelease(context: Context, facts: ReleaseFacts): Release 
       (span) =>
         isOwn(span) && bytes > SMALL_BLOCK_BYTES && span.bytes >= bytes && mayServe(span.bytes, bytes, settings),
     );
+  // Garbage collection that takes every idle segment looks like `empty_cache()`, but is the likelier where it is on.
+  const collects = settings.collectionThreshold > 0 && settings.memoryFraction !== undefined;
   return {
     ...release,
     wantedBytes: segmentBytes(bytes, settings),
     failed,
-    forced: failed || author === "allocator" || (mayBeNoRetry && !complete && pools.includes(DEFAULT_POOL)),
+    forced:
+      failed || author === "allocator" || (mayBeNoRetry && (collects || !complete) && pools.includes(DEFAULT_POOL)),
     ...(mayBeNoRetry ? NO_COMPLETIONS : completionsBefore(context, event, requestEvent)),
   };
 }

@@ -34,10 +34,11 @@ export function walkRecording(context: Context, driverEvents: readonly number[],
   const byEnd = spans.filter((span) => span.endEvent < eventCount).sort((one, other) => one.endEvent - other.endEvent);
   const releases: Release[] = [];
   const hasPrivatePools = spans.some((span) => span.pool > DEFAULT_POOL);
-  // Without releases, or pools to tell apart, no block's segment matters.
-  const followsBlocks = byEnd.length > 0 || hasPrivatePools || events.pool[0] !== UNKNOWN_POOL;
+  const hasOom = driverEvents.some((event) => events.action[event] === TRACE_ACTION.oom);
+  // Without releases, OOMs, or pools to tell apart, no block's segment matters.
+  const followsBlocks = byEnd.length > 0 || hasOom || hasPrivatePools || events.pool[0] !== UNKNOWN_POOL;
   const endsKeptBlock = new Uint8Array(eventCount + 1);
-  let [reached, nextRow, latest] = [0, 0, -1];
+  let [reached, nextRow] = [0, 0];
   const idle = { small: 0, large: 0 };
   let [started, ended, reservedBytes, peakReservedBytes, uncollectedBytes] = [0, 0, 0, 0, 0];
 
@@ -66,7 +67,6 @@ export function walkRecording(context: Context, driverEvents: readonly number[],
     let id = nextRow;
     for (; id < startEvent.length && startEvent[id] < event; id++) {
       if (startEvent[id] < from) continue;
-      latest = id;
       if (endEvent[id] >= event) keepBlock(id);
       else if (hasPrivatePools && requests.pool[id] === UNKNOWN_POOL) {
         requests.pool[id] = held.find(requests.address[id])?.span.pool ?? UNKNOWN_POOL;
@@ -121,12 +121,7 @@ export function walkRecording(context: Context, driverEvents: readonly number[],
       isRunOpen = true;
       closeRunBy(event);
     }
-    if (action === TRACE_ACTION.oom) {
-      // It has no address to tell its pool by. With no retry before it, it most likely went on with the latest one's.
-      const id = requests.ofEvent[event];
-      const continues = run.event === event && requests.stream[latest] === requests.stream[id];
-      if (continues && requests.pool[id] === UNKNOWN_POOL) requests.pool[id] = requests.pool[latest];
-    } else if (isRelease(action)) {
+    if (isRelease(action)) {
       endSpans(event);
     } else if (isGrowth(action)) {
       if (!isGrowth(events.action[event - 1])) {

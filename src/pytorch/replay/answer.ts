@@ -37,6 +37,8 @@ export interface FullAnswer extends Answer {
   /** The releases that it holds for. */
   readonly versions: VersionRange;
   readonly alternatives: readonly ReplayAlternative[];
+  /** Whether the driver refuses a segment under some reading, even if no retry follows. */
+  readonly meetsLimit: boolean;
 }
 
 export function figuresOf({ history: { peaks, ooms }, retries }: Outcome): RunFigures {
@@ -59,12 +61,15 @@ function answerUnder(reading: DoubtedReading, question: Question, options: RunOp
   return { scenario, outcome: runModel(scenario, options), whatIf };
 }
 
+const isRefused = ({ outcome }: Pick<Answer, "outcome">): boolean => outcome.leastRefusedBytes < Infinity;
 const fitOfAnswer = ({ scenario: { recording }, outcome }: Answer): number => fitOf({ recording, outcome });
 
 /** Most doubts can matter only once the driver refuses, or with a threshold for garbage collection. */
-function mayDiffer({ doubt }: DoubtedReading, { scenario, outcome }: Answer): boolean {
+function mayDiffer({ doubt }: DoubtedReading, { scenario, outcome, whatIf }: Answer): boolean {
   if (doubt === "version" || doubt === "no-split") return true;
-  if (doubt !== "fraction") return outcome.leastRefusedBytes < Infinity;
+  if (doubt === "oom-pool") return whatIf;
+  if (doubt === "retry") return whatIf && scenario.limitIsInferred;
+  if (doubt !== "fraction") return isRefused({ outcome });
   const { collectionThreshold, memoryFraction } = scenario.settings;
   return collectionThreshold > 0 && memoryFraction === undefined && scenario.limitBytes < Infinity;
 }
@@ -77,8 +82,7 @@ function isSettled(baseline: Baseline, { settings, capacity, cardBytes, version,
     (capacity ?? cardBytes) === undefined &&
     (version === undefined || (versions.oldest <= version && version <= versions.newest)) &&
     !fresh &&
-    (recording.memPools.size === 0 ||
-      (baseline.outcome.leastRefusedBytes === Infinity && undecidedPools(baseline).length === 0)) &&
+    (recording.memPools.size === 0 || (!isRefused(baseline) && undecidedPools(baseline).length === 0)) &&
     isExact(baseline)
   );
 }
@@ -88,7 +92,8 @@ function modelledAnswer(baseline: Baseline, question: Question, options: RunOpti
   const { version } = question;
   if (isSettled(baseline, question)) {
     const versions = version === undefined ? spanning(baseline.possibleVersions) : { oldest: version, newest: version };
-    return { scenario: scenarioFor(baseline), outcome: baseline.outcome, whatIf: false, versions, alternatives: [] };
+    const settled = { scenario: scenarioFor(baseline), outcome: baseline.outcome, whatIf: false };
+    return { ...settled, versions, alternatives: [], meetsLimit: isRefused(settled) };
   }
   const [likeliest, ...others] = readingsOf(baseline, version);
   const first = { reading: likeliest, ...answerUnder(likeliest, question, options) };
@@ -110,6 +115,7 @@ function modelledAnswer(baseline: Baseline, question: Question, options: RunOpti
     scenario,
     outcome,
     whatIf: whatIf || isOtherRelease,
+    meetsLimit: answers.some(isRefused),
     versions: spanning(answers.filter(agrees).map(({ reading }) => reading.versions)),
     alternatives: answers
       .filter((each) => !agrees(each))

@@ -1,6 +1,7 @@
 import { selectDevice } from "../devices.js";
 import { hasHistory, type Snapshot } from "../snapshot.js";
 import { totalBytes } from "../spans.js";
+import { growthBytesPerStep } from "../training/training.js";
 import { answer, type FullAnswer } from "./answer.js";
 import { type Baseline, baselineOf } from "./baseline.js";
 import type { Question, ReplayOptions } from "./question.js";
@@ -17,14 +18,12 @@ export interface DeviceSummary {
   /** The highest that the recording or any reading of it gives. So are the OOMs. */
   readonly peakReservedBytes: number;
   readonly ooms: number;
+  /** What all its growing sites gain together; 0 if none is known to grow. */
+  readonly growthBytesPerStep: number;
 }
 
-function summaryOf({
-  baseline: { device, recording },
-  outcome: { history },
-  whatIf,
-  alternatives,
-}: DeviceAnswer): DeviceSummary {
+function summaryOf({ baseline, outcome: { history }, whatIf, alternatives }: DeviceAnswer): DeviceSummary {
+  const { device, recording } = baseline;
   const figures = [
     { peakReservedBytes: history.peaks.reserved.bytes, ooms: history.ooms.length },
     ...alternatives,
@@ -35,6 +34,7 @@ function summaryOf({
     events: history.eventCount,
     peakReservedBytes: Math.max(...figures.map((each) => each.peakReservedBytes)),
     ooms: Math.max(...figures.map((each) => each.ooms)),
+    growthBytesPerStep: growthBytesPerStep(baseline.snapshot, selectDevice(baseline.snapshot, device), recording),
   };
 }
 
@@ -57,7 +57,13 @@ export function answerEveryDevice(
   const summaries = answers.map(summaryOf);
   const stills = others
     .filter((trace) => !hasHistory(trace))
-    .map((trace) => ({ device: trace.device, events: 0, peakReservedBytes: totalBytes(trace.segments), ooms: 0 }));
+    .map((trace) => ({
+      device: trace.device,
+      events: 0,
+      peakReservedBytes: totalBytes(trace.segments),
+      ooms: 0,
+      growthBytesPerStep: 0,
+    }));
   return {
     shown:
       answers[

@@ -5,6 +5,8 @@ import type { Reading } from "./reading.js";
 interface Limits {
   /** The limit on reserved bytes; undefined where it is the recording's own. */
   readonly capacity: number | undefined;
+  /** Whether it is the card that ends there, and no fraction of it. */
+  readonly isCard: boolean;
   readonly collectAboveBytes: number;
 }
 
@@ -34,14 +36,15 @@ export function limitsOf(
     const wasRecordedFraction = recorded.memoryFraction !== undefined && !limit.ofDevice && !reading.setsFraction;
     if (shareBytes < (capacity ?? (wasRecordedFraction ? Infinity : limit.bytes))) capacity = shareBytes;
   }
+  const isCard = memoryFraction === undefined && capacity !== undefined && capacity === cardBytes;
 
   // PyTorch collects garbage only under a memory fraction, and its threshold is a share of that.
   if (collectionThreshold === 0 || (memoryFraction === undefined && !reading.setsFraction)) {
-    return { capacity, collectAboveBytes: Infinity };
+    return { capacity, isCard, collectAboveBytes: Infinity };
   }
   const fractionBytes = memoryFraction !== undefined && shareBytes < Infinity ? shareBytes : capacity;
   if (fractionBytes === undefined && collectionThreshold === recorded.collectionThreshold) {
-    return { capacity, collectAboveBytes: limit.collectAboveBytes };
+    return { capacity, isCard, collectAboveBytes: limit.collectAboveBytes };
   }
-  return { capacity, collectAboveBytes: Math.floor(collectionThreshold * (fractionBytes ?? limit.bytes)) };
+  return { capacity, isCard, collectAboveBytes: Math.floor(collectionThreshold * (fractionBytes ?? limit.bytes)) };
 }

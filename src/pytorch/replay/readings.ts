@@ -1,6 +1,6 @@
 import { SINCE } from "../model/rules.js";
 import type { TorchVersion } from "../model/versions.js";
-import { entryOf } from "../../core/support/index.js";
+import { entryOf, formatSize } from "../../core/support/index.js";
 import type { Baseline } from "./baseline.js";
 import { undecidedPools, unsplitting } from "./pool-options.js";
 import type { Reading } from "./reading.js";
@@ -8,7 +8,7 @@ import { fitOf, tryReading } from "./trial.js";
 import { formatVersionRange, underVersions } from "./version-groups.js";
 
 /** What a reading assumes that the file neither shows nor rules out. */
-export type Doubt = "version" | "capture" | "no-split" | "lending" | "fraction";
+export type Doubt = "version" | "capture" | "no-split" | "lending" | "oom-pool" | "retry" | "fraction";
 
 export interface DoubtedReading extends Reading {
   /** Undefined for the likeliest reading. */
@@ -23,7 +23,10 @@ export function showsItsRules({ snapshot, recording }: Baseline): boolean {
 }
 
 function fits(baseline: Baseline, reading: Reading): boolean {
-  const isBaseline = reading.versions === baseline.versions && reading.privatePools === baseline.privatePools;
+  const isBaseline =
+    reading.recording === baseline.recording &&
+    reading.versions === baseline.versions &&
+    reading.privatePools === baseline.privatePools;
   return isBaseline || !showsItsRules(baseline) || fitOf(tryReading(reading)) >= fitOf(baseline);
 }
 
@@ -43,7 +46,25 @@ function poolDoubts(reading: Reading): DoubtedReading[] {
   }
   const undecided = versions.newest >= SINCE.unsplitPools ? undecidedPools(reading) : [];
   if (undecided.length > 0) doubts.push({ ...unsplitting(reading, undecided), doubt: "no-split" });
+  const { requests, otherOomPools } = recording;
+  if (otherOomPools.size > 0) {
+    const pool = requests.pool.map((owner, id) => otherOomPools.get(id) ?? owner);
+    doubts.push({ ...reading, doubt: "oom-pool", recording: { ...recording, requests: { ...requests, pool } } });
+  }
   return doubts;
+}
+
+/** With no stacks, a retry looks like `empty_cache()` before a new segment. Then the run had a limit after all. */
+function retryDoubts(reading: Reading): DoubtedReading[] {
+  const { recording } = reading;
+  const { limit, releases, grantedBytes } = recording;
+  const refusedBytes = releases
+    .map((release) => (release.requestEvent < 0 ? 0 : release.reservedBeforeBytes + release.wantedBytes))
+    .reduce((least, bytes) => (bytes > grantedBytes ? Math.min(least, bytes) : least), Infinity);
+  if (limit.bytes < Infinity || refusedBytes === Infinity) return [];
+  return [
+    { ...reading, doubt: "retry", recording: { ...recording, limit: { ...limit, bytes: grantedBytes, refusedBytes } } },
+  ];
 }
 
 function findReadings(baseline: Baseline, version: TorchVersion | undefined): DoubtedReading[] {
@@ -58,6 +79,7 @@ function findReadings(baseline: Baseline, version: TorchVersion | undefined): Do
     likeliest,
     ...older.map((reading): DoubtedReading => ({ ...reading, doubt: "version" })),
     ...poolDoubts(likeliest).filter((each) => fits(baseline, each)),
+    ...retryDoubts(likeliest),
     ...(limit.ofFraction ? [] : [{ ...likeliest, doubt: "fraction", setsFraction: true } as const]),
   ];
 }
@@ -69,7 +91,10 @@ export function readingsOf(baseline: Baseline, version?: TorchVersion): readonly
 }
 
 /** Words that can follow "if". */
-export function assumptionOf({ doubt, versions }: DoubtedReading): string {
+export function assumptionOf({ doubt, versions, recording }: DoubtedReading): string {
+  if (doubt === "oom-pool") return "the request that failed was for the other of two pools";
+  if (doubt === "retry")
+    return `what looks like empty_cache() was a retry, under a limit of ${formatSize(recording.limit.bytes)}`;
   if (doubt === "capture") return "the private pools on side streams are MemPools, and no graphs";
   if (doubt === "no-split") return "the MemPools that split no block have no_split";
   if (doubt === "lending") return "the MemPools have use_on_oom";

@@ -1,5 +1,5 @@
 import { selectDevice } from "../devices.js";
-import { answerWarnings } from "../explain/answer-warnings.js";
+import { answerWarnings, otherGrowthWarnings } from "../explain/answer-warnings.js";
 import { breakDown, type ReservedBreakdown } from "../explain/losses.js";
 import { blocksAt, segmentsAt } from "../explain/moment.js";
 import { explainOom, type OomReport } from "../explain/out-of-memory.js";
@@ -72,7 +72,8 @@ export function replaySnapshot(snapshot: Snapshot, options: ReplayOptions = {}):
   const question = questionOf(options);
   const { shown, devices } = answerEveryDevice(snapshot, question, options);
   const { baseline, scenario, outcome, whatIf } = shown;
-  const { recording, settings } = scenario;
+  const { settings } = scenario;
+  const { recording } = baseline;
   const { history } = outcome;
   const { blocks, peaks } = history;
   // The OOM that really happened is explained even where the model went astray.
@@ -110,7 +111,11 @@ export function replaySnapshot(snapshot: Snapshot, options: ReplayOptions = {}):
     oomReports: failing.ooms
       .slice(0, OOMS_EXPLAINED)
       .map((oom) => explainOom(snapshot, scenario, failing, oom, isGuess)),
-    warnings: [...recordingWarnings(baseline, whatIf ? baseline.outcome : outcome), ...answerWarnings(shown, question)],
+    warnings: [
+      ...recordingWarnings(baseline, whatIf ? baseline.outcome : outcome),
+      ...otherGrowthWarnings(devices, baseline.device),
+      ...answerWarnings(shown, question),
+    ],
   };
   return { report, history };
 }

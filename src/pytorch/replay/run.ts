@@ -119,6 +119,8 @@ class Run {
       this.allocator.limitBytes = this.scenario.limitAt(release);
       runUpTo(release.requestEvent + 1);
       this.allocator.limitBytes = this.scenario.limitBytes;
+      // The request got by without these, so they still held their memory when it was served.
+      this.driver.event = release.requestEvent + 1;
       for (const id of this.scenario.awaitedAt(release)) this.complete(id);
     }
     runUpTo(eventCount);

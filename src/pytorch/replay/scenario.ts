@@ -47,7 +47,7 @@ export function scenarioFor(
   { cardBytes, fresh }: MoreConditions = {},
 ): Scenario {
   const { recording } = reading;
-  const { capacity, collectAboveBytes } = limitsOf(reading, settings, askedCapacity, cardBytes);
+  const { capacity, isCard, collectAboveBytes } = limitsOf(reading, settings, askedCapacity, cardBytes);
   const { limit } = recording;
   const asRecorded = areRecordedSettings(recording, settings);
   const limitBytes = capacity ?? limit.bytes;
@@ -61,7 +61,7 @@ export function scenarioFor(
     firstSegments: asRecorded && holdsFirstState && !fresh ? reading.firstSegments : undefined,
     limitBytes,
     limitIsInferred: capacity === undefined,
-    limitIsDevice: limit.ofDevice && mayBeRecordedLimit,
+    limitIsDevice: isCard || (limit.ofDevice && mayBeRecordedLimit),
     collectAboveBytes,
     isForced: (release) =>
       release.forced ||

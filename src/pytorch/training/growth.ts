@@ -64,9 +64,20 @@ function addGrowth(program: Program, ends: readonly number[], afterSteps: boolea
   }
 }
 
+/** A long run is thinned out, so a leak that began lately shows as one rise. Its last steps are then looked at one by one. */
+function settleLateRises(program: Program, ends: readonly number[], found: GrowthFindings): void {
+  if (ends.length <= MOST_SAMPLES || found.unclear.length === 0) return;
+  const lately: GrowthFindings = { growing: [], unclear: [] };
+  addGrowth(program, ends.slice(-MOST_SAMPLES), false, lately);
+  const growing = new Map(lately.growing.map((growth) => [growth.site, growth]));
+  for (const growth of found.unclear.splice(0))
+    found[growing.has(growth.site) ? "growing" : "unclear"].push(growing.get(growth.site) ?? growth);
+}
+
 export function findGrowth(program: Program, ends: readonly number[]): GrowthFindings {
   const found: GrowthFindings = { growing: [], unclear: [] };
   addGrowth(program, ends, false, found);
+  settleLateRises(program, ends, found);
   // What follows the last step is another loop only if it is too long to be the start of one more step.
   const rest = { startEvent: ends.at(-1) ?? program.endEvent, endEvent: program.endEvent };
   const stepEvents = ends.length > 1 ? median(gapsOf(ends.slice(-MOST_SAMPLES))) : LEAST_STEPS * rest.startEvent;

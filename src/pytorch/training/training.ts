@@ -84,6 +84,17 @@ function runsOutAt({ ends }: Steps, growing: readonly Growth[], { history, capac
   return ends.length + Math.floor((capacity - history.peaks.allocated.bytes) / bytesPerStep) + 1;
 }
 
+function growthOf(study: Study): GrowthFindings {
+  return (study.growth ??= findGrowth(study.program, study.steps.ends));
+}
+
+export function growthBytesPerStep(snapshot: Snapshot, trace: DeviceTrace, recording: Recording): number {
+  return growthOf(studyOf(snapshot, trace, recording)).growing.reduce(
+    (total, { bytesPerStep }) => total + bytesPerStep,
+    0,
+  );
+}
+
 export function describeTraining(
   snapshot: Snapshot,
   trace: DeviceTrace,
@@ -92,7 +103,7 @@ export function describeTraining(
 ): TrainingReport {
   const study = studyOf(snapshot, trace, recording);
   const { program, passes, steps } = study;
-  const { growing, unclear } = (study.growth ??= findGrowth(program, steps.ends));
+  const { growing, unclear } = growthOf(study);
   const phases = (study.phases ??= new Phases(program, passes, steps.ends));
   const { event } = options.history.peaks.requested;
   const isSteady = steps.ends.length >= LEAST_STEPS && unclear.length === 0;

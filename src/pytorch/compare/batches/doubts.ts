@@ -1,4 +1,5 @@
 import { formatSize } from "../../../core/support/index.js";
+import { leakBytesPerStep } from "../run.js";
 import { type ComparisonWarning, percent } from "../warnings.js";
 import { CHECK_TOLERANCE, checkError, pairedShare } from "./choose.js";
 import { isRegular } from "./growth.js";
@@ -43,6 +44,13 @@ function* growthDoubts({ own, other, usualFactor, lengthsVary, perSample }: Scal
 export function* doubtsAbout(scaling: Scaling, batch: number): Generator<ComparisonWarning> {
   const { own, other } = scaling;
   yield* growthDoubts(scaling);
+  const leakBytes = leakBytesPerStep(own);
+  if (leakBytes > 0) {
+    const message =
+      `${own.name} grows by ${formatSize(leakBytes)} in each step. The prediction holds only for as many steps as it ` +
+      "recorded, and a longer run needs more. A replay names the sites that grow.";
+    yield { kind: "leak", message };
+  }
   const error = checkError(scaling);
   if (wasCutShort(other)) {
     const message = `${other.name} ran out of memory, so the prediction scales ${own.name}, and cannot be checked against ${other.name}'s peak.`;

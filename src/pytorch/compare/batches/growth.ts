@@ -11,12 +11,14 @@ export const GROWTH = {
   shrinking: 4,
   /** Any other way, as when cuDNN chooses another algorithm. */
   erratic: 5,
-  unmatched: 6,
+  /** A part that goes with the batch and a part that goes with its square, as the scores of new tokens against all do. */
+  steep: 6,
+  unmatched: 7,
 } as const;
 export type Growth = (typeof GROWTH)[keyof typeof GROWTH];
 
 /** By growth, for sizes that are not exactly fixed or proportional. Runs in the wrong order must align, to be told so. */
-const SCORES = [2, 2, 1, 0, 1, -1];
+const SCORES = [2, 2, 1, 0, 1, -1, -1];
 /** A few elements of padding, or a row more than the batch, still leave a size regular. */
 const TOLERANCE = 0.02;
 
@@ -52,6 +54,7 @@ export class SizeJudge {
     if (offProportional <= Math.min(offSquare, allowed + ratio * slack)) return GROWTH.proportional;
     if (offSquare <= allowed + ratio * ratio * slack) return GROWTH.square;
     if (Math.abs(ratio * large - small) <= allowed) return GROWTH.shrinking;
+    if (large > ratio * small && large < ratio * ratio * small) return GROWTH.steep;
     return large > small && large < ratio * small ? GROWTH.between : GROWTH.erratic;
   }
 

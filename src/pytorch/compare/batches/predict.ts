@@ -1,5 +1,6 @@
 import { formatSize, InputError } from "../../../core/support/index.js";
 import { HOW_TO_RECORD } from "../../devices.js";
+import { parseAllocatorSettings } from "../../model/settings.js";
 import type { ModelOptions, Run, TracedRun } from "../run.js";
 import { type ComparisonWarning, RUN_NAMES } from "../warnings.js";
 import { chooseScaling, pairedShare } from "./choose.js";
@@ -89,6 +90,15 @@ function* versionDoubts(
   }
 }
 
+function fractionDoubts(config: string, capacity: number | undefined): ComparisonWarning[] {
+  if (parseAllocatorSettings(config).memoryFraction === undefined) return [];
+  const effect =
+    capacity === undefined
+      ? "is left out, since the card's size is not known"
+      : "is a share of the capacity, unless it is the runs' own, whose place the capacity takes";
+  return [{ kind: "idle-setting", message: `per_process_memory_fraction ${effect}.` }];
+}
+
 export function predictBatches(runs: readonly Run[], batches: readonly number[], options: BatchOptions): BatchAnswers {
   const { to, capacity, onProgress } = options;
   const scaling = chooseScaling(sidesOf(runs.map(traced), batches));
@@ -105,6 +115,7 @@ export function predictBatches(runs: readonly Run[], batches: readonly number[],
   const farthest = Math.max(predicted?.batch ?? own.batch, largestBatch ?? 0);
   const warnings = [
     ...(grows ? [] : [NO_GROWTH]),
+    ...fractionDoubts(trials.model.config, capacity),
     ...doubtsAbout(scaling, farthest),
     ...(predicted ? reservedDoubts(scaling, trials, predicted.batch, predicted.peakReservedBytes) : []),
     ...(predicted ? versionDoubts(byVersion, predicted, capacity) : []),

@@ -2,7 +2,7 @@ import { peaksOf } from "../../history.js";
 import { bufferBytes } from "./column-sums.js";
 import { GROWTH, isRegular } from "./growth.js";
 import type { Scaling } from "./scaling.js";
-import { outlasts } from "./sides.js";
+import { isBrief, outlasts } from "./sides.js";
 
 /** What to take for a size that two runs do not settle: by default it is fixed if never freed, and else proportional. */
 export type Guess = "proportional" | "fixed";
@@ -26,6 +26,13 @@ export function sizesAt(scaling: Scaling, batch: number, guess?: Guess): Float64
     const inProportion = bytes * times;
     if (lengthsVary && growth[id] !== GROWTH.fixed && growth[id] !== GROWTH.unmatched) return inProportion;
     const isRounded = judge.areRounded && !scaling.perSample.has(id);
+    /** Of two sizes that follow no rule, the one at the nearer batch says more. */
+    const unruly = (): number => {
+      const isOtherNearer =
+        growth[id] !== GROWTH.unmatched && Math.abs(batch - other.batch) < Math.abs(batch - own.batch);
+      const [nearBytes, nearTimes] = isOtherNearer ? [otherBytes[id], otherTimes] : [bytes, times];
+      return (guess ? guess === "fixed" : outlasts(own.history, id)) ? nearBytes : nearBytes * nearTimes;
+    };
     switch (growth[id]) {
       // A line through two rounded sizes would magnify their rounding. The one with less of it is nearer the truth.
       case GROWTH.fixed:
@@ -36,17 +43,15 @@ export function sizesAt(scaling: Scaling, batch: number, guess?: Guess): Float64
         return isRounded
           ? Math.min(bytes * times ** 2, otherBytes[id] * otherTimes ** 2)
           : along(Math.sqrt(bytes), Math.sqrt(otherBytes[id])) ** 2;
+      case GROWTH.steep:
+        if (!isBrief(own.history, id)) return batch * along(bytes / own.batch, otherBytes[id] / other.batch);
+        return unruly();
       case GROWTH.between:
         return line;
       case GROWTH.shrinking:
         return bytes / times;
-      default: {
-        // Of two sizes that follow no rule, the one at the nearer batch says more.
-        const isOtherNearer =
-          growth[id] === GROWTH.erratic && Math.abs(batch - other.batch) < Math.abs(batch - own.batch);
-        const [nearBytes, nearTimes] = isOtherNearer ? [otherBytes[id], otherTimes] : [bytes, times];
-        return (guess ? guess === "fixed" : outlasts(own.history, id)) ? nearBytes : nearBytes * nearTimes;
-      }
+      default:
+        return unruly();
     }
   }
   return blocks.requestedBytes.map((bytes, id) => Math.round(sizeOf(bytes, id)));

@@ -1,0 +1,54 @@
+// Before PyTorch 2.12 an event does not name its pool, and an OOM has no address to tell it by.
+import { DEFAULT_POOL, NO_STACK, TRACE_ACTION, UNKNOWN_POOL } from "../snapshot.js";
+import { MOST_POOLS } from "./deleted-pools.js";
+import type { Context, Release } from "./releases.js";
+
+/** For a private pool that shows in nothing but an OOM. No other has this number. */
+export const UNSEEN_POOL = MOST_POOLS;
+
+/** What came before an OOM on its stream. */
+interface Latest {
+  readonly pool: number;
+  readonly privatePool: number | undefined;
+}
+
+/** A line of a program is either inside a private pool or outside it. */
+function poolsOfStacks({ events, requests }: Context, failures: readonly Release[]): Map<number, Set<number>> {
+  const pools = new Map(failures.map(({ requestEvent }) => [events.stack[requestEvent], new Set<number>()]));
+  pools.delete(NO_STACK);
+  requests.pool.forEach((pool, id) => {
+    if (events.action[requests.startEvent[id]] === TRACE_ACTION.alloc) pools.get(requests.stack[id])?.add(pool);
+  });
+  return pools;
+}
+
+/** Gives each OOM its likeliest pool. For those that are in doubt, it returns the other pool, by row of the requests. */
+export function settleOomPools(context: Context, releases: readonly Release[]): Map<number, number> {
+  const { events, requests } = context;
+  const failures = releases.filter(({ failed, requestEvent }) => failed && events.pool[requestEvent] === UNKNOWN_POOL);
+  const otherPools = new Map<number, number>();
+  if (failures.length === 0) return otherPools;
+  const ofStack = poolsOfStacks(context, failures);
+  const onStream = new Map<number, Latest>();
+  let row = 0;
+  for (const { event, requestEvent, complete, pools } of failures) {
+    const id = requests.ofEvent[requestEvent];
+    for (; row < id; row++) {
+      if (events.action[requests.startEvent[row]] !== TRACE_ACTION.alloc) continue;
+      const [pool, stream] = [requests.pool[row], requests.stream[row]];
+      if (onStream.get(stream)?.pool === pool) continue;
+      onStream.set(stream, { pool, privatePool: pool === DEFAULT_POOL ? onStream.get(stream)?.privatePool : pool });
+    }
+    const latest = onStream.get(requests.stream[id]);
+    const byStack = [...(ofStack.get(events.stack[requestEvent]) ?? [])];
+    if (byStack.length === 1) requests.pool[id] = byStack[0];
+    else if (event < requestEvent && pools.includes(DEFAULT_POOL)) requests.pool[id] = DEFAULT_POOL;
+    // A retry would have released the idle segments, so there was none. The pool may have had no other request.
+    else if (!complete) requests.pool[id] = latest?.privatePool ?? UNSEEN_POOL;
+    else if (latest?.privatePool !== undefined) {
+      requests.pool[id] = latest.pool;
+      otherPools.set(id, latest.pool === DEFAULT_POOL ? latest.privatePool : DEFAULT_POOL);
+    }
+  }
+  return otherPools;
+}

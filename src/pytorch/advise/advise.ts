@@ -4,7 +4,6 @@ import { lowerBoundOf } from "../explain/lower-bound.js";
 import { AFTER_OOM_WARNING, inferredLimitWarning, recordingWarnings, type ReplayWarning } from "../explain/warnings.js";
 import { formatAllocatorSettings, parseAllocatorSettings } from "../model/settings.js";
 import { answer, figuresOf, type RunFigures, runsOut } from "../replay/answer.js";
-import type { Baseline } from "../replay/baseline.js";
 import { answerEveryDevice, type DeviceAnswer } from "../replay/every-device.js";
 import { type Question, questionOf, type ReplayOptions } from "../replay/question.js";
 import { readingsOf } from "../replay/readings.js";

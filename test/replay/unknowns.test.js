@@ -94,6 +94,16 @@ describe("a private pool", () => {
     expect(report).toMatchObject({ peakReservedBytes: 638 * MIB, matchedPlacements: 600, warnings: [] });
   });
 
+  it("shows it even by nothing but an OOM", async () => {
+    const program = (torch, allocate) => {
+      const block = allocate(1, 2 * MIB, 0, 1);
+      allocate(1, 2 * MIB, 0, 1);
+      torch.free(block);
+    };
+    const torch = run(program, { limit: 30 * MIB, memPools: { 1: { noSplit: true } } });
+    expect(await replayOf(torch.snapshot(), { torch: "2.11" })).toMatchObject({ ...torch.counters, alternatives: [] });
+  });
+
   const idlePool = (torch, allocate) => {
     allocate(1, 20 * MIB);
     torch.free(allocate(2, 60 * MIB, 0, 1));

@@ -66,8 +66,7 @@ const fitOfAnswer = ({ scenario: { recording }, outcome }: Answer): number => fi
 
 /** Most doubts can matter only once the driver refuses, or with a threshold for garbage collection. */
 function mayDiffer({ doubt }: DoubtedReading, { scenario, outcome, whatIf }: Answer): boolean {
-  if (doubt === "version" || doubt === "no-split") return true;
-  if (doubt === "oom-pool") return whatIf;
+  if (doubt === "version" || doubt === "no-split" || doubt === "oom-pool") return true;
   if (doubt === "retry") return whatIf && scenario.limitIsInferred;
   if (doubt !== "fraction") return isRefused({ outcome });
   const { collectionThreshold, memoryFraction } = scenario.settings;

@@ -42,10 +42,11 @@ export function fitRecording(recording: Recording, shown: VersionRange, onProgre
     firstSegments: recording.firstSpans,
   };
   const groups = versionGroups(recording, shown);
-  const borrowing = withLoans(start);
+  const plain = fitAmong(start, groups, onProgress);
+  // A loan is placed as a request inside the pool is, so the plain fit has already shown which pools split.
+  const borrowing = withLoans({ ...start, privatePools: plain.privatePools });
   const lent = borrowing && fitAmong(borrowing, groups, onProgress);
   if (lent && isExact(lent)) return { ...lent, ...withRefusals(lent) };
-  const plain = fitAmong(start, groups, onProgress);
   if (isExact(plain)) return plain;
 
   // A nightly build lies between releases, so an exact fit beats what the file's fields show.

@@ -8,10 +8,11 @@ import { fitOf, type Trial, tryReading } from "./trial.js";
 /** Each costs a whole run. */
 const MOST_POOLS_TRIED = 16;
 
-function missesByPool({ recording: { events, requests }, outcome }: Trial): Map<number, number> {
+function missesByPool({ recording: { requests }, outcome }: Trial): Map<number, number> {
   const misses = new Map<number, number>();
   requests.pool.forEach((pool, id) => {
-    if (pool === DEFAULT_POOL || events.action[requests.startEvent[id]] !== TRACE_ACTION.alloc) return;
+    if (pool === DEFAULT_POOL || requests.startEvent[id] < 0) return;
+    // A request that was refused has no address, in the recording or in a model that is right.
     const { address, bytes } = outcome.history.blocks;
     const isRight = address[id] === requests.address[id] && bytes[id] === (requests.finalBytes.get(id) ?? bytes[id]);
     if (!isRight) misses.set(pool, (misses.get(pool) ?? 0) + 1);

@@ -5,6 +5,8 @@ import { fileKindOf } from "../formats/file-kind.js";
 import { aboutFile, cannotRead, readChunks, statsOf } from "./files.js";
 import { printError } from "./terminal.js";
 
+const NAMES_SHOWN = 3;
+
 export function isFolder(path: string): boolean {
   return path !== "-" && statsOf(path)?.isDirectory() === true;
 }
@@ -30,9 +32,13 @@ export function tracesIn(folder: string): Promise<string[]> {
       .map((name) => join(folder, name));
     const traces: string[] = [];
     for (const path of paths) if (statsOf(path)?.isFile() !== false && (await mayBeTrace(path))) traces.push(path);
-    const inner = paths.find(isFolder);
-    if (traces.length > 0 && inner) printError(`memtwin: folders in it are left out, such as ${printable(inner)}.`);
+    const leftOut = paths.filter((path) => !traces.includes(path));
+    if (traces.length > 0 && leftOut.length > 0) {
+      const more = leftOut.length > NAMES_SHOWN ? ` and ${leftOut.length - NAMES_SHOWN} more` : "";
+      printError(`memtwin: left out, as no snapshots: ${printable(leftOut.slice(0, NAMES_SHOWN).join(", "))}${more}.`);
+    }
     if (traces.length > 0) return traces;
+    const inner = paths.find(isFolder);
     throw new InputError(
       `The folder holds no snapshot or profiler trace.${inner ? ` Give one of its folders, such as ${printable(inner)}.` : ""}`,
     );

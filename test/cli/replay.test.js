@@ -58,8 +58,8 @@ describe("memtwin replay", () => {
     const ranks = { "rank10.pickle.gz": "graph-pools", "rank2.pickle.gz": "oom", rank3: "graphs" };
     for (const [file, name] of Object.entries(ranks)) copyFileSync(tracePath(name), join(folder, file));
     writeFileSync(join(folder, "train.log"), "step 1\n");
-    const { status, stdout } = runCli(["replay", folder]);
-    expect(status).toBe(0);
+    const { status, stdout, stderr } = runCli(["replay", folder]);
+    expect([status, stderr]).toEqual([0, expect.stringMatching(/left out.*train.log/)]);
     expect(stdout).toMatch(/rank2.pickle.gz +← the worst\n.*rank3\n.*rank10.pickle.gz\n[^]*Memory was fragmented/);
 
     writeFileSync(join(folder, "rank4.pickle"), readFileSync(edgePath("oom-on-quiet-device.pickle")).subarray(0, 99));

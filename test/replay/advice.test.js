@@ -81,6 +81,12 @@ describe("advice compares like with like", () => {
     expect(textOf(advice)).toMatch(/600 MiB .* as recorded[^]*No setting beats/);
   });
 
+  it("and calls a line recorded only if it is what the recording did", async () => {
+    const text = textOf(await adviceOf(run(pinning).snapshot(), { capacity: 100 * MIB }));
+    expect(text).toContain("the recorded settings (the recording reserved 130 MiB)");
+    expect(text).not.toContain("as recorded");
+  });
+
   it("without the cache from before the trace", async () => {
     const snapshot = await readEdge("advise-credits-old-cache.pickle");
     const advice = adviseSnapshot(snapshot);

@@ -27,9 +27,12 @@ function remarked(line: string, remarks: readonly (string | false | null)[]): st
 function* optionLines(option: AdviceOption, advice: Advice): Generator<string> {
   const { config, peakReservedBytes, smallestCapacityBytes } = option;
   const fitsIn = smallestCapacityBytes === null ? "-" : exactSize(smallestCapacityBytes);
-  const isAsRecorded = config === advice.recordedConfig;
+  const recordedBytes = advice.recordedPeakReservedBytes;
   yield remarked(row(formatSize(peakReservedBytes), fitsIn, settingsName(config)), [
-    isAsRecorded && "as recorded",
+    config === advice.recordedConfig &&
+      (peakReservedBytes === recordedBytes
+        ? "as recorded"
+        : `the recorded settings (the recording reserved ${formatSize(recordedBytes)})`),
     option.avoidsOom && "gets past the OOM",
     ...troubles(option),
   ]);

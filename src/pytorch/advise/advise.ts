@@ -1,10 +1,9 @@
-import { formatSize } from "../../core/support/index.js";
-import { otherVersionWarnings } from "../explain/answer-warnings.js";
 import { lowerBoundOf } from "../explain/lower-bound.js";
-import { AFTER_OOM_WARNING, inferredLimitWarning, recordingWarnings, type ReplayWarning } from "../explain/warnings.js";
+import type { ReplayWarning } from "../explain/warnings.js";
 import { formatAllocatorSettings, parseAllocatorSettings } from "../model/settings.js";
 import { answer, figuresOf, type RunFigures, runsOut } from "../replay/answer.js";
-import { answerEveryDevice, type DeviceAnswer } from "../replay/every-device.js";
+import { recordedPeakOf } from "../replay/baseline.js";
+import { answerEveryDevice } from "../replay/every-device.js";
 import { type Question, questionOf, type ReplayOptions } from "../replay/question.js";
 import { readingsOf } from "../replay/readings.js";
 import { formatVersionRange, spanning } from "../replay/version-groups.js";
@@ -15,6 +14,7 @@ import { environmentFor } from "./environment.js";
 import type { AdviceOption } from "./option.js";
 import { type AdviceVerdict, recommend } from "./recommend.js";
 import { smallestCapacity } from "./smallest-capacity.js";
+import { adviceWarnings } from "./warnings.js";
 
 export type { AdviceOption, AdviceVerdict };
 export type AdviseOptions = Omit<ReplayOptions, "config" | "fresh">;
@@ -34,6 +34,8 @@ export interface Advice {
   /** Where other settings start afresh, since the trace starts mid-run: the recorded ones from the same start. */
   readonly freshStart: RunFigures | null;
   readonly recordedConfig: string;
+  /** Read from the file. The line for the recorded settings differs from it under another limit or release. */
+  readonly recordedPeakReservedBytes: number;
   /** The best option that surely gains something; or else the recorded one. */
   readonly recommendedConfig: string;
   readonly verdict: AdviceVerdict;
@@ -51,38 +53,6 @@ export interface Advice {
 }
 
 const LONG_TRACE_EVENTS = 200_000;
-
-const GUESSED_CARD_WARNING: ReplayWarning = {
-  kind: "fraction",
-  message:
-    "The lines for garbage collection take the capacity for the whole card. On a larger card they collect later, " +
-    "so they are recommended only if you give the card's size.",
-};
-
-function adviceWarnings(
-  shown: DeviceAnswer,
-  question: Question,
-  freshStart: RunFigures | null,
-  mayExpand: boolean,
-): ReplayWarning[] {
-  const { baseline, scenario } = shown;
-  const { recording } = baseline;
-  const warnings = [...recordingWarnings(baseline, baseline.outcome), ...otherVersionWarnings(shown, question)];
-  if (scenario.limitIsInferred && scenario.limitBytes < Infinity) warnings.push(inferredLimitWarning(recording));
-  if (recording.ooms.length > 0) warnings.push(AFTER_OOM_WARNING);
-  if (freshStart) {
-    const message =
-      "Under other settings the trace's first blocks are packed afresh, with no cache, so a real run may need more. " +
-      `They are compared with the recorded settings from such a start, which reserve ${formatSize(freshStart.peakReservedBytes)}.`;
-    warnings.push({ kind: "fresh-start", message });
-  }
-  if (!mayExpand) {
-    const message =
-      "expandable_segments is not recommended, since this build of PyTorch seems to ignore it: the run was on Windows, or asked for it and got none.";
-    warnings.push({ kind: "idle-setting", message });
-  }
-  return warnings;
-}
 
 /** Replays a snapshot under each of the usual settings, and ranks them. */
 export function adviseSnapshot(snapshot: Snapshot, options: AdviseOptions = {}): Advice {
@@ -103,8 +73,8 @@ export function adviseSnapshot(snapshot: Snapshot, options: AdviseOptions = {}):
   const freshStart =
     recording.firstReservedBytes > 0 ? figuresOf(answer(baseline, { ...question, fresh: true }).outcome) : null;
   const oomLimitBytes = recording.ooms.length > 0 && scenario.limitIsInferred ? scenario.limitBytes : null;
-  // If a fresh start alone gets past the OOM, then so does any setting, and that proves nothing.
   const missesOom = !shown.whatIf && recording.ooms.length > 0 && shown.outcome.history.ooms.length === 0;
+  // If a fresh start alone gets past the OOM, then so does any setting, and that proves nothing.
   const showsOomCures = oomLimitBytes !== null && !missesOom && freshStart?.ooms !== 0;
 
   const isLong = recording.events.action.length > LONG_TRACE_EVENTS;
@@ -146,6 +116,7 @@ export function adviseSnapshot(snapshot: Snapshot, options: AdviseOptions = {}):
     options: ranked,
     freshStart,
     recordedConfig,
+    recordedPeakReservedBytes: recordedPeakOf(baseline),
     recommendedConfig: option.config,
     verdict: missesOom ? "unmatched" : verdict,
     savedBytes,
@@ -153,9 +124,10 @@ export function adviseSnapshot(snapshot: Snapshot, options: AdviseOptions = {}):
     lowerBoundBytes,
     arenaBytes: arenaBytes(recording),
     smallestCapacityBytes: capacities.length > 0 ? Math.min(...capacities) : null,
-    warnings: [
-      ...adviceWarnings(shown, question, freshStart, mayExpand),
-      ...(configs.some((config) => guessesCard(baseline, question, config)) ? [GUESSED_CARD_WARNING] : []),
-    ],
+    warnings: adviceWarnings(shown, question, {
+      freshStart,
+      mayExpand,
+      guessesCard: configs.some((config) => guessesCard(baseline, question, config)),
+    }),
   };
 }

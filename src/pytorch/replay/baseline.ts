@@ -45,3 +45,8 @@ export function recordedHistory({ snapshot, recording, outcome }: Baseline): Mem
   const history = { eventCount: events.action.length, blocks, segments, ooms };
   return { ...history, peaks: peaksOf(history) };
 }
+
+/** A profiler's trace has PyTorch's own count, beside the segments that were worked out from it. */
+export function recordedPeakOf({ snapshot, device, recording }: Baseline): number {
+  return selectDevice(snapshot, device).totals?.peakReservedBytes ?? recording.peakReservedBytes;
+}

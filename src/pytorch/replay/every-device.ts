@@ -3,7 +3,7 @@ import { hasHistory, type Snapshot } from "../snapshot.js";
 import { totalBytes } from "../spans.js";
 import { growthBytesPerStep } from "../training/training.js";
 import { answer, type FullAnswer } from "./answer.js";
-import { type Baseline, baselineOf } from "./baseline.js";
+import { type Baseline, baselineOf, recordedPeakOf } from "./baseline.js";
 import type { Question, ReplayOptions } from "./question.js";
 
 export interface DeviceAnswer extends FullAnswer {
@@ -26,8 +26,9 @@ function summaryOf({ baseline, outcome: { history }, whatIf, alternatives }: Dev
   const { device, recording } = baseline;
   const figures = [
     { peakReservedBytes: history.peaks.reserved.bytes, ooms: history.ooms.length },
-    ...alternatives,
-    ...(whatIf ? [] : [{ peakReservedBytes: recording.peakReservedBytes, ooms: recording.ooms.length }]),
+    // That reading takes the lowest limit that the run could have had, which is too far-fetched to fail a budget by.
+    ...alternatives.filter(({ doubt }) => doubt !== "retry"),
+    ...(whatIf ? [] : [{ peakReservedBytes: recordedPeakOf(baseline), ooms: recording.ooms.length }]),
   ];
   return {
     device,

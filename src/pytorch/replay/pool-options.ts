@@ -83,7 +83,8 @@ export function withLoans(reading: Reading): Reading | undefined {
   if (lenders.size === 0) return undefined;
   // Nothing is borrowed unless the driver has refused, so there was a limit even if no other event shows one.
   const bytes = limit.bytes < Infinity ? limit.bytes : recording.grantedBytes;
-  const borrowing = { ...recording, requests: { ...requests, pool }, limit: { ...limit, bytes } };
+  const otherOomPools = new Map([...recording.otherOomPools].filter(([id]) => !outside.has(requests.stack[id])));
+  const borrowing = { ...recording, otherOomPools, requests: { ...requests, pool }, limit: { ...limit, bytes } };
   return { ...reading, recording: borrowing, privatePools: { ...reading.privatePools, lenders } };
 }
 

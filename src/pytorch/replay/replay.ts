@@ -10,7 +10,7 @@ import { formatAllocatorSettings } from "../model/settings.js";
 import type { Snapshot } from "../snapshot.js";
 import { describeTraining, type TrainingReport } from "../training/training.js";
 import { type Answer, figuresOf, type ReplayAlternative, type RunFigures } from "./answer.js";
-import { baselineOf, recordedHistory } from "./baseline.js";
+import { baselineOf, recordedHistory, recordedPeakOf } from "./baseline.js";
 import { answerEveryDevice, type DeviceSummary } from "./every-device.js";
 import { questionOf, type ReplayOptions } from "./question.js";
 import { formatVersionRange } from "./version-groups.js";
@@ -95,8 +95,7 @@ export function replaySnapshot(snapshot: Snapshot, options: ReplayOptions = {}):
     unknownPeaks: unknownPeaks(baseline),
     recorded: {
       config: formatAllocatorSettings(recording.settings),
-      peakReservedBytes:
-        selectDevice(snapshot, baseline.device).totals?.peakReservedBytes ?? recording.peakReservedBytes,
+      peakReservedBytes: recordedPeakOf(baseline),
       ooms: recording.ooms.length,
       matchedPlacements: (whatIf ? baseline.outcome : outcome).matchedPlacements,
     },

@@ -59,7 +59,7 @@ export const traceTasks = {
       const snapshot = await readSnapshot(file, { onProgress: onRead });
       try {
         const { report } = replaySnapshot(snapshot, { device, onProgress });
-        return hold(snapshot, snapshotHistory(snapshot, { device }), report);
+        return hold(snapshot, snapshotHistory(snapshot, { device: report.device }), report);
       } catch (error) {
         if (error instanceof NoHistoryError) return stillOf(snapshot, error);
         throw error;

@@ -311,3 +311,11 @@ describe("the report's words", () => {
     expect(text).not.toMatch(/fragmented|only/);
   });
 });
+
+it("sizes that would take a replay past exact addresses are refused", async () => {
+  const events = [0, 1].flatMap((at) =>
+    ["segment_alloc", "alloc"].map((action) => ({ action, addr: at * 2 ** 50, size: 2 ** 50, stream: at })),
+  );
+  const value = { segments: [], device_traces: [events] };
+  await expect(replayOf(value, { config: "expandable_segments:True" })).rejects.toThrow("limit of 2^53");
+});

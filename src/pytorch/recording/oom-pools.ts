@@ -23,7 +23,11 @@ function poolsOfStacks({ events, requests }: Context, failures: readonly Release
 }
 
 /** Gives each OOM its likeliest pool. For those that are in doubt, it returns the other pool, by row of the requests. */
-export function settleOomPools(context: Context, releases: readonly Release[]): Map<number, number> {
+export function settleOomPools(
+  context: Context,
+  releases: readonly Release[],
+  showsIdleSegments: boolean,
+): Map<number, number> {
   const { events, requests } = context;
   const failures = releases.filter(({ failed, requestEvent }) => failed && events.pool[requestEvent] === UNKNOWN_POOL);
   const otherPools = new Map<number, number>();
@@ -44,7 +48,7 @@ export function settleOomPools(context: Context, releases: readonly Release[]): 
     if (byStack.length === 1) requests.pool[id] = byStack[0];
     else if (event < requestEvent && pools.includes(DEFAULT_POOL)) requests.pool[id] = DEFAULT_POOL;
     // A retry would have released the idle segments, so there was none. The pool may have had no other request.
-    else if (!complete) requests.pool[id] = latest?.privatePool ?? UNSEEN_POOL;
+    else if (!complete && showsIdleSegments) requests.pool[id] = latest?.privatePool ?? UNSEEN_POOL;
     else if (latest?.privatePool !== undefined) {
       requests.pool[id] = latest.pool;
       otherPools.set(id, latest.pool === DEFAULT_POOL ? latest.privatePool : DEFAULT_POOL);

@@ -54,7 +54,9 @@ export function readRecording(snapshot: Snapshot, trace: DeviceTrace): Recording
   const dealings = walkRecording(context, index.driverEvents, spans);
   const firstSpans = spans.filter((span) => span.startEvent < 0);
   const oomEvents = dealings.releases.filter((release) => release.failed).map((release) => release.requestEvent);
-  const otherOomPools = settleOomPools(context, dealings.releases);
+  // An idle segment at an OOM proves nothing where segments are worked out, or events are missing.
+  const showsIdleSegments = !snapshot.fromProfiler && skipped.length === 0 && requests.lostFrees === 0;
+  const otherOomPools = settleOomPools(context, dealings.releases, showsIdleSegments);
   return {
     ...context,
     ...dealings,

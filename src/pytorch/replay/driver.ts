@@ -1,4 +1,4 @@
-import { aboutToUseHeap } from "../../core/support/index.js";
+import { aboutToUseHeap, LimitError } from "../../core/support/index.js";
 import type { Pool, Segment } from "../model/blocks.js";
 import type { Driver } from "../model/cache.js";
 import { roundUp } from "../model/sizes.js";
@@ -52,6 +52,10 @@ export class ReplayDriver implements Driver {
   }
 
   mapped(segment: Segment, address: number, bytes: number): void {
+    // Past this, neighbouring addresses are the same number, and free lists lose their order.
+    if (Math.abs(address) + bytes > Number.MAX_SAFE_INTEGER) {
+      throw new LimitError("The replay needs addresses past the limit of 2^53, since the trace's sizes are so large.");
+    }
     const { stream, owner: pool, small } = segment.pool;
     const [startEvent, endEvent] = [this.event, this.recording.events.action.length];
     const expandable = segment.pageBytes > 0;

@@ -6,6 +6,7 @@ import { TRACE_ACTION } from "../../../src/pytorch/snapshot.js";
 import { call, memoryEvent, profileFrom, profileOfSnapshot } from "../../support/profiles.js";
 import { MIB } from "../../support/snapshots.js";
 import { readTrace } from "../../support/traces.js";
+import { seeded } from "../../property/boundaries.js";
 
 const BASE = 0x7f0000000000;
 /** Each row is [address, bytes, allocated, reserved], in MiB. */
@@ -148,6 +149,6 @@ describe("the memory events of a profiler trace", () => {
       if (outcome instanceof Error) expect(outcome).toBeInstanceOf(InputError);
       else expect(outcome.report.recorded.peakReservedBytes).toBeGreaterThanOrEqual(0);
     });
-    await fc.assert(survives, { numRuns: 100 });
+    await fc.assert(survives, seeded(100));
   });
 });

@@ -2,6 +2,8 @@ import { describeValue, InputError, requireChoice, requireFlag, requirePowerOfTw
 import { roundUp } from "./heap/extent.js";
 import { type AllocatorContract, type AllocatorOptions, POLICIES } from "./types.js";
 
+export const DEFAULT_RUNS = 500;
+
 const DEFAULT_MAX_CAPACITY = 2 ** 34;
 /** Sums of a few sizes must stay exact. */
 export const LARGEST_BYTES = 2 ** 50;

@@ -1,6 +1,5 @@
-import { contractIn } from "../options.js";
+import { contractIn, DEFAULT_RUNS } from "../options.js";
 import { opsBeforeRefill, type Outcome } from "../runner.js";
-import { DEFAULT_RUNS } from "../search/schedule.js";
 import { indexOfBlock } from "../steps.js";
 import type { AllocatorOp, AllocatorOptions } from "../types.js";
 import { fieldsOf, foldOps, type Loop, MOST_SPELT_OPS } from "./folding.js";

@@ -2,7 +2,7 @@ import * as fc from "fast-check";
 import { InputError, requireChoice } from "../../../core/support/index.js";
 import { seededChoices } from "../../plans/choices.js";
 import type { Traits } from "../adapter.js";
-import { type Capacities, type Contract, limitOption, wholeOption } from "../options.js";
+import { type Capacities, type Contract, DEFAULT_RUNS, limitOption, wholeOption } from "../options.js";
 import type { Script } from "../steps.js";
 import { type AllocatorOptions, type AllocatorWorkload, WORKLOADS } from "../types.js";
 import { deepScript, type Depth, type IsLate } from "./deep.js";
@@ -10,7 +10,6 @@ import { withFeatures } from "./features.js";
 import { lifetimesOf } from "./trace.js";
 import { FOUR_GIB, scriptArbitrary } from "./workloads.js";
 
-export const DEFAULT_RUNS = 500;
 /** Enough for 65,536 requests and their frees, at which a counter of 16 bits wraps. */
 const DEEPEST: Depth = { ops: 150_000, liveBlocks: 10_000, batch: 64 };
 const DEEP: Depth = { ops: 2000, liveBlocks: 300, batch: 64 };

@@ -165,10 +165,11 @@ describe("from the tarball, with TypeScript, Vite and the peers", () => {
   test("Vite builds a page with no configuration, whose script runs with nothing of Node's", () => {
     const { status, stdout, stderr } = project.run("npx --no vite build");
     expect({ status, stderr }).toEqual({ status: 0, stderr: "" });
-    const script = readFileSync(join(project.path, stdout.match(/dist\/\S+\.js/)[0]), "utf8");
+    const script = readFileSync(join(project.path, stdout.match(/dist\/assets\/index-\S+\.js/)[0]), "utf8");
     const document = { createElement: () => ({ relList: { supports: () => true } }) };
     const page = { document, atob, crypto, TextDecoder, TextEncoder, performance };
-    runInNewContext(script, page);
+    // Vite's loader of later chunks names import.meta, which only a module may. This page loads none.
+    runInNewContext(script.replaceAll("import.meta", "({})"), page);
     expect(page.outcome).toEqual({ values: [1.5, -2], runs: 5, formats: true });
   });
 

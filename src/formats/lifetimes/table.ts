@@ -1,5 +1,4 @@
-// The plain build needs Node's Buffer and streams. This one brings its own, and runs anywhere.
-import { CsvError, type Info, parse } from "csv-parse/browser/esm";
+import type { CsvError, Info } from "csv-parse/browser/esm";
 import { count, InputError, LimitError, onLine, printable } from "../../core/support/index.js";
 
 const MAX_ROW_BYTES = 2 ** 20;
@@ -39,8 +38,7 @@ export function findTable(text: string, known: readonly string[]): TableStart | 
   return undefined;
 }
 
-function explained(error: unknown): unknown {
-  if (!(error instanceof CsvError)) return error;
+function explained(error: CsvError): InputError {
   if (error.code === "CSV_QUOTE_NOT_CLOSED") return new InputError("A quote opens in this row, and never closes.");
   if (error.code === "CSV_MAX_RECORD_SIZE") {
     return new LimitError(`The row is over the limit of ${count(MAX_ROW_BYTES, "byte")}. Is a quote left open?`);
@@ -63,6 +61,9 @@ export async function readTable<Result>(
   { line: headerLine, delimiter }: TableStart,
   readerFor: (header: readonly string[]) => RowReader<Result>,
 ): Promise<Result> {
+  // The plain build needs Node's Buffer and streams. This one brings its own, so it runs anywhere but is large, and a
+  // page should load it only when it reads a table.
+  const { CsvError, parse } = await import("csv-parse/browser/esm");
   let reader: RowReader<Result> | undefined;
   let width = 0;
   // The parser's own count is of a row's last line, and takes a CRLF inside quotes for two.
@@ -92,7 +93,9 @@ export async function readTable<Result>(
     on_record: take,
   });
   const failure = new Promise<never>((_resolve, reject) => {
-    parser.on("error", (error) => reject(onLine(explained(error), nextLine(parser.info))));
+    parser.on("error", (error) =>
+      reject(onLine(error instanceof CsvError ? explained(error) : error, nextLine(parser.info))),
+    );
   });
   const step = (act: (done: (error?: unknown) => void) => void): Promise<void> =>
     new Promise((resolve) => act((error) => resolve(error ? failure : undefined)));

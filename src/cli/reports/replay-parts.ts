@@ -1,5 +1,5 @@
 import { count, formatSize, printable } from "../../core/support/index.js";
-import { right } from "../table.js";
+import { right, table } from "../table.js";
 import { paint } from "../terminal.js";
 
 const LONGEST_SITE = 160;
@@ -17,6 +17,20 @@ export function siteName(site: string | null): string {
 
 export function totalLine(name: string, bytes: number): string {
   return `  ${name.padEnd(10)}${sizeColumn(formatSize(bytes))}  ${paint("dim", count(bytes, "byte"))}`;
+}
+
+const shareRow = table("  ", sizeColumn, right(6));
+
+/** A row for each part that has any bytes, with its share of them all, in the order of `labels`. */
+export function shareLines<Part extends string>(
+  bytes: Readonly<Record<Part, number>>,
+  labels: Record<Part, string>,
+): string[] {
+  const parts = (Object.keys(labels) as Part[]).filter((part) => bytes[part] > 0);
+  const totalBytes = parts.reduce((total, part) => total + bytes[part], 0);
+  return parts.map((part) =>
+    shareRow(formatSize(bytes[part]), `${((100 * bytes[part]) / totalBytes).toFixed(1)}%`, labels[part]),
+  );
 }
 
 /** The library's notes are the page's too, so they name no flag. */

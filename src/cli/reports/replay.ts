@@ -6,9 +6,9 @@ import type { OomReport } from "../../pytorch/explain/out-of-memory.js";
 import type { SiteTotal } from "../../pytorch/explain/sites.js";
 import type { ReplayWarning } from "../../pytorch/explain/warnings.js";
 import type { ReplayReport } from "../../pytorch/replay/replay.js";
-import { left, right, table } from "../table.js";
+import { left, table } from "../table.js";
 import { paint } from "../terminal.js";
-import { settingsName, siteName, sizeColumn, totalLine, warningLines } from "./replay-parts.js";
+import { settingsName, shareLines, siteName, sizeColumn, totalLine, warningLines } from "./replay-parts.js";
 import { trainingLines } from "./training.js";
 
 const SITES_SHOWN = 10;
@@ -27,7 +27,6 @@ const PARTS: Record<keyof ReservedBreakdown, string> = {
 };
 
 const siteRow = table("  ", sizeColumn, left(13));
-const partRow = table("  ", sizeColumn, right(6));
 const pinRow = table("    ", sizeColumn);
 
 function* siteLines(sites: readonly SiteTotal[]): Generator<string> {
@@ -39,15 +38,6 @@ function* siteLines(sites: readonly SiteTotal[]): Generator<string> {
   if (sites.length === 1 && sites[0].site === null)
     yield `  To see call sites, record with _record_memory_history(stacks="python").`;
   if (rest.length > 0) yield siteRow(formatSize(restBytes), `from ${count(rest.length, "other site")}; --json has all`);
-}
-
-function* breakdownLines(breakdown: ReservedBreakdown): Generator<string> {
-  const parts = Object.keys(PARTS) as (keyof ReservedBreakdown)[];
-  const totalBytes = parts.reduce((total, part) => total + breakdown[part], 0);
-  for (const part of parts) {
-    const bytes = breakdown[part];
-    if (bytes > 0) yield partRow(formatSize(bytes), `${((100 * bytes) / totalBytes).toFixed(1)}%`, PARTS[part]);
-  }
 }
 
 function* oomLines(oom: OomReport): Generator<string> {
@@ -70,7 +60,7 @@ function* oomLines(oom: OomReport): Generator<string> {
   if (oom.inPrivatePool && oom.cause !== "full") {
     yield "  It was for a private pool. PyTorch does not empty its cache in a capture, nor before 2.13 in a MemPool: call empty_cache() first.";
   }
-  yield* breakdownLines(oom.breakdown);
+  yield* shareLines(oom.breakdown, PARTS);
   if (oom.pinnedSegmentCount === 0) return;
   yield `  Live blocks pinned ${count(oom.pinnedSegmentCount, "partly free segment")}. The emptiest:`;
   for (const { address, bytes, freeBytes, blockCount, blocks } of oom.pinnedSegments.slice(0, SEGMENTS_SHOWN)) {
@@ -129,7 +119,7 @@ export function* replayLines(report: ReplayReport): Generator<string> {
     const isUnknown = report.unknownPeaks.some((peak) => peak === name);
     yield `${totalLine(name, bytes)}${isUnknown ? `  ← ${paint("yellow", "not known")}: see the note` : ""}`;
   }
-  yield* ["", paint("bold", "Reserved bytes at their peak"), ...breakdownLines(report.reservedAtPeak)];
+  yield* ["", paint("bold", "Reserved bytes at their peak"), ...shareLines(report.reservedAtPeak, PARTS)];
   yield* ["", paint("bold", "Live at the peak of requested bytes"), ...siteLines(report.liveAtPeak)];
   yield* trainingLines(report);
   // Later OOMs are mostly echoes of the first, and a real program would not have reached them.

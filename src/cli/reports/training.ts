@@ -5,7 +5,7 @@ import type { Phase } from "../../pytorch/training/phases.js";
 import type { TrainingReport } from "../../pytorch/training/training.js";
 import { right, table } from "../table.js";
 import { paint } from "../terminal.js";
-import { siteName, sizeColumn } from "./replay-parts.js";
+import { shareLines, siteName } from "./replay-parts.js";
 
 type Report = TrainingReport & { readonly ooms: number; readonly devices: readonly unknown[] };
 
@@ -26,20 +26,15 @@ const PHASES: Record<Phase, string> = {
   optimizer: "an optimizer's step",
 };
 
-const categoryRow = table("  ", sizeColumn, right(6));
 const growthRow = table("  ", right(18));
 
 function* categoryLines({ categoriesAtPeak: bytes, peakPhase }: TrainingReport): Generator<string> {
-  const parts = (Object.keys(CATEGORIES) as (keyof Categories)[]).filter((part) => bytes[part] > 0);
-  const totalBytes = parts.reduce((total, part) => total + bytes[part], 0);
-  if (totalBytes === bytes.unknownBytes) return;
+  if (Object.entries(bytes).every(([part, size]) => size === 0 || part === "unknownBytes")) return;
   yield* [
     "",
     `${paint("bold", "What the peak of requested bytes is")} (inferred from lifetimes, stacks and annotations)`,
   ];
-  for (const part of parts) {
-    yield categoryRow(formatSize(bytes[part]), `${((100 * bytes[part]) / totalBytes).toFixed(1)}%`, CATEGORIES[part]);
-  }
+  yield* shareLines(bytes, CATEGORIES);
   if (peakPhase) yield `  It falls in ${PHASES[peakPhase]}.`;
 }
 

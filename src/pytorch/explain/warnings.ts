@@ -1,5 +1,4 @@
 import { count, formatSize, quote } from "../../core/support/index.js";
-import { selectDevice } from "../devices.js";
 import type { Peaks } from "../history.js";
 import type { Recording } from "../recording/recording.js";
 import { SKIP_NOTHING, type SkippedAction } from "../recording/skipped.js";
@@ -58,8 +57,8 @@ function otherDevicesMessage(device: number, others: readonly DeviceTrace[]): st
   return `This is device ${device}. The snapshot also has: ${names.join(", ")}.`;
 }
 
-function profilerMessage({ snapshot, device, recording, outcome }: Baseline): string {
-  const gaps = selectDevice(snapshot, device).totals?.gaps ?? 0;
+function profilerMessage({ trace, recording, outcome }: Baseline): string {
+  const gaps = trace.totals?.gaps ?? 0;
   return [
     "A profiler's trace has the sizes of blocks and not of requests, so the peak of requested bytes is only a bound.",
     "It records no settings, so the defaults are assumed. A memory snapshot has both.",

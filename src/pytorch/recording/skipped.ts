@@ -1,8 +1,7 @@
 import { InputError } from "../../core/support/index.js";
 import { TRACE_ACTION } from "../snapshot.js";
-import type { Span } from "../spans.js";
 import type { Context } from "./releases.js";
-import { isGrowth } from "./segments.js";
+import { type HeldMemory, isGrowth } from "./segments.js";
 
 export type SkippedAction = "free_requested" | "free_completed" | "segment_alloc" | "segment_free";
 
@@ -22,7 +21,7 @@ function lacksAllocations({ events, requests }: Context, driverEvents: readonly 
 export function skippedActions(
   context: Context,
   driverEvents: readonly number[],
-  { spans, lostReleases }: { spans: readonly Span[]; lostReleases: number },
+  { spans, lostReleases }: HeldMemory,
 ): SkippedAction[] {
   if (lacksAllocations(context, driverEvents)) {
     throw new InputError(`The history has no alloc events, so there is nothing to replay. ${SKIP_NOTHING}`);

@@ -1,11 +1,10 @@
-import { selectDevice } from "../devices.js";
 import { memoryOverTime } from "../history.js";
 import { type Baseline, recordedHistory } from "./baseline.js";
 import type { Outcome } from "./run.js";
 
 /** A profiler's trace has every block's size and PyTorch's own totals, so the run that it recorded needs no model. */
 export function asProfiled(baseline: Baseline, outcome: Outcome): Outcome {
-  const { totals } = selectDevice(baseline.snapshot, baseline.device);
+  const { totals } = baseline.trace;
   if (!totals) return outcome;
   const recorded = recordedHistory(baseline);
   const { requested, allocated, reserved } = recorded.peaks;

@@ -11,6 +11,7 @@ import { type Fit, fitRecording } from "./fit.js";
 /** The reading that fits a recording best. Its replay shows how far any other replay can be trusted. */
 export interface Baseline extends Fit {
   readonly snapshot: Snapshot;
+  readonly trace: DeviceTrace;
   readonly device: number;
 }
 
@@ -25,7 +26,7 @@ export function baselineOf(snapshot: Snapshot, device?: number, onProgress?: (sh
   if (baseline) return baseline;
 
   const fitted = fitRecording(readRecording(snapshot, trace), snapshot.versions ?? KNOWN_VERSIONS, onProgress);
-  baseline = { ...fitted, snapshot, device: trace.device };
+  baseline = { ...fitted, snapshot, trace, device: trace.device };
   baselines.set(trace, baseline);
   return baseline;
 }
@@ -47,6 +48,6 @@ export function recordedHistory({ snapshot, recording, outcome }: Baseline): Mem
 }
 
 /** A profiler's trace has PyTorch's own count, beside the segments that were worked out from it. */
-export function recordedPeakOf({ snapshot, device, recording }: Baseline): number {
-  return selectDevice(snapshot, device).totals?.peakReservedBytes ?? recording.peakReservedBytes;
+export function recordedPeakOf({ trace, recording }: Baseline): number {
+  return trace.totals?.peakReservedBytes ?? recording.peakReservedBytes;
 }

@@ -35,7 +35,7 @@ function summaryOf({ baseline, outcome: { history }, whatIf, alternatives }: Dev
     events: history.eventCount,
     peakReservedBytes: Math.max(...figures.map((each) => each.peakReservedBytes)),
     ooms: Math.max(...figures.map((each) => each.ooms)),
-    growthBytesPerStep: growthBytesPerStep(baseline.snapshot, selectDevice(baseline.snapshot, device), recording),
+    growthBytesPerStep: growthBytesPerStep(baseline.snapshot, baseline.trace, recording),
   };
 }
 
@@ -66,13 +66,7 @@ export function answerEveryDevice(
       growthBytesPerStep: 0,
     }));
   return {
-    shown:
-      answers[
-        Math.max(
-          0,
-          summaries.findIndex(({ ooms }) => ooms > 0),
-        )
-      ],
+    shown: answers.find((_, index) => summaries[index].ooms > 0) ?? answers[0],
     answers,
     devices: [...summaries, ...stills].sort((one, other) => one.device - other.device),
   };

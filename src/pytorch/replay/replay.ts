@@ -1,4 +1,3 @@
-import { selectDevice } from "../devices.js";
 import { answerWarnings, otherGrowthWarnings } from "../explain/answer-warnings.js";
 import { breakDown, type ReservedBreakdown } from "../explain/losses.js";
 import { blocksAt, segmentsAt } from "../explain/moment.js";
@@ -106,7 +105,7 @@ export function replaySnapshot(snapshot: Snapshot, options: ReplayOptions = {}):
       live.map((id) => ({ stack: blocks.stack[id], requestedBytes: blocks.requestedBytes[id] })),
     ),
     reservedAtPeak: breakDownPeak(shown),
-    ...describeTraining(snapshot, selectDevice(snapshot, baseline.device), recording, { history, capacity }),
+    ...describeTraining(snapshot, baseline.trace, recording, { history, capacity }),
     oomReports: failing.ooms
       .slice(0, OOMS_EXPLAINED)
       .map((oom) => explainOom(snapshot, scenario, failing, oom, isGuess)),

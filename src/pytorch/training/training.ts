@@ -64,10 +64,6 @@ function studyOf(snapshot: Snapshot, trace: DeviceTrace, recording: Recording): 
   return study;
 }
 
-export function findSteps(snapshot: Snapshot, trace: DeviceTrace, recording: Recording): Steps {
-  return studyOf(snapshot, trace, recording).steps;
-}
-
 /** A small tensor takes a whole block. */
 function allocatedBytesPerStep({ bytesPerStep, blocksPerStep }: Growth): number {
   if (blocksPerStep <= 0) return bytesPerStep;

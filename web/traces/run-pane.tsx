@@ -1,29 +1,14 @@
 import { formatSize } from "memtwin";
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
-import { Card, Legend } from "../ui/parts.js";
-import { AddressMap } from "./plots/address-map.js";
-import { Chart } from "./plots/chart.js";
+import { Card } from "../ui/parts.js";
+import { Plots } from "./plots/plots.js";
 import { RunFigures, RunNotices } from "./run-summary.js";
-import { BreakdownTable, PickedCard, SiteTable } from "./run-tables.js";
+import { BreakdownTable, SiteTable } from "./run-tables.js";
 import type { Stage } from "./stage.js";
 import type { Run } from "./use-run.js";
-import type { Facts } from "./worker/inspect.js";
-
-const CHART_KEY = [
-  ["line reserved", "reserved"],
-  ["allocated", "allocated"],
-  ["line requested", "requested"],
-] as const;
-const MAP_KEY = [
-  ["sites", "blocks, coloured by call site"],
-  ["free", "reserved but free"],
-] as const;
 
 /** All about one run. It is a what-if when it has a `recording` to be set against. */
 export function RunPane({ run, recording, stage }: { run: Run; recording?: Run; stage: Stage }): VNode {
-  const [pick, setPick] = useState<{ run: Run; facts?: Facts }>();
-  const picked = pick?.run === run ? pick.facts : undefined;
   const { ooms, peaks, report } = run;
   const nextOom = ooms.find(({ event }) => event > stage.moment) ?? ooms[0];
   const limit = recording && report.capacity !== null ? `, within ${formatSize(report.capacity)}` : "";
@@ -56,19 +41,11 @@ export function RunPane({ run, recording, stage }: { run: Run; recording?: Run; 
       >
         <RunFigures run={run} recording={recording} />
         <RunNotices run={run} recording={recording} />
-        <div class="plots">
-          <Legend entries={CHART_KEY} />
-          <Chart run={run} stage={stage} />
-          <Legend entries={MAP_KEY} />
-          <AddressMap run={run} stage={stage} picked={picked} onPick={(facts) => setPick({ run, facts })} />
-        </div>
+        <Plots run={run} stage={stage} />
       </Card>
-      <div class="stack">
-        {picked && <PickedCard run={run} facts={picked} />}
-        <div class="columns">
-          <SiteTable run={run} stage={stage} />
-          <BreakdownTable run={run} />
-        </div>
+      <div class="columns">
+        <SiteTable run={run} stage={stage} />
+        <BreakdownTable run={run} />
       </div>
     </div>
   );

@@ -7,11 +7,9 @@ import { Card } from "../ui/parts.js";
 import { Bar, Table } from "../ui/table.js";
 import { usePaging } from "../ui/use-paging.js";
 import { useLatest } from "../worker/use-latest.js";
-import { FactList } from "./facts.js";
 import { paletteOf, siteColour } from "./palette.js";
 import type { Stage } from "./stage.js";
 import type { Run } from "./use-run.js";
-import type { Facts } from "./worker/inspect.js";
 
 const PARTS: Record<keyof ReservedBreakdown, string> = {
   inUseBytes: "Asked for by tensors",
@@ -80,18 +78,6 @@ export function BreakdownTable({ run }: { run: Run }): VNode {
         }}
         numbers={{ Size: ({ bytes }) => formatSize(bytes) }}
       />
-    </Card>
-  );
-}
-
-export function PickedCard({ run, facts }: { run: Run; facts: Facts }): VNode {
-  const frames = facts.is === "block" ? facts.frames : [];
-  return (
-    <Card title={`The ${facts.is} that you picked`} class="picked">
-      <div class="body stack scrolls" tabIndex={0} aria-live="polite">
-        <FactList facts={facts} eventCount={run.eventCount} />
-        {frames.length > 0 && <pre>{frames.map(({ file, line, name }) => `${file}:${line} ${name}`).join("\n")}</pre>}
-      </div>
     </Card>
   );
 }

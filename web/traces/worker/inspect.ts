@@ -26,14 +26,6 @@ export interface SegmentFacts extends Placed {
 
 export type Facts = BlockFacts | SegmentFacts;
 
-export interface SiteShare {
-  readonly site: string;
-  /** Its number, which gives it its colour. */
-  readonly index: number;
-  blocks: number;
-  bytes: number;
-}
-
 /** How far outside `from..to` the middle of `near` lies, where 1 is the edge of `near`. */
 function distance(near: Range, from: number, to: number): number {
   const middle = valueAt(near, 0.5);
@@ -72,16 +64,4 @@ export function factsAt({ snapshot, history, ...scene }: Scene, near: Viewport):
   if (at < 0) return undefined;
   const segment = history.segments[at];
   return { ...segment, is: "segment", position: positions[at], stream: snapshot.streams[segment.stream] };
-}
-
-/** The bytes that are allocated after an event, by call site, largest first. */
-export function sitesAt({ history, blockSites, sites }: Scene, event: number): SiteShare[] {
-  const { bytes, startEvent, freedEvent } = history.blocks;
-  const shares = sites.map((site, index) => ({ site, index, blocks: 0, bytes: 0 }));
-  for (let id = 0; id < bytes.length; id++) {
-    if (event < startEvent[id] || event >= freedEvent[id] || bytes[id] === 0) continue;
-    shares[blockSites[id]].blocks++;
-    shares[blockSites[id]].bytes += bytes[id];
-  }
-  return shares.filter(({ blocks }) => blocks > 0).sort((one, other) => other.bytes - one.bytes);
 }

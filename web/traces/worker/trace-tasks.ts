@@ -15,9 +15,10 @@ import { reportProgress } from "../../worker/progress.js";
 import { typedSize } from "../../worker/typed-size.js";
 import { type Curve, curveOf } from "../curve.js";
 import type { Viewport } from "../viewport.js";
-import { type Facts, factsAt, type SiteShare, sitesAt } from "./inspect.js";
+import { type Facts, factsAt } from "./inspect.js";
 import { paint, type PaintRequest } from "./paint.js";
 import { type Scene, sceneOf } from "./scene.js";
+import { type SiteShare, sitesAt } from "./site-shares.js";
 import { type Still, stillOf } from "./still.js";
 
 /** As they were typed. */

@@ -2,6 +2,7 @@ import { render } from "preact";
 import "uplot/dist/uPlot.min.css";
 import { App } from "./shell/app.js";
 import { readAttachment } from "./shell/attachment.js";
+import { keepFocusIn } from "./shell/keep-focus.js";
 import "./styles/base.css";
 import "./styles/parts.css";
 import "./styles/shell.css";
@@ -13,4 +14,6 @@ import "./styles/properties.css";
 
 const attached = readAttachment();
 if (attached) document.title = `${attached.name} · memtwin`;
-render(<App attached={attached} />, document.getElementById("app")!);
+const root = document.getElementById("app")!;
+keepFocusIn(root);
+render(<App attached={attached} />, root);

@@ -8,3 +8,12 @@ export function readAttachment(): Opening | undefined {
   const { names, ...opening } = JSON.parse(head.textContent) as Omit<Opening, "files"> & { names: string[] };
   return { ...opening, files: names.map((name, at) => new File([bytesOfBase64(bodies[at].textContent)], name)) };
 }
+
+let id: string | undefined;
+
+/** Tells the files inside one page from those inside another. A gzipped file ends with its checksum, so its end is enough. */
+export function attachmentId(): string | undefined {
+  const [head, ...bodies] = document.querySelectorAll("script.attachment");
+  if (head) id ??= [head.textContent, ...bodies.map((body) => body.textContent.slice(-16))].join();
+  return id;
+}

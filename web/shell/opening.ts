@@ -1,5 +1,8 @@
 import type { FileKind } from "memtwin/formats";
 
+/** A `comparison` is two snapshots, or one to set beside another. A `workload` is buffers to pack. */
+export type OpeningKind = FileKind | "comparison" | "workload";
+
 /** The options of `memtwin view`, as a user would type them into the page. */
 export interface Settings {
   readonly leaks?: boolean;
@@ -13,7 +16,7 @@ export interface Settings {
 
 /** What a view is asked to show: files, or for a plan the fragment of a link. */
 export interface Opening {
-  readonly kind: FileKind;
+  readonly kind: OpeningKind;
   /** What to call it, on the page and in a complaint. */
   readonly name: string;
   readonly files: readonly File[];
@@ -22,13 +25,18 @@ export interface Opening {
   /** The true size of each file, where `files` hold only a checkpoint's headers. */
   readonly sizes?: readonly number[];
   readonly fragment?: string;
+  readonly isExample?: boolean;
   readonly settings?: Settings;
 }
 
 export interface ViewProps {
   readonly opening: Opening | undefined;
-  /** Opens the browser's file chooser. */
+  /** Opens the browser's file chooser. The files go to whichever view shows their kind. */
   readonly chooseFiles: () => void;
+  /** Opens the chooser for this view's own use. Gives no files if the user cancels. */
+  readonly askForFiles: () => Promise<File[]>;
+  /** Tells the address bar which link holds exactly the plan on show, or that none does. */
+  readonly setLink: (fragment: string | undefined) => void;
   /** Shows a file as if it had been dropped. */
   readonly open: (opening: Opening) => void;
 }

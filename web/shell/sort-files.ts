@@ -1,16 +1,68 @@
+// Runs in the worker: decides which view shows the files that were opened.
 import { InputError } from "memtwin";
-import { type FileKind, fileKindOf } from "memtwin/formats";
+import { type FileKind, fileKindOf, layoutCheckpoint, readLifetimes } from "memtwin/formats";
 import { aboutFile } from "../worker/about-file.js";
-import type { Opening } from "./opening.js";
+import type { Opening, OpeningKind } from "./opening.js";
 
-/** Runs in the worker. A file of no known kind goes to the `fallback` view, whose reader says what is wrong with it. */
-export async function sortFiles(files: File[], fallback: FileKind): Promise<Opening> {
-  const kindOf = (file: File): Promise<FileKind | undefined> => aboutFile(file.name, () => fileKindOf(file, file.name));
-  if (files.length === 1) return { kind: (await kindOf(files[0])) ?? fallback, name: files[0].name, files };
+const MOST_NAMED = 4;
+
+export interface Sorted {
+  readonly opening: Opening;
+  /** Names the files that will not be shown, if there are any. */
+  readonly leftOut?: string;
+}
+
+function listed(files: readonly File[]): string {
+  const names = files.slice(0, MOST_NAMED).map(({ name }) => name);
+  if (files.length > MOST_NAMED) names.push(`${files.length - MOST_NAMED} more`);
+  return new Intl.ListFormat("en-GB").format(names);
+}
+
+/** RMM's logs have no usual ending, so a file of no other kind is tried as a table. One with no header fails at once. */
+async function isTable(file: File): Promise<boolean> {
+  if (/\.[ct]sv(\.gz)?$/i.test(file.name)) return true;
+  return readLifetimes(file).then(
+    ({ format }) => format === "csv" || format === "rmm",
+    () => false,
+  );
+}
+
+async function kindOfOne(file: File, inView: OpeningKind): Promise<OpeningKind> {
+  const kind = await aboutFile(file.name, () => fileKindOf(file, file.name));
+  if (kind === undefined) return (await isTable(file)) ? "workload" : inView;
+  if (inView === "workload" && kind !== "layout") return inView;
+  return inView === "comparison" && kind === "trace" ? inView : kind;
+}
+
+/** The reader picks a model's files from among the others. Watching it tells which those are. */
+async function sortCheckpoint(files: File[]): Promise<Sorted> {
+  const opened = new Set<string>();
+  const byName = new Map(files.map((file) => [file.name, file]));
+  const open = (name: string): File | undefined => (opened.add(name), byName.get(name));
+  await aboutFile(listed(files), () => layoutCheckpoint({ names: [...byName.keys()], open }));
+  const isRead = (file: File): boolean => opened.has(file.name) && byName.get(file.name) === file;
+  const [read, others] = [files.filter(isRead), files.filter((file) => !isRead(file))];
+  const name = read.length === 1 ? read[0].name : `${read.length} files`;
+  return {
+    opening: { kind: "layout", name, files, isFolder: true },
+    leftOut: others.length > 0 ? `This shows ${listed(read)}. Not opened: ${listed(others)}.` : undefined,
+  };
+}
+
+/** A file of no known kind goes to the view that is `inView`, whose reader says what is wrong with it. */
+export async function sortFiles(files: File[], inView: OpeningKind): Promise<Sorted> {
+  if (files.length === 1) return { opening: { kind: await kindOfOne(files[0], inView), name: files[0].name, files } };
+  const kinds: (FileKind | undefined)[] = [];
   for (const file of files) {
     // A model's folder holds much else, and a damaged file among that is no reason to refuse it.
-    const kind = await kindOf(file).catch(() => undefined);
-    if (kind === "layout") return { kind, name: `${files.length} files`, files, isFolder: true };
+    kinds.push(await fileKindOf(file, file.name).catch(() => undefined));
+    if (kinds.at(-1) === "layout") return sortCheckpoint(files);
   }
-  throw new InputError("Open one plan or snapshot at a time. Only a checkpoint may come as several files.");
+  if (files.length === 2 && kinds.every((kind) => kind === "trace")) {
+    const pair = files.toSorted((one, other) => one.name.localeCompare(other.name, "en", { numeric: true }));
+    return { opening: { kind: "comparison", name: listed(pair), files: pair } };
+  }
+  throw new InputError(
+    `${listed(files)} do not belong together. Open one file at a time, two snapshots to compare, or a checkpoint's files.`,
+  );
 }

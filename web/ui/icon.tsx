@@ -11,6 +11,7 @@ const PATHS = {
   next: "M6 3.5L10.5 8L6 12.5",
   last: "M12 3.5v9M4 3.5L8.5 8L4 12.5",
   plus: "M8 3.5v9M3.5 8h9",
+  close: "M4 4l8 8M12 4l-8 8",
   minus: "M3.5 8h9",
   open: "M8 10.5v-8M5 5.3l3-3l3 3M2.5 10v3.5h11V10",
   theme: `${RING}M8 1.5v13M8 4.5l3-2M8 8l5.3-3.6M8 11.5l6.4-4.3`,

@@ -11,6 +11,8 @@ export interface Job {
   readonly error: string | undefined;
   /** Runs a task in place of any that is still running. Gives undefined if it fails or is stopped. */
   run<Result>(label: string, task: (tasks: Remote<Tasks>) => Promise<Result>): Promise<Result | undefined>;
+  /** Forgets the error, once it is closed or no longer holds. */
+  dismiss(): void;
   /** Ends the worker, and with it all that the worker holds. */
   stop(): void;
   /** Hands the worker over, with all that it holds. The next task gets a new one. */
@@ -39,6 +41,7 @@ export function useJob(): Job {
         return undefined;
       }
     },
+    dismiss: () => setState((old) => (old.error === undefined ? old : {})),
     stop() {
       slot.background.stop();
       setState({});

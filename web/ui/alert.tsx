@@ -1,0 +1,22 @@
+import { type ComponentChildren, createContext, createPortal, type VNode } from "preact";
+import { useContext, useState } from "preact/hooks";
+import { Notice } from "./notice.js";
+
+const Area = createContext<HTMLElement | null>(null);
+
+/** Gathers the alerts of its children at the bottom of the window, one above another. */
+export function AlertArea({ children }: { children: ComponentChildren }): VNode {
+  const [area, setArea] = useState<HTMLElement | null>(null);
+  return (
+    <Area.Provider value={area}>
+      {children}
+      <div class="alerts" ref={setArea} />
+    </Area.Provider>
+  );
+}
+
+/** An error that is in view however far the page is scrolled. */
+export function Alert(props: { onClose: () => void; children: ComponentChildren }): VNode | null {
+  const area = useContext(Area);
+  return area && createPortal(<Notice tone="bad" {...props} />, area);
+}

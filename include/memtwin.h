@@ -26,10 +26,10 @@ struct memtwin_entry_ {
 
 static inline void *memtwin_find_(struct memtwin_entry_ *entry, const char *name) {
   if (!__atomic_load_n(&entry->is_known, __ATOMIC_ACQUIRE)) {
-    /* This null is RTLD_DEFAULT, which strict C hides. */
+    /* A null handle is RTLD_DEFAULT, a name that <dlfcn.h> does not define in strict C. */
     static void *whole_process;
     void *address = dlsym(whole_process, name);
-    /* The program must not take this error for one of its own. */
+    /* Clear the error, so that the program's next dlerror() does not report it. */
     if (!address) dlerror();
     __atomic_store_n(&entry->address, address, __ATOMIC_RELAXED);
     __atomic_store_n(&entry->is_known, 1, __ATOMIC_RELEASE);

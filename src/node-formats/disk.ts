@@ -5,7 +5,7 @@ import { basename, dirname, join } from "node:path";
 import { cannotRead } from "../core/io/system-errors.js";
 import type { CheckpointFolder, OpenFile, RandomAccessFile } from "../formats/checkpoint/files.js";
 
-/** Node takes no length of 2 GiB or more. */
+/** Node refuses a read of 2 GiB or more. */
 const MAX_READ_BYTES = 2 ** 30;
 
 export interface OnDisk {

@@ -17,7 +17,10 @@ export function readCheckpoint(
   return fromPath(source, options, (found, withOpen) => portable.readCheckpoint(found, withOpen));
 }
 
-/** Lays a checkpoint out in one flat buffer, in the order of its data; or a Mamba config, as the backbone. */
+/**
+ * Lays out a checkpoint's tensors in one flat buffer, in the order of their data. Given a Mamba config, it lays out the
+ * tensors of that model's backbone.
+ */
 export function layoutCheckpoint(
   source: CheckpointSource | ByteSource,
   options?: portable.LayoutCheckpointOptions,
@@ -26,8 +29,9 @@ export function layoutCheckpoint(
 }
 
 /**
- * Loads a checkpoint into one allocation, with a view for each tensor. It is a view of u8 if its type is no `Dtype`, or
- * is stored as i8, u16, u64 or f8e5m2 and not cast. If it fails, it leaves nothing allocated and no file open.
+ * Loads a checkpoint into one allocation, with a view for each tensor. A tensor gets a u8 view if its type is not a
+ * `Dtype`, or if it is stored as i8, u16, u64 or f8e5m2 and not cast. A failure leaves nothing allocated and no file
+ * open.
  */
 export function loadCheckpoint(
   device: Device,

@@ -21,7 +21,10 @@ function pathOf(place: CheckpointPath): string {
   }
 }
 
-/** Calls `read` with what a path leads to, and puts the path in front of any complaint. Other sources pass through. */
+/**
+ * Calls `read` with the file or folder at a path, and puts the path in front of any `InputError`'s message. A source
+ * that is not a path goes to `read` as it is.
+ */
 export async function fromPath<Source, Options extends ReadCheckpointOptions, Result>(
   given: Source | CheckpointPath,
   options: Options | undefined,

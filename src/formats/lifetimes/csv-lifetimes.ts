@@ -16,7 +16,7 @@ type Column = keyof typeof SPELLINGS;
 const REQUIRED: Column[] = ["id", "lower", "upper", "size"];
 export const LIFETIME_COLUMNS = Object.values(SPELLINGS).flat();
 
-/** What minimalloc would have done with these columns is not done here. */
+/** What ignoring each of these minimalloc columns means for the result. */
 const CONSEQUENCES = new Map([
   ["offset", " No buffer is held to its offset."],
   ["gaps", " Each buffer keeps its bytes through its gaps, so the real problem may need less."],

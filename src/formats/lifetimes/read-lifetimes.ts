@@ -22,7 +22,7 @@ export interface LifetimeFile extends Workload {
 
 /** A file's format, and a table's header, must show within so many bytes or characters. */
 const HEAD_LENGTH = 2 ** 16;
-/** After any byte-order mark. A log's prefix, such as "[12:00:00]", starts no list of objects. */
+/** Allows a byte-order mark. A log's prefix, such as "[12:00:00]", must not match. */
 const JSON_START = /^(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?\s*(?:\{|\[\s*[{\]])/;
 
 function notAWorkload(why: string, line?: number): InputError {
@@ -64,7 +64,7 @@ async function readEitherTable(source: ByteSource, device: number | undefined): 
 }
 
 export interface Choice extends ReadLifetimesOptions {
-  /** Takes all of a plan's memory, and not one GPU's: a test of an allocator needs only sizes and their order. */
+  /** Reads all of a plan's allocations, not just one GPU's. An allocator test needs only their sizes and order. */
   wholePlan?: boolean;
 }
 

@@ -54,12 +54,12 @@ class RmmRowReader implements RowReader<Workload> {
       throw new InputError(`The action is ${quote(actionCell)}, but RMM logs only ${ACTIONS.map(quote).join(", ")}.`);
     }
     this.time++;
-    // What failed may have asked for any size at all, such as a negative one that wrapped around.
+    // The size is not read: a failed request may have any size, such as a negative one that wrapped around.
     if (action === "allocate failure") return void this.counts.failed++;
     const pointer = addressIn(pointerCell);
     if (!pointer) throw new InputError(`The pointer is ${quote(pointerCell)}, which is no hexadecimal address.`);
     const bytes = wholeNumberIn(sizeCell, this.header[this.columns[2]], 0);
-    // An empty allocation may share its pointer with a real one, so neither it nor its free may touch that.
+    // An empty allocation may have the same pointer as a real one, whose lifetime it must not affect.
     if (bytes === 0 || pointer === NULL) {
       if (action === "allocate") this.counts[bytes === 0 ? "empty" : "failed"]++;
       return;

@@ -2,7 +2,10 @@ import type { CsvError, Info } from "csv-parse/browser/esm";
 import { count, InputError, LimitError, onLine, printable } from "../../core/support/index.js";
 
 const MAX_ROW_BYTES = 2 ** 20;
-/** As many as a spreadsheet has. Past them, delimiters count as text, so the limit on a row's bytes stops any row. */
+/**
+ * A spreadsheet's limit on columns. Later delimiters count as text, so MAX_ROW_BYTES also stops a row of nothing but
+ * delimiters.
+ */
 const MAX_CELLS = 2 ** 14;
 const LINE_END = /\r\n|\n|\r/g;
 
@@ -61,12 +64,12 @@ export async function readTable<Result>(
   { line: headerLine, delimiter }: TableStart,
   readerFor: (header: readonly string[]) => RowReader<Result>,
 ): Promise<Result> {
-  // The plain build needs Node's Buffer and streams. This one brings its own, so it runs anywhere but is large, and a
-  // page should load it only when it reads a table.
+  // csv-parse's Node build needs Buffer and streams. Its browser build runs anywhere but is large, so it is loaded only
+  // when a table is read.
   const { CsvError, parse } = await import("csv-parse/browser/esm");
   let reader: RowReader<Result> | undefined;
   let width = 0;
-  // The parser's own count is of a row's last line, and takes a CRLF inside quotes for two.
+  // Lines are counted here because the parser gives a row's last line, and counts a CRLF inside quotes as two.
   let linesInRows = 0;
   const nextLine = ({ empty_lines }: Info): number => headerLine + linesInRows + empty_lines;
 
@@ -99,7 +102,7 @@ export async function readTable<Result>(
   });
   const step = (act: (done: (error?: unknown) => void) => void): Promise<void> =>
     new Promise((resolve) => act((error) => resolve(error ? failure : undefined)));
-  // If the source fails first, nothing awaits this one.
+  // If the source fails first, nothing awaits `failure`, and its rejection would be unhandled.
   failure.catch(() => undefined);
   for await (const text of texts) if (text !== "") await step((done) => parser.write(text, done));
   await Promise.race([failure, new Promise((resolve) => parser.on("end", resolve).resume().end())]);

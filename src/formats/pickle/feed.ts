@@ -34,7 +34,7 @@ export async function feed(parser: ChunkParser, chunks: AsyncIterable<Uint8Array
       const used = parser.parse(buffer.subarray(0, length), false);
       buffer.copyWithin(0, used, length);
       length -= used;
-      // Once all that is left comes from this chunk, the rest is parsed where it lies.
+      // Once all the unparsed bytes come from this chunk, parse them in place, without copying.
       if (length <= at && at < chunk.length) [at, length] = [at - length, 0];
     }
     if (at < chunk.length && !parser.done) keep(chunk.subarray(at + parser.parse(chunk.subarray(at), false)));

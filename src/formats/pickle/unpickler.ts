@@ -9,9 +9,9 @@ const { EMPTY_LIST, NOT_MEMOIZED, NUMBER } = Wasm;
 
 const MAX_MEMO_ENTRIES = 2 ** 28;
 const HIGHEST_PROTOCOL = 5;
-/** The longest opcode that has no length of its own, or an integer that fits in 64 bits. */
+/** Enough bytes for any opcode of fixed size, or for an integer of 64 bits with its opcode. */
 const LOOKAHEAD_BYTES = 16;
-/** Places in the state that is shared with the hot loops. */
+/** Indices into `state`, which is shared with the hot loops (the WebAssembly in assembly/snapshot). */
 const [STACK_SIZE, DEPTH, MEMO_SIZE] = [0, 1, 2];
 
 /** The opcodes with which a pickle imports or calls something. */
@@ -33,7 +33,9 @@ const CODE_OPCODES: Record<number, string> = {
 
 /**
  * Reads the plain data of pickle protocols 2 to 5 onto a `ValueStack`. It has no way to import or call anything.
- * A container changes its handle as it fills, so the number beside it on the stack is its place in the memo.
+ *
+ * A container's handle changes as it fills, and its memo entry must follow. So the container's slot in `stack.numbers`
+ * holds the index of that entry.
  */
 export class Unpickler implements ChunkParser {
   done = false;

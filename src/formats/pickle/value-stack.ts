@@ -24,9 +24,12 @@ interface HotLoops {
   eventsHave(key: number): boolean;
 }
 
-/** Keeps the tables that the hot loops fold a file's millions of dicts and lists into. */
+/**
+ * A file has millions of small dicts and lists: events, frames and stacks. To _fold_ one is to store it as a row of a
+ * table instead of building an object. The hot loops do the folding, and a `Folder` keeps the tables.
+ */
 export interface Folder {
-  /** The handle or index for a key in the hot loops' memory. */
+  /** Gives the handle or index of the key that lies at the address `key` in the hot loops' memory. */
   identify(kind: number, key: number, bytes: number): number;
   takeEvents(rows: number): void;
   takeOtherAction(action: number): void;
@@ -36,7 +39,7 @@ export interface Folder {
   foldList(list: number, from: number, to: number): number;
 }
 
-/** A folded value inside one that was kept. */
+/** Stands for a folded value inside a container that was built as a JavaScript object. */
 export class Folded {
   constructor(readonly handle: number) {}
 }
@@ -54,8 +57,8 @@ export function tooDeep(): LimitError {
 }
 
 /**
- * The values that a parser has read and not yet put into a container. Dicts come out as Maps, tuples as arrays.
- * The stack lies in the memory of assembly/snapshot, which works on it too; handles.ts there draws a value's handle.
+ * The values that a parser has read and not yet put into a container. Dicts come out as Maps, tuples as arrays. The
+ * stack lies in the memory of assembly/snapshot, which works on it too. handles.ts there shows a handle's layout.
  */
 export class ValueStack {
   readonly hotLoops: HotLoops;
@@ -89,7 +92,7 @@ export class ValueStack {
     for (const word of words) this.stringHandle(encoder.encode(word), 0, word.length);
   }
 
-  /** This empties every view of the memory. */
+  /** Growing the memory detaches every typed array over it, so callers must make theirs again. */
   makeMemoRoom(entries: number): void {
     const { memory } = this.hotLoops;
     memory.grow(Math.ceil((Wasm.MEMO + 4 * entries - memory.buffer.byteLength) / PAGE_BYTES));

@@ -9,7 +9,7 @@ import type { Reserve } from "./segments/reserve.js";
 
 const BLOCK_BYTES = 96;
 
-/** Joins the neighbouring pages of an expandable segment that `alike` allows, as PyTorch reports them. */
+/** Merges adjacent pages of an expandable segment where `alike` is true, since PyTorch reports them as one range. */
 function joined(holdings: readonly Holding[], alike: (one: Holding, other: Holding) => boolean): Holding[] {
   const runs: Holding[] = [];
   for (const each of holdings) {
@@ -23,7 +23,7 @@ function joined(holdings: readonly Holding[], alike: (one: Holding, other: Holdi
 
 function inOrderOf(holdings: readonly Holding[], time: "start" | "end"): Holding[] {
   const timed = holdings.filter((each) => each[time] !== FROM_BEFORE && each[time] < Infinity);
-  // Small segments go back after large ones, or the replay would take them for a private pool's.
+  // Small segments come after large ones. Released in the other order, replay would take them for a private pool's.
   timed.sort((one, other) => one[time] - other[time] || +one.small - +other.small || byAddress(one, other));
   return joined(timed, (one, other) => one[time] === other[time]);
 }

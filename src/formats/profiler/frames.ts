@@ -6,7 +6,7 @@ export interface Scope {
   readonly name: string;
   /** A `node` is an operator that runs one function of the backward pass. */
   readonly kind: "operator" | "node" | "annotation" | "python";
-  /** What it adds to a stack. */
+  /** The frame that this scope adds to an allocation's stack, if any. */
   readonly frame: StackFrame | undefined;
 }
 
@@ -15,7 +15,7 @@ const NODE = /^autograd::engine::evaluate_function: /;
 const ANNOTATION = /^(?:ProfilerStep#|Optimizer\.\w+#|enumerate\(DataLoader\))/;
 const PYTHON_CALL = /^(.*)\((\d{1,9})\): ([^()]*)$/s;
 const MODULE = /^nn\.Module: /;
-/** As in `step_12`, but not in `fp16`. */
+/** Matches the number in `step_12`, but not the one in `fp16`. */
 const COUNTER = /(?<![a-z\d])\d+/gi;
 
 const named = (file: string, name: string): StackFrame => ({ file, line: 0, name });
@@ -23,7 +23,7 @@ const named = (file: string, name: string): StackFrame => ({ file, line: 0, name
 function pythonFrame(name: string): StackFrame | undefined {
   if (MODULE.test(name)) return named(PROFILED_FILE.module, name.replace(MODULE, ""));
   const call = PYTHON_CALL.exec(name);
-  // The others are built-in functions, whose names hold addresses that differ from run to run.
+  // Any other name is a built-in function's. It is left out, since it holds an address that differs between runs.
   return call ? { file: call[1], line: Number(call[2]), name: call[3] } : undefined;
 }
 

@@ -17,13 +17,14 @@ export function marksOf({ calls, memory, scopes }: Records, callOrder: Uint32Arr
       pass.end = Math.max(pass.end, end[row]);
       continue;
     }
-    // The program waits while its backward pass runs, so work between two nodes parts two passes.
+    // The program waits while a backward pass runs, so other work between two nodes means that a new pass has begun.
     if (pass && kind !== "python" && start[row] >= pass.end && allocatingThreads.has(thread[row])) pass = undefined;
     if (kind !== "annotation") continue;
     aboutToUseHeap(RANGE_BYTES);
     ranges.push({ name, thread: thread[row], start: start[row], end: end[row] });
   }
-  // Marks are paired by device. A number that no device has pairs them by thread, and gives them to every device.
+  // `annotator` pairs starts and ends by `device`. A negative number for each thread makes it pair them by thread, and,
+  // being no real device, makes the range apply to every device.
   return ranges.flatMap(({ name, thread, start, end }) => [
     { name, device: -1 - thread, starts: true, time: start },
     { name, device: -1 - thread, starts: false, time: Math.max(start, end) },

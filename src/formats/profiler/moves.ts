@@ -3,13 +3,16 @@ import { pageBytes, roundUp, SMALL_BLOCK_BYTES } from "../../pytorch/model/sizes
 import { AddressTable } from "../../pytorch/recording/address-table.js";
 import type { Records } from "./records.js";
 
-/** `firstFree` ends a block from before the trace, and `strayFree` one whose allocation the profiler missed. */
+/**
+ * The kinds of _move_, which is one of the profiler's memory events. `firstFree` frees a block from before the trace,
+ * and `strayFree` a block whose allocation the profiler missed.
+ */
 export const Move = { alloc: 0, free: 1, firstFree: 2, strayFree: 3, oom: 4 } as const;
 
 /** One device's memory events, in order. */
 export interface Moves {
   readonly length: number;
-  /** Each one's row in the records. */
+  /** Each move's row in `Records.memory`. */
   readonly rows: Uint32Array;
   readonly kind: Uint8Array;
   readonly address: Float64Array;
@@ -20,15 +23,15 @@ export interface Moves {
   readonly until: Int32Array;
   readonly firstFrees: Uint32Array;
   readonly firstReservedBytes: number;
-  /** Allocated all along, in blocks that no event is about. */
+  /** The bytes of the _hidden_ blocks: those that stay allocated for the whole trace, and so appear in no event. */
   readonly hiddenBytes: number;
-  /** The moves before which Total Allocated changed with no event. */
+  /** How many times Total Allocated changed with no event to explain it. */
   readonly gaps: number;
 }
 
 const MOST_TIED = 16;
 
-/** Older traces count whole microseconds. Among events of the same one, the totals show which came first. */
+/** Older traces have times in whole microseconds. This orders events with equal times by their running totals. */
 function untie({ time, address, bytes, allocated }: Records["memory"]["columns"], rows: Uint32Array): void {
   const before = (row: number): number => allocated[row] - (Number.isNaN(address[row]) ? 0 : bytes[row]);
   for (let at = 1; at < rows.length; at++) {
@@ -41,7 +44,7 @@ function untie({ time, address, bytes, allocated }: Records["memory"]["columns"]
   }
 }
 
-/** `rows` are by time. */
+/** `rows` must be in order of time. */
 export function movesOf({ memory: { columns } }: Records, rows: Uint32Array): Moves {
   untie(columns, rows);
   const { length } = rows;
@@ -50,7 +53,8 @@ export function movesOf({ memory: { columns } }: Records, rows: Uint32Array): Mo
   const change = (row: number): number => (Number.isNaN(columns.address[row]) ? 0 : columns.bytes[row]);
   const live = new AddressTable();
   let allocatedBytes = columns.allocated[rows[0]] - change(rows[0]);
-  // With nothing allocated before it, a first request of about all that is reserved has most likely reserved it.
+  // If nothing was allocated before the first request, and that request could account for all reserved bytes, then most
+  // likely nothing was reserved before it either.
   const startsEmpty =
     allocatedBytes === 0 && change(rows[0]) > 0 && columns.reserved[rows[0]] <= mostNewBytes(change(rows[0]));
   const firstReservedBytes = startsEmpty ? 0 : columns.reserved[rows[0]];

@@ -13,7 +13,7 @@ export interface Nesting {
   /** The outermost operator, as a row of the calls. */
   readonly call: Int32Array;
   readonly stacks: StackTable;
-  /** The stack of blocks that the trace does not show. */
+  /** The stack that is given to blocks from before the trace. */
   readonly earlierStack: number;
   /** For each call, the outermost operator around it, which may be itself. */
   readonly outermost: Int32Array;
@@ -44,7 +44,8 @@ export function nestingOf(
       const row = callOrder[opened];
       const open = entryOf(openCalls, thread[row], () => []);
       while (open.length > 0 && end[open[open.length - 1]] <= start[row]) open.pop();
-      // A call of any other kind, such as an annotation, may change the stream.
+      // Only operators nested directly in each other are grouped. Any other call, such as an annotation, may change the
+      // stream.
       const around = open.length > 0 ? outermost[open[open.length - 1]] : NO_CALL;
       outermost[row] = scopes[scope[row]].kind !== "operator" ? NO_CALL : around === NO_CALL ? row : around;
       open.push(row);

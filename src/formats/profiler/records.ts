@@ -50,7 +50,7 @@ export class Records {
   readonly kernels = new Table({ externalId: integers(), stream: integers() }, "kernel", 2 ** 26);
   readonly scopes: Scope[] = [];
   hasCpuMemory = false;
-  /** Of a memory event that was left out, and was not the CPU's. */
+  /** The device type of a memory event that was ignored, other than the CPU. */
   otherDeviceType: number | undefined;
   isXpu = false;
   private readonly categories = new Map<number, Category>();

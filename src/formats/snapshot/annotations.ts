@@ -18,7 +18,7 @@ interface Range {
 }
 
 const ANNOTATION_BYTES = 64;
-/** Marks times devices, since each device has its own list. */
+/** Bounds the number of marks multiplied by the number of devices, since each device has its own list. */
 const MAX_PLACED_MARKS = 2 ** 26;
 
 /** Pairs each end with the latest open start of its name. The ranges come in the order of their starts. */
@@ -44,7 +44,7 @@ function rangesOf(marks: readonly Mark[]): Range[] {
   return begunEarlier.reverse().concat(ranges);
 }
 
-/** How many events come before each mark. One in the same microsecond as a mark counts as inside its range. */
+/** How many events come before each mark. An event in the same microsecond as a mark counts as inside its range. */
 function eventsBefore(marks: readonly Mark[], times: Float64Array): Int32Array {
   const counts = new Int32Array(marks.length);
   let event = 0;
@@ -65,10 +65,10 @@ export function annotator(recorded: readonly Mark[]): (device: number, times: Fl
     if ((placedMarks += marks.length) > MAX_PLACED_MARKS)
       throw new LimitError(`The file is over the limit of ${count(MAX_PLACED_MARKS / 2, "annotation")}.`);
     const before = eventsBefore(marks, times);
-    // A range covers work on every device, unless threads for several devices each have a range of that name.
+    // A range applies to every device, except to those that have a range of their own with the same name.
     const ownNames = new Set(ranges.filter((range) => range.device === device).map(({ name }) => name));
     const applies = (range: Range): boolean => range.device === device || !ownNames.has(range.name);
-    // A ring buffer drops old events long before it drops old marks.
+    // PyTorch's ring buffers drop old events long before old marks, so some ranges end before the first event.
     const endedEarlier = ({ end }: Range): boolean => marks[end]?.time < times[0];
     return ranges
       .filter((range) => applies(range) && !endedEarlier(range))

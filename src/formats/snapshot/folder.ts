@@ -106,7 +106,7 @@ export class SnapshotFolder implements Folder {
     if (tag !== FRAME_TAG && tag !== EVENT_TAG) return 0;
     for (let at = from; at < to; at++) if ((handles[at] & TAG_MASK) !== tag) return 0;
     if (tag === EVENT_TAG) return this.addRows(list, from, to);
-    // Past its first batch, a thousand frames, a stack says nothing more about the call site.
+    // Only a stack's first batch, a thousand frames, is kept. The rest says nothing more about the call site.
     return (list & TAG_MASK) === STACK_TAG ? list : 0;
   }
 
@@ -148,7 +148,7 @@ export class SnapshotFolder implements Folder {
 
   private grow(): void {
     if (this.rows > MAX_EVENTS) throw tooManyEvents();
-    // Copying a column costs as much as filling it, while the rows that are never written cost nothing.
+    // Grow in one large step: copying a column costs as much as filling it, while unwritten rows cost nothing.
     const rows = this.rows > FEW_ROWS ? MANY_ROWS : 0;
     this.events = mapColumns(this.events, (column) => grown(column, rows));
   }

@@ -48,7 +48,7 @@ function formatOf(head: Uint8Array): "pickle" | "json" | "encoded json" {
   throw notASnapshot("it is neither a pickle nor JSON");
 }
 
-/** Progress comes with each unpacked chunk, since a little gzip can be a lot of work. */
+/** Reports progress after each unpacked chunk, since a few bytes of gzip can unpack to a great deal. */
 async function* unpacked(source: ByteSource, onProgress?: (bytesRead: number) => void): AsyncGenerator<Uint8Array> {
   let bytesRead = 0;
   async function* counted(): AsyncGenerator<Uint8Array> {

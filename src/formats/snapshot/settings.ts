@@ -8,7 +8,7 @@ export function recordedVariable(recorded: unknown): string | undefined {
   return keys.find((key): key is string => typeof key === "string" && /^PYTORCH_(?:[A-Z]+_)?ALLOC_CONF$/.test(key));
 }
 
-/** The string is only the latest one that the program set. */
+/** This is only the latest settings string that the program set. Earlier ones may still be in force. */
 export function recordedConfig(recorded: unknown): string {
   const config: unknown = recorded instanceof Map && recorded.get(recordedVariable(recorded));
   return typeof config === "string" ? config : "";
@@ -24,7 +24,7 @@ function settingsInString(recorded: Dict): AllocatorSettings {
   }
 }
 
-/** A snapshot's `allocator_settings`. Its fields hold the values in force, so they beat its string. */
+/** Reads a snapshot's `allocator_settings`. Its fields hold the values in force, so they override its string. */
 export function recordedSettings(recorded: unknown): AllocatorSettings | undefined {
   if (!(recorded instanceof Map)) return undefined;
   const fromString = settingsInString(recorded);

@@ -32,8 +32,9 @@ function oldestAccepting(config: string): TorchVersion {
 }
 
 /**
- * A snapshot does not name its PyTorch version, but each of its fields came with one. `eventFields`, if the reader
- * looked for them, are those of `compile_context` and `user_metadata` that the events have.
+ * The PyTorch versions that could have written a snapshot. It does not name its version, but each field was added in a
+ * known one. `eventFields` says which of `compile_context` and `user_metadata` the events have, if the reader looked
+ * for them.
  */
 export function versionsShownBy(
   parts: Dict,
@@ -50,8 +51,8 @@ export function versionsShownBy(
   const shown = Object.entries(FIELDS_SINCE).filter(([field]) => present.has(field));
   const oldest = Math.max(KNOWN_VERSIONS.oldest, ...shown.map(([, since]) => since));
 
-  // A missing field counts only in a file that is whole and from a CUDA or ROCm build. XPU never writes most of them,
-  // and a file that a script has trimmed has lost more than this.
+  // A missing field shows an older version only in an untrimmed file from a CUDA or ROCm build. XPU never writes most
+  // of the fields, and a file that a script has trimmed also lacks the ones that are tested for here.
   const expected: Field[] = [];
   if (["allocated_size", "active_size", "requested_size"].every((field) => present.has(field))) {
     expected.push("segment_pool_id");
@@ -62,10 +63,10 @@ export function versionsShownBy(
     if (pools.length > 0 && eventFields) expected.push("compile_context", "user_metadata");
   }
   const bounds = expected.filter((field) => !present.has(field)).map((field) => FIELDS_SINCE[field] - 1);
-  // A field that is missing though a later one is there was taken out, and then others may have been too.
+  // If a field is missing though a newer one is there, the file was edited, and no missing field proves anything.
   const newest = Math.min(KNOWN_VERSIONS.newest, ...(bounds.every((bound) => bound >= oldest) ? bounds : []));
 
-  // PyTorch keeps the last string even if it refused it, so the fields have the last word.
+  // PyTorch records the last settings string even if it refused it, so the fields win where the two disagree.
   const needed = oldestAccepting(recordedConfig(settings));
   return { oldest: needed <= newest ? Math.max(oldest, needed) : oldest, newest };
 }

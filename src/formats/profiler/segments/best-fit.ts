@@ -1,6 +1,6 @@
-// A trace shows only the memory that it touches, but how large the free blocks were shows in which of them were chosen:
-// PyTorch takes the smallest that fits. So a free block that fitted and was passed over must be larger than it looks.
-// Rooms start as small as they can be, and widen until no choice contradicts them.
+// Estimates the free memory that a trace never touches. PyTorch takes the smallest free block that fits. So if it
+// passed over a block that seems a better fit, that block must be larger than the trace shows. Rooms (see rooms.ts)
+// start as small as the trace allows, and are widened until they explain every choice.
 import type { Moves } from "../moves.js";
 import { Evidence } from "./evidence.js";
 import type { Holding } from "./holding.js";
@@ -8,7 +8,7 @@ import type { Room } from "./rooms.js";
 import { Widening } from "./widening.js";
 
 const MOST_PASSES = 16;
-/** In all passes of all attempts together. */
+/** Bounds the moves and rooms that are visited, over all passes of all attempts. */
 const MOST_WORK = 2 ** 20;
 /** A long run repeats itself, so its first steps are enough. */
 const MOST_MOVES = MOST_WORK / 4;

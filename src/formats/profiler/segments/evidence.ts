@@ -33,7 +33,9 @@ export class Evidence {
     return this.starts.get(address) >= 0;
   }
 
-  /** Whether a block was allocated here just after free memory, which only the start of a segment allows. */
+  /**
+   * Whether a block was allocated here while the memory just below was free. That happens only at a segment's start.
+   */
   isWall(address: number): boolean {
     return this.walls.has(address);
   }

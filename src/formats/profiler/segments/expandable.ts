@@ -6,9 +6,9 @@ import { byAddress, endOf, FROM_BEFORE, type Holding, holding, type Holdings } f
 import { findOrigins, type Reach, reachesOf } from "./reaches.js";
 import { touchedRooms } from "./rooms.js";
 
-/** Each time that a page is mapped counts. */
+/** A page counts once for each time that it is mapped. */
 const MAX_PAGES = 2 ** 21;
-/** The pages under all blocks together. */
+/** Bounds the sum, over all blocks, of the pages that each covers. */
 const MAX_PAGE_VISITS = 2 ** 28;
 
 function tooManyPages(limit: number): LimitError {
@@ -25,14 +25,18 @@ export function expandableHoldings(moves: Moves, mostReservedBytes: number, wide
   const all: Holding[] = [];
   let [visits, lastFall, firstBytes] = [0, -1, 0];
 
-  /** Puts pages under a range. Those that the move mapped are the highest of those that cannot be shown to be there. */
+  /**
+   * Makes sure that pages cover a range. The move's growth in reserved bytes says how many pages it mapped. Those are
+   * taken to be the highest of the pages that are not known to be mapped already.
+   */
   function cover(reach: Reach, { address, bytes }: AddressRange, move: number, until: number): void {
     const { origin, pageBytes, pages, small, stream } = reach;
     const [lowest, highest] = [address, address + bytes - 1].map((at) => Math.floor((at - origin) / pageBytes));
     if (highest - lowest >= MAX_PAGES || all.length > MAX_PAGES) throw tooManyPages(MAX_PAGES);
     if ((visits += highest - lowest + 1) > MAX_PAGE_VISITS) throw tooManyPages(MAX_PAGE_VISITS);
     const growth = move === FROM_BEFORE ? 0 : moves.growth[move];
-    // A first page can be idle and yet stay, since it may hold hidden blocks.
+    // Whether the page was surely unmapped. One from before the trace may stay mapped while it seems idle, since it may
+    // hold hidden blocks.
     const isGone = (page: Holding | undefined): boolean =>
       page
         ? page.busyUntil < lastFall && page.start !== FROM_BEFORE
@@ -76,7 +80,7 @@ export function expandableHoldings(moves: Moves, mostReservedBytes: number, wide
 
   const later = all.filter(({ start }) => start !== FROM_BEFORE);
   const grows = new Set(later.map((page) => reaches.find(page.address, page.bytes)));
-  // The last free block of a segment that grows counts as larger than any other.
+  // PyTorch treats the last free block of a segment that can grow as larger than any other, so that room is extended.
   const endless = touched.map((room, index) => {
     const reach = reaches.find(room.address)!;
     const isLast = grows.has(reach) && endOf(room) === endOf(reach);
@@ -91,7 +95,7 @@ export function expandableHoldings(moves: Moves, mostReservedBytes: number, wide
     const end = grows.has(reach) ? Math.min(address + bytes, endOf(reach)) : address + bytes;
     cover(reach, { address, bytes: end - address }, FROM_BEFORE, FROM_BEFORE);
   }
-  // Pages that the trace never touches were mapped too, or a replay would grow into them.
+  // Untouched pages between the touched ones must have been mapped too, or a replay would grow into them.
   for (const reach of grows)
     if (widens && reach && reach.bytes <= mostReservedBytes) cover(reach, reach, FROM_BEFORE, FROM_BEFORE);
   return { first: all.filter(({ start }) => start === FROM_BEFORE).sort(byAddress), later, rooms };

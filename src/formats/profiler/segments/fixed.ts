@@ -10,7 +10,10 @@ import { type Room, touchedRooms } from "./rooms.js";
 
 const DEFAULTS = defaultSettings();
 
-/** The size of the segment that was taken for this allocation, or 0. The cache may have been emptied just before. */
+/**
+ * The size of the segment that PyTorch reserved for this allocation, or 0 if it used one that it had. The growth in
+ * reserved bytes does not always tell, since the cache may have been emptied just before.
+ */
 function newSegmentBytes(moves: Moves, move: number, around: Holding | undefined): number {
   const [address, bytes, growth] = [moves.address[move], moves.bytes[move], moves.growth[move]];
   const usualBytes = segmentBytes(bytes, DEFAULTS);
@@ -42,7 +45,7 @@ function laterSegments(moves: Moves): { later: Holding[]; homes: Int32Array } {
   return { later, homes };
 }
 
-/** The least segments that hold these rooms. The driver starts and ends each on a multiple of 2 MiB. */
+/** The smallest segments that hold these rooms. The driver starts and ends each on a multiple of 2 MiB. */
 function segmentsAround(rooms: readonly Room[]): Holding[] {
   const segments: Holding[] = [];
   for (const room of rooms) {
@@ -55,12 +58,12 @@ function segmentsAround(rooms: readonly Room[]): Holding[] {
   return segments;
 }
 
-/** Works out the segments of an allocator that has no expandable ones. `streams` is by the rows of the records. */
+/** Works out the segments of an allocator without expandable segments. `streams` is indexed by `Records.memory` row. */
 export function fixedHoldings(moves: Moves, streams: Int32Array, widens: boolean): Holdings {
   const { later, homes } = laterSegments(moves);
   const touched = touchedRooms(moves, (move) => homes[move] < 0);
 
-  /** Gives each segment the time for which it is busy, and its stream. */
+  /** Sets each segment's `busyUntil` and `stream`, and gives `first` as a set. */
   function survey(first: Holding[]): RangeSet<Holding> {
     const firstSet = new RangeSet(first);
     const [votes, allVotes] = [new Map<Holding, StreamVotes>(), new StreamVotes()];

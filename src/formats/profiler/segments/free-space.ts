@@ -9,7 +9,7 @@ export interface Gap extends AddressRange {
   readonly segment: { readonly rank: number };
 }
 
-/** Ties go by address. */
+/** All free blocks share this rank, so the free list orders blocks of equal size by address. */
 const UNRANKED = { rank: 0 };
 
 /** The free blocks of some rooms, while a trace's blocks come and go at their recorded addresses. */

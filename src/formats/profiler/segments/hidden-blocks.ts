@@ -23,19 +23,21 @@ function stretchesOf(
 }
 
 /**
- * Places the bytes that were allocated all along in what the trace leaves untouched of its first segments, so that a
- * replay leaves that alone too. Some bytes may be left over.
+ * The trace gives only the total size of the hidden blocks. This places them in the untouched parts of the segments
+ * from before the trace, so that a replay does not allocate there either. Some bytes may be left over.
  */
 export function hiddenBlocks(
   segments: readonly Holding[],
   rooms: readonly AddressRange[],
   hiddenBytes: number,
 ): AddressRange[] {
-  // Where the bytes do not fill all, what stays free does most harm among small blocks.
+  // There may be too few bytes to fill every stretch. The small pool's are filled first, since space that is wrongly
+  // left free there misleads a replay most.
   const stretches = stretchesOf(segments, rooms).sort(
     (one, other) => +other.small - +one.small || one.bytes - other.bytes,
   );
-  // Pins cut the rest of a stretch into pieces that are too small for the large pool.
+  // A _pin_ is a block of the smallest size. One in each MiB cuts the unfilled part of a stretch into pieces that are
+  // too small for a request to the large pool.
   const pinBytes = ({ bytes }: AddressRange): number =>
     Math.min(bytes, MIN_BLOCK_BYTES * (1 + Math.ceil(bytes / SMALL_BLOCK_BYTES)));
   let keptBytes = stretches.reduce((total, stretch) => total + pinBytes(stretch), 0);

@@ -2,7 +2,7 @@ import { aboutToUseHeap } from "../../../core/support/index.js";
 import type { AddressRange } from "../../../pytorch/spans.js";
 
 const HOLDING_BYTES = 512;
-/** In `Holding.start`. */
+/** The `start` of a holding that was reserved before the trace began. */
 export const FROM_BEFORE = -1;
 
 /** A segment, or a page of an expandable one, as far as a trace shows it. Its times are numbers of moves. */
@@ -28,11 +28,11 @@ export const endOf = ({ address, bytes }: AddressRange): number => address + byt
 
 export const byAddress = (one: AddressRange, other: AddressRange): number => one.address - other.address;
 
-/** What one kind of allocator took from the driver. */
+/** The memory that the allocator reserved from the driver. */
 export interface Holdings {
   /** Those from before the trace, by address. */
   readonly first: Holding[];
   readonly later: Holding[];
-  /** The parts of the first ones that hold no hidden block. */
+  /** The parts of `first` in which no hidden block lies. */
   readonly rooms: readonly AddressRange[];
 }

@@ -7,14 +7,17 @@ import type { Room } from "./rooms.js";
 
 const DEFAULTS = defaultSettings();
 
-/** The addresses that the trace touches of one expandable segment. Its pages are counted from `origin`. */
+/** The range of addresses that the trace touches in one expandable segment. Its pages are counted from `origin`. */
 export interface Reach extends Room {
   readonly pageBytes: number;
   origin: number;
   readonly pages: Map<number, Holding>;
 }
 
-/** Whether the trace shows what no ordinary segment allows: a small block across 2 MiB, or growth by whole pages. */
+/**
+ * Whether the trace shows something that only expandable segments allow: a small block that crosses a 2 MiB boundary,
+ * or growth by whole pages.
+ */
 export function isExpandable({ length, kind, address, bytes, growth }: Moves): boolean {
   let votes = 0;
   for (let move = 0; move < length; move++) {
@@ -29,7 +32,10 @@ export function isExpandable({ length, kind, address, bytes, growth }: Moves): b
   return votes > 0;
 }
 
-/** Each segment spans more addresses than the device has bytes, so rooms that lie further apart are in two. */
+/**
+ * Groups rooms by expandable segment. Each segment spans more addresses than the device has bytes, so rooms that lie
+ * very far apart are in different segments.
+ */
 export function reachesOf(rooms: readonly Room[], mostReservedBytes: number): Reach[] {
   const reaches: Reach[] = [];
   for (const { address, bytes, small } of rooms) {
@@ -55,7 +61,10 @@ export function reachesOf(rooms: readonly Room[], mostReservedBytes: number): Re
   return reaches;
 }
 
-/** Finds where pages start: there, each block that passes all before it has mapped just the pages that it needed. */
+/**
+ * Sets each reach's `origin`, where its pages start. It tries each multiple of 2 MiB within a page, and keeps the one
+ * that best predicts how many pages were mapped each time that a block went past all earlier ones.
+ */
 export function findOrigins(moves: Moves, reaches: RangeSet<Reach>): void {
   const states = new Map(
     reaches.ranges.map((reach) => [reach, { top: 0, misses: new Int32Array(reach.pageBytes / SEGMENT_STEP_BYTES) }]),

@@ -3,7 +3,7 @@ import { totalBytes } from "../../../pytorch/spans.js";
 import type { Moves } from "../moves.js";
 import { FROM_BEFORE, type Holding } from "./holding.js";
 
-/** Bounds the search for idle segments, in all falls together. */
+/** Bounds the search for idle segments, over the whole trace. */
 const MOST_VISITS = 2 ** 26;
 
 function byMove(holdings: readonly Holding[], moveOf: (holding: Holding) => number): Map<number, Holding[]> {
@@ -13,8 +13,8 @@ function byMove(holdings: readonly Holding[], moveOf: (holding: Holding) => numb
 }
 
 /**
- * Explains each fall of reserved bytes by giving back segments that are not used again, and sets their `end`. What
- * they leave unexplained gets segments from `madeUp`, so that reserved bytes follow the trace's totals.
+ * Explains each fall in reserved bytes as the release of segments that are not used again, and sets their `end`. Any
+ * difference that remains gets a segment from `madeUp`, so that reserved bytes follow the trace's totals.
  */
 export function explainFalls(
   moves: Moves,
@@ -32,7 +32,8 @@ export function explainFalls(
     owedBytes += totalBytes(taken.get(move) ?? []) - totalBytes(overwritten) - moves.growth[move];
     if (owedBytes > 0 && (visits += idle.length) < MOST_VISITS) {
       while (waiting.length > 0 && waiting[waiting.length - 1].busyUntil < move) idle.push(waiting.pop()!);
-      // First go those whose addresses are soon used again. Last go the first ones, which may hold hidden blocks.
+      // Segments whose addresses are reused soonest are released first. Those from before the trace come last, since
+      // they may hold hidden blocks.
       idle = idle.filter(({ end }) => end > move).sort((one, other) => one.end - other.end || other.start - one.start);
       for (const each of idle) {
         if (each.bytes > owedBytes) continue;

@@ -12,15 +12,18 @@ import { explainFalls } from "./releases.js";
 
 export interface Reserve {
   readonly holdings: readonly Holding[];
-  /** They stand for the blocks that no event is about. */
+  /** Made-up blocks that stand for `Moves.hiddenBytes`. */
   readonly hidden: readonly AddressRange[];
 }
 
-/** Adds what the totals say must be there too. It fits if there is no more than they say. */
+/**
+ * Adds the segments and blocks that the trace's totals imply but its addresses do not show. `fits` is false if the
+ * result has more reserved bytes than the totals allow.
+ */
 function completed(moves: Moves, { first, later, rooms }: Holdings): Reserve & { fits: boolean } {
   const holdings = [...first, ...later];
   let top = holdings.reduce((highest, each) => Math.max(highest, endOf(each)), 0);
-  /** Memory whose place the trace does not show goes above all else, where no request can get it. */
+  /** Memory at an unknown address is put above all other memory, on a stream that no request uses. */
   function madeUp(bytes: number, start: number): Holding {
     const segment = holding({ address: roundUp(top, SEGMENT_STEP_BYTES), bytes, start, stream: UNKNOWN_STREAM });
     top = endOf(segment);
@@ -55,7 +58,8 @@ export function reserveOf(moves: Moves, streams: Int32Array, mostReservedBytes: 
       moves,
       expandable ? expandableHoldings(moves, mostReservedBytes, widens) : fixedHoldings(moves, streams, widens),
     );
-  // Where a free was held back for another stream, best fit explains nothing, and rooms can widen past the totals.
+  // A block whose reuse was held back for another stream looks free but is passed over. Widening then goes wrong, and
+  // may exceed the totals, so the second attempt does without it.
   const widened = attempt(true);
   return widened.fits ? widened : attempt(false);
 }

@@ -7,15 +7,18 @@ import { byAddress, endOf } from "./holding.js";
 
 const ROOM_BYTES = 128;
 
-/** A stretch of one segment from before the trace, all of which is free at some time. Hidden blocks lie between rooms. */
+/**
+ * A range in a segment from before the trace, each byte of which is free at some time during the trace. Hidden blocks
+ * can lie only between rooms.
+ */
 export interface Room extends AddressRange {
   readonly small: boolean;
   stream: number;
 }
 
 /**
- * What the chosen moves' blocks cover, by address. Unless segments are expandable, blocks that meet where a segment
- * could end are taken to lie in two.
+ * The rooms that the blocks of the chosen moves cover, by address. Unless segments are expandable, two blocks that meet
+ * where a segment could end are put in separate rooms.
  */
 export function touchedRooms(moves: Moves, chooses: (move: number) => boolean, expandable = false): Room[] {
   const blocks: Room[] = [];

@@ -8,12 +8,13 @@ import type { Room } from "./rooms.js";
 const MOST_PASSED_OVER = 32;
 
 /**
- * One attempt to widen rooms until no choice contradicts them. Where a free block could grow in more than one way, the
- * way is a guess, which is named by its address. `refuted` has the guesses that earlier attempts found wrong.
+ * One attempt to widen rooms until they explain each of PyTorch's choices of a free block. Where a free block could
+ * grow in more than one way, the attempt guesses, and an address identifies that guess. `refuted` has the guesses that
+ * earlier attempts found wrong.
  */
 export class Widening {
   readonly rooms: RangeSet<Room>;
-  /** The choices of the latest pass that no widening explains, and the guess that the first of them rests on. */
+  /** How many choices of the latest pass no widening explains, and the first guess that one of them depends on. */
   contradictions = 0;
   suspect: number | undefined;
   /** Bytes that only a guess made part of a room. */
@@ -39,7 +40,7 @@ export class Widening {
 
   private explain(chosen: Gap, bytes: number): void {
     const restBytes = chosen.bytes - bytes;
-    // A large block keeps a remainder of up to 1 MiB, so one that was split off is more.
+    // PyTorch splits a large block only if over 1 MiB remains, so a smaller remainder must be larger than it looks.
     if (!this.evidence.expandable && !chosen.room.small && restBytes > 0 && restBytes <= SMALL_BLOCK_BYTES) {
       const [moreBytes, guess] = [SMALL_BLOCK_BYTES + MIN_BLOCK_BYTES - restBytes, this.guessUnder(chosen)];
       if (!this.join(endOf(chosen)) && !this.widenEnd(chosen, moreBytes, guess)) this.contradict(guess);
@@ -63,7 +64,8 @@ export class Widening {
     const guess = this.guessUnder(chosen);
     const mayGrowDown = this.rooms.find(gap.address)?.address === gap.address && !this.evidence.isStart(gap.address);
     if (!mayGrowDown) return this.widenEnd(gap, moreBytes, guess);
-    // One byte on, since the address itself names the guess that the room joins the one before.
+    // The guess that the room grows upward. The address itself already identifies the guess that it joins the room
+    // below.
     const upward = gap.address + 1;
     return (
       (!this.refuted.has(upward) && this.widenEnd(gap, moreBytes, upward)) || this.widenStart(gap, moreBytes, guess)
@@ -79,7 +81,7 @@ export class Widening {
     return this.guessed.find(address + 1, bytes - 1)?.guess;
   }
 
-  /** Makes one room of the two that meet here, if both are free here and nothing shows that they are two segments. */
+  /** Merges the two rooms that meet here, if both are free at this point and may be in the same segment. */
   private join(address: number): boolean {
     const [low, high] = [this.rooms.find(address - 1), this.rooms.find(address)];
     const [before, after] = [this.space.gapAt(address - 1), this.space.gapAt(address)];

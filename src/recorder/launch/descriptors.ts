@@ -4,9 +4,9 @@ import { orElse } from "../../core/support/index.js";
 const FIRST_OTHER = 3;
 
 /**
- * The open files, beside the standard three, that this process was started with, as by `3<data` or an MPI launcher.
- * Node keeps them from its children, and does not say which they are. Its own are devices, kernel objects and pipes of
- * which it has both ends. So ask before anything else is opened.
+ * The file descriptors above 2 that this process inherited, as from `3<data` or an MPI launcher. Node neither passes
+ * them to its children nor says which they are. They are told from Node's own by kind: those are devices, kernel
+ * objects, and pipes of which it has both ends. So call this before opening any file.
  */
 export function inheritedDescriptors(): number[] {
   const open = orElse(() => readdirSync("/proc/self/fd"), [])
@@ -19,7 +19,7 @@ export function inheritedDescriptors(): number[] {
   return open.filter(({ target }) => isInherited(target)).map(({ descriptor }) => descriptor);
 }
 
-/** For `spawn`: the standard streams and these, each under its own number. */
+/** The `stdio` option of `spawn` that passes on the standard streams and `descriptors`, each under its own number. */
 export function stdioWith(descriptors: readonly number[]): ("inherit" | "ignore")[] {
   return Array.from({ length: Math.max(FIRST_OTHER - 1, ...descriptors) + 1 }, (_, descriptor) =>
     descriptor < FIRST_OTHER || descriptors.includes(descriptor) ? "inherit" : "ignore",

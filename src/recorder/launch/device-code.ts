@@ -11,13 +11,13 @@ const OLDEST_ARCHITECTURE = 75;
 
 export interface DevicePart {
   readonly name: string;
-  /** It gives the recorder the compiled file's path. */
+  /** The environment variable that gives the recorder the compiled file's path. */
   readonly variable: string;
   readonly flags: readonly string[];
 }
 
 export const DEVICE_PARTS: readonly DevicePart[] = [
-  // The driver cannot compile a patch from PTX, so this has none.
+  // The driver cannot compile a sanitizer patch from PTX, so this part has machine code only.
   { name: "patches", variable: "MEMTWIN_PATCHES", flags: ["--compile-as-tools-patch", "--keep-device-functions"] },
   {
     name: "sweeper",
@@ -45,7 +45,7 @@ function machineCodeFlags(nvcc: string): string[] {
     .flatMap((each) => ["-gencode", `arch=compute_${each},code=sm_${each}`]);
 }
 
-/** Gives the compiled file. It appears whole, since another check may be looking for it. */
+/** Gives the compiled file's path. The file is renamed into place, so a concurrent check never sees half of it. */
 export function compileDevicePart(nvcc: string, part: DevicePart, folder = PREBUILT_FOLDER): string {
   const target = compiledPath(part, folder);
   const temporary = `${target}.${process.pid}.tmp`;
@@ -59,7 +59,7 @@ export function compileDevicePart(nvcc: string, part: DevicePart, folder = PREBU
   return target;
 }
 
-/** The user's own file, or else the package's. */
+/** The file that the part's environment variable names, or else the one in the package. */
 export function findDevicePart(part: DevicePart): string | undefined {
   const chosen = process.env[part.variable];
   return chosen ? resolve(chosen) : [compiledPath(part)].find(isFile);

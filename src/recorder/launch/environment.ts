@@ -19,7 +19,7 @@ export function preloadNameOf(library: string, folder: string): string {
 
 const joined = (...items: (string | undefined)[]): string => items.filter(Boolean).join(":");
 
-/** Left over from another run, each would lead a program to a real driver, hide a GPU, or mislead the recorder. */
+/** If left set, each of these could lead the program to a real driver, hide a GPU, or mislead the recorder. */
 const UNFIT_WITHOUT_GPU = [
   "CUDA_VISIBLE_DEVICES",
   "CUDA_INJECTION64_PATH",

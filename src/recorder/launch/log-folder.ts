@@ -1,4 +1,4 @@
-// What the recorder leaves in its folder: PID-TIME.calls and its two siblings, or PID.failed.
+// Finds what the recorder leaves in its folder: PID-TIME.calls, .touches and .places, or PID.failed.
 import { readdirSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -29,7 +29,7 @@ export function startFailures(folder: string): StartFailure[] {
     .map((name) => ({ processId: processIdOf(name), cause: readFileSync(join(folder, name), "utf8").trim() }));
 }
 
-/** A recorder keeps its log mapped, which tells its process from a zombie and from a later one with the same id. */
+/** The recorder keeps its log mapped. A zombie, or a later process with the same id, has no such mapping. */
 function isStillWritten(stem: string): boolean {
   const maps = orElse(() => readFileSync(`/proc/${processIdOf(stem)}/maps`, "latin1"), "");
   return maps.includes(`/${basename(stem)}.calls`);

@@ -85,7 +85,10 @@ export function needsOfRecording(): Need[] {
   return [recorderNeed(), sanitizerNeed(), deviceCodeNeed(), addr2lineNeed()];
 }
 
-/** The driver loads one tool into a program. This holds for memtwin's own process too, so ask before it opens CUDA. */
+/**
+ * Throws if another tool is set to be injected, since the driver loads only one. It would be loaded into memtwin's own
+ * process too, so call this before opening CUDA.
+ */
 export function refuseOtherTool(): void {
   const other = process.env.CUDA_INJECTION64_PATH;
   if (!other) return;

@@ -17,7 +17,7 @@ export interface ProgramEnd {
 export interface RecordOptions {
   /** It gets remarks for the user. */
   readonly notify?: (text: string) => void;
-  /** Other open files that the program gets. */
+  /** File descriptors that the program inherits, beside the standard three. */
   readonly descriptors?: readonly number[];
   /** No launch goes unmeasured, however long that takes. */
   readonly measureAll?: boolean;
@@ -26,7 +26,7 @@ export interface RecordOptions {
 }
 
 function cannotStart(name: string, error: unknown): InputError {
-  // The file itself was found a moment ago.
+  // The program's own file was found a moment ago, so ENOENT is about another file.
   const lacksInterpreter = (error as NodeJS.ErrnoException).code === "ENOENT";
   const cause = lacksInterpreter ? "the interpreter or loader that it names is missing" : messageOf(error);
   return new InputError(`Cannot run ${quote(name)}: ${cause}.`);

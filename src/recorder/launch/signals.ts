@@ -9,11 +9,14 @@ import { orElse } from "../../core/support/index.js";
 
 /** Job schedulers use the last two to ask for a checkpoint. */
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGUSR1", "SIGUSR2"] as const;
-/** `timeout` signals memtwin and then its group. What comes this close together is one signal. */
+/** `timeout` signals memtwin and then its group. Two deliveries this close together count as one signal. */
 const SAME_SIGNAL_MS = 100;
 const ANSWER = "here";
 const TRAPS = SIGNALS.map((signal) => `trap 'echo ${signal}; again=1' ${signal.slice("SIG".length)};`).join(" ");
-/** It answers each line. `read` fails at a signal, and for good when memtwin has ended. */
+/**
+ * The witness's script, which answers each line that it reads. `read` fails when a signal interrupts it, and `again`
+ * then keeps the loop going. Any other failure means that memtwin has ended.
+ */
 const WITNESS = `${TRAPS} while again=; read -r line && echo ${ANSWER} || [ -n "$again" ]; do :; done`;
 
 function groupOf(processId: number): string | undefined {
@@ -38,7 +41,7 @@ class Witness {
     });
   }
 
-  /** Waits until it has reported all that it got before now, however busy the machine is. */
+  /** Waits until the shell has reported every signal that it got before this call, however busy the machine is. */
   catchUp(): Promise<unknown> {
     this.shell.stdin.write("\n");
     return Promise.race([this.ended, new Promise<void>((done) => this.askers.push(done))]);
@@ -63,7 +66,8 @@ export class SignalRelay {
   }
 
   async close(): Promise<void> {
-    // The twin of a signal that ended the program must not cost the report.
+    // A signal that ended the program may arrive a second time. Keep handling it, or memtwin would die before it
+    // reports.
     await this.lastRelay;
     for (const signal of SIGNALS) process.off(signal, this.onSignal);
     this.witness.close();

@@ -25,7 +25,9 @@ function foldersNearTool(): string[] {
   return [folder, join(folder, "../compute-sanitizer")];
 }
 
-/** An absolute path, since the program may change its folder. The user's own choice is never passed over. */
+/**
+ * An absolute path, since the program may change its folder. If MEMTWIN_SANITIZER_LIBRARY is set, only that is tried.
+ */
 export function findSanitizerLibrary(): string | undefined {
   const chosen = process.env.MEMTWIN_SANITIZER_LIBRARY;
   if (chosen) return [resolve(chosen)].find(isFile);

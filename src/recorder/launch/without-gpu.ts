@@ -19,9 +19,14 @@ const LINKS = {
   "libcudart.so.12": RUNTIME_12_STAND_IN,
   "libcudart.so.13": RUNTIME_13_STAND_IN,
 };
-/** A program's RPATH comes before LD_LIBRARY_PATH, but the loader never looks for a library that it already has. */
+/**
+ * A program's RPATH wins over LD_LIBRARY_PATH, so the runtimes are preloaded: the loader never searches for a library
+ * that it has already loaded.
+ */
 const PRELOADED = ["libcudart.so.13", "libcudart.so.12"];
-/** The loader splits its two lists at these, and expands words such as $LIB. It has no way to escape them. */
+/**
+ * The loader splits LD_PRELOAD and LD_LIBRARY_PATH at these, and expands words such as $LIB. Neither can be escaped.
+ */
 const UNFIT_FOR_LOADER = /[\s:;$]/;
 
 export interface StandInLinks {

@@ -117,7 +117,7 @@ export class LogReader implements Iterable<Entry> {
     return this.chunk.toString("utf8", this.at, (this.at += bytes));
   }
 
-  /** Whether the file has this many more bytes. As many of them as it has are then in the chunk. */
+  /** Loads the next `bytes` bytes into the chunk, or as many as the file has. Gives whether it has them all. */
   private load(bytes: number): boolean {
     if (this.at + bytes <= this.chunk.length) return true;
     if (this.chunkEnd === this.totalBytes) return false;

@@ -9,7 +9,7 @@ export function rangeOf(whole: Buffer, start: number, bytes: number, what: strin
   return whole.subarray(start, start + bytes);
 }
 
-/** A number too large to be exact is too large for any range too. */
+/** A size past 2^53 is rounded, which is harmless: `rangeOf` refuses it anyway. */
 export const sizeAt = (bytes: Buffer, offset: number): number => Number(bytes.readBigUInt64LE(offset));
 
 /** Up to the first zero byte, if there is one. */

@@ -8,7 +8,7 @@ const HEADER_BYTES = 64;
 const SECTION_HEADER_BYTES = 64;
 const SYMBOL_BYTES = 24;
 const SYMBOL_TABLE = 2;
-/** In place of a section's number that does not fit in 16 bits. */
+/** ELF's SHN_XINDEX: the section's number does not fit in 16 bits, and is stored elsewhere. */
 const NUMBER_IS_ELSEWHERE = 0xffff;
 
 export interface Section {
@@ -32,7 +32,10 @@ export interface ElfSymbol {
 
 export const isCubin = (image: Buffer): boolean => image.length >= 4 && image.readUInt32BE(0) === MAGIC;
 
-/** Names may overlap, so a small table could otherwise stand for any amount of text. */
+/**
+ * Reads names from a string table, up to a total length. Names may overlap, so without that limit a small table could
+ * yield any amount of text.
+ */
 function namesIn(table: Buffer): (offset: number) => string {
   let charactersLeft = 16 * table.length + 2 ** 16;
   return (offset) => {

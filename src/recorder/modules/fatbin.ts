@@ -15,9 +15,9 @@ const HEADER_BYTES = 16;
 const ENTRY_HEADER_BYTES = 64;
 const KIND = { ptx: 1, cubin: 2 } as const;
 const FLAG = { lz4: 0x2000, zstd: 0x8000, forOneCard: 0x100000 } as const;
-/** That of the GPU which the stand-in describes. */
+/** The architecture of the GPU that the stand-in presents: sm_90. */
 const OWN_ARCHITECTURE = 90;
-/** One byte of LZ4 stands for at most this many. */
+/** One byte of LZ4 unpacks to at most this many. */
 const BEST_LZ4_RATIO = 255;
 
 /** What one source file was compiled to. */
@@ -31,7 +31,7 @@ export interface Code {
 
 export interface Built {
   readonly architecture: number;
-  /** As for sm_90a. */
+  /** The code runs on exactly that architecture and no later one, as with sm_90a. */
   readonly isForOneCard: boolean;
 }
 
@@ -43,7 +43,7 @@ interface Entry extends Built {
 
 export const isFatbin = (image: Buffer): boolean => image.length >= 4 && image.readUInt32LE(0) === MAGIC;
 
-/** The newest that the GPU could run, or else the oldest of the others. */
+/** The item for the newest architecture that the stand-in's GPU could run, or else the oldest of the others. */
 export function bestOf<Item extends Built>(items: readonly Item[]): Item | undefined {
   const distance = ({ architecture, isForOneCard }: Built): number =>
     (architecture <= OWN_ARCHITECTURE ? OWN_ARCHITECTURE - architecture : architecture) - Number(isForOneCard) / 2;
@@ -97,7 +97,7 @@ function contentsOf({ header, payload }: Entry): Buffer {
   }
 }
 
-/** It has neither part if the fatbin holds only other kinds of code, as one for link-time optimisation does. */
+/** Gives neither PTX nor a cubin if the fatbin holds only other kinds of code, as for link-time optimisation. */
 export function readFatbin(image: Buffer): Code {
   const entries = entriesOf(image);
   const [ptxEntry, cubinEntry] = [KIND.ptx, KIND.cubin].map((wanted) =>

@@ -27,7 +27,7 @@ async function codeIn(image: Buffer): Promise<Code> {
   return { ptx };
 }
 
-/** PTX that cannot be read is no loss to the program if its machine code is there too. */
+/** Unreadable PTX is an error only where there is no cubin to fall back on. */
 function moduleInPtx(codes: readonly Code[]): Module {
   const texts = codes.flatMap(({ ptx }) => ptx ?? []);
   try {
@@ -39,7 +39,7 @@ function moduleInPtx(codes: readonly Code[]): Module {
   return { kernels: [], variables: [] };
 }
 
-/** Nor is a cubin that cannot be read, if its PTX could be. */
+/** An unreadable cubin is an error only where there is no readable PTX to fall back on. */
 function cubinIn({ ptx, cubin }: Code, isPtxRead: boolean): Cubin | undefined {
   if (!cubin) return undefined;
   return ptx !== undefined && isPtxRead ? orElse(() => readCubin(cubin), undefined) : readCubin(cubin);

@@ -7,7 +7,7 @@ export const USE = {
   atomics: 4,
   /** The address goes where it cannot be followed, so anything may be done with it. */
   unknown: 8,
-  /** Some of its loads or stores are volatile, relaxed, acquiring or releasing, as those of a polled flag are. */
+  /** Some of its accesses are volatile, relaxed, acquire or release, as those to a polled flag are. */
   signals: 16,
   /** It loads pointers from there, at any depth, and reads or writes through those. */
   readsBeyond: 32,
@@ -26,7 +26,9 @@ export interface Field {
 export interface Pointer {
   readonly offset: number;
   readonly use: number;
-  /** A whole number among the parameters that moves each of its accesses up by `scale` bytes, as in `p[first + i]`. */
+  /**
+   * An integer parameter that offsets every access by `scale` bytes times its value, like `first` in `p[first + i]`.
+   */
   readonly shift?: Field & { readonly scale: number };
 }
 
@@ -36,10 +38,10 @@ export interface Kernel {
   readonly basis: "ptx" | "name";
   readonly parameters: readonly Field[];
   readonly pointers: readonly Pointer[];
-  /** By name, what it does with the module's variables. */
+  /** The `USE` bits for each of the module's variables that the kernel uses, by name. */
   readonly variables: ReadonlyMap<string, number>;
   readonly sharedBytes: number;
-  /** Of a block, if the kernel sets a bound. */
+  /** The most threads in a block, if the kernel sets a bound. */
   readonly mostThreads?: number;
 }
 
@@ -57,6 +59,6 @@ export interface Variable {
 export interface Module {
   readonly kernels: readonly Kernel[];
   readonly variables: readonly Variable[];
-  /** What its fatbin was built for, such as 75. Thrust and CUB ask a kernel for it, and fail on any other answer. */
+  /** The architecture that its fatbin was built for, such as 75. Thrust and CUB query it, and fail if it is wrong. */
   readonly architecture?: number;
 }

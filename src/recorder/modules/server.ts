@@ -20,7 +20,7 @@ async function replyTo(request: Buffer): Promise<Buffer> {
   }
 }
 
-/** Each test of a suite may load the same module, and in a process of its own. */
+/** Remembers replies, since each test of a suite may load the same module in a process of its own. */
 function cached(answer: typeof replyTo): typeof replyTo {
   const replies = new Map<string, Promise<Buffer>>();
   let heldBytes = 0;
@@ -40,7 +40,7 @@ function cached(answer: typeof replyTo): typeof replyTo {
   };
 }
 
-/** A connection carries one request and its reply. Memory is taken as bytes arrive, and not as they are promised. */
+/** A connection carries one request and its reply. Memory is allocated as bytes arrive, not for the declared length. */
 function serve(socket: Socket, answer: typeof replyTo): void {
   const chunks: Buffer[] = [];
   let received = 0;

@@ -21,13 +21,13 @@ function parameterTypes(signature: string): string[] | undefined {
       types.push(plain.slice(at + 1, end).trim());
       end = at;
     }
-    // An empty pack of a template leaves an empty place.
+    // An empty template parameter pack leaves an empty item in the list.
     if (plain[at] === "(" && --depth === 0) return types.filter(Boolean).reverse();
   }
   return undefined;
 }
 
-/** Nothing, if the type is no pointer to data. A demangler puts `const` after what it is about. */
+/** The `USE` for a type, or undefined if it is not a pointer to data. A demangler prints `const` after its type. */
 function useOf(type: string): number | undefined {
   const toArray = /^([^()]*)\(([*&])\) \[[^()]*$/.exec(type);
   const levels = (toArray ? toArray[1] + toArray[2] : type).split(/[*&]+?/).slice(0, -1);

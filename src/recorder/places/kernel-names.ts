@@ -24,7 +24,7 @@ function tellingWords(name: string): string[] {
 function shortened(name: string): string {
   if (name.length <= MOST_CHARACTERS) return name;
   const unqualified = name.replace(NAMESPACE, "");
-  // Numbers tell most kernels apart, but PyTorch's only say how wide its vectors are.
+  // Template numbers tell most kernels apart, so they are kept. PyTorch's only give the width of its vectors.
   if (unqualified.length <= MOST_CHARACTERS && !name.startsWith("at::")) return unqualified;
   const words = tellingWords(name).join(", ");
   const short = name.endsWith(">") ? `${baseName(name)}<${words || "…"}>` : unqualified;

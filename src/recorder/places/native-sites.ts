@@ -18,8 +18,8 @@ interface Frame extends SourceFrame, Address {
 }
 
 /**
- * For `k<<<…>>>(…)`, nvcc calls a host function named `k`, at the line of the kernel's definition, which calls a stub
- * whose name holds the kernel's. An optimiser may leave no frame of the first, so its position is not enough.
+ * For `k<<<…>>>(…)`, nvcc calls a host function named `k`, whose line is that of the kernel's definition. That calls a
+ * stub whose name holds the kernel's. The optimiser may remove `k`'s frame, so the stub's caller is checked by name.
  */
 function isKernelsHostFunction(frame: Frame, callee: Frame | undefined): boolean {
   if (!callee?.name.includes("__device_stub_")) return false;
@@ -73,7 +73,7 @@ function siteOf(stack: readonly Frame[], troubles: Set<string>): Site | undefine
   return { text: frameText(chosen), isDirect: chosen === frames[0] && chosen.owner !== "library" };
 }
 
-/** A stack with none but the runtime's frames has no site. What keeps a site from having a line goes to `troubles`. */
+/** A stack with only the runtime's frames has no site. Adds to `troubles` the reason why a site has no line. */
 export function nativeSites(stacks: ReadonlyMap<number, readonly Address[]>, troubles: Set<string>): Map<number, Site> {
   const framesAt = frameFinder(stacks.values(), troubles);
   const sites = new Map<number, Site>();

@@ -1,4 +1,5 @@
-// From the entries that native/recorder/places writes to a site for each place.
+// A _place_ is the number by which the log refers to a call stack, and its _site_ is the user's line in that stack.
+// This turns the entries that native/recorder/places writes into a site for each place.
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { LogReader } from "../log/reader.js";

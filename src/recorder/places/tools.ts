@@ -5,7 +5,9 @@ const MOST_OUTPUT_BYTES = 2 ** 28;
 
 export type ToolResult = { readonly output: string } | { readonly failure: string; readonly isInstalled: boolean };
 
-/** Gives `lines` to each command in turn, until one succeeds. A failure is that of the first that is installed. */
+/**
+ * Runs each command in turn with `lines` as input, until one succeeds. Else gives the first installed one's failure.
+ */
 export function runFirstTool(commands: readonly (readonly string[])[], lines: readonly string[]): ToolResult {
   let failure: string | undefined;
   for (const [tool, ...flags] of commands) {
@@ -14,7 +16,7 @@ export function runFirstTool(commands: readonly (readonly string[])[], lines: re
       encoding: "utf8",
       timeout: TIME_LIMIT_MS,
       maxBuffer: MOST_OUTPUT_BYTES,
-      // The tools would translate what they print, and ask servers for debug information.
+      // Without these, the tools would translate their output, and ask servers for debug information.
       env: { ...process.env, LC_ALL: "C", DEBUGINFOD_URLS: "" },
     });
     if (status === 0 && !error) return { output: stdout };

@@ -11,7 +11,7 @@ import type { Definition, Routine } from "./text/unit.js";
 
 type Findings = Pick<Kernel, "pointers" | "variables">;
 
-/** Work is counted in steps. The module gets a start, and more for each character of its text. */
+/** Work is counted in steps. A module's budget is a fixed amount, plus some for each character of its text. */
 const WORK_AT_START = 10_000_000;
 const WORK_PER_CHARACTER = 10;
 /** One kernel may not use up what the others need, nor fill the heap with the frames of its calls. */
@@ -77,7 +77,7 @@ export class Kernels {
     for (const [origin, use] of walk.uses.byOrigin) {
       if (origin.kind !== "variable") continue;
       used.push([origin.datum, use]);
-      // A variable's first value may point to others, and its bytes do not show that.
+      // A variable's initializer may point to other variables, and its stored bytes do not show that.
       const further = (use & USE.readsBeyond ? USE.reads : 0) | (use & USE.writesBeyond ? USE.writes : 0);
       if (use & (BEYOND | USE.unknown)) useAll(program.pointedToBy(origin.datum), further | (use & USE.unknown));
     }

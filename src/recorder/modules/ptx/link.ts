@@ -40,7 +40,7 @@ export class Program {
       );
       if (one.kind === "routine" && one.isKernel) this.kernels.push(one);
       if (!isVariable(one) || one.linkage === ".extern") continue;
-      // Two units may each keep a variable of the same name to themselves.
+      // Two units may each have a private variable of the same name.
       const name = one.linkage === "" && names.has(one.name) ? `${one.name}#${this.variables.size}` : one.name;
       names.add(name);
       const initial = one.initial?.bytes.subarray(0, one.bytes) ?? new Uint8Array();
@@ -61,7 +61,7 @@ export class Program {
     return own?.linkage === "" ? own : (this.exported.get(name) ?? own);
   }
 
-  /** The variables whose addresses are in a variable's first value. */
+  /** The variables whose addresses are in this variable's initializer. */
   pointedToBy(variable: Datum): Definition[] {
     return this.neighbours.get(variable)?.filter(isVariable) ?? [];
   }

@@ -1,4 +1,5 @@
-// What a stack frame, the arguments of a call or a variable in shared memory may hold, at any time.
+// What a stack frame, a call's arguments or a variable in shared memory may hold. The order of stores is ignored: a
+// load may give any value that is ever stored there.
 import type { Budget } from "./budget.js";
 import { isWide, type Origins } from "./origins.js";
 import { combine, slice } from "./pieces.js";
@@ -16,11 +17,11 @@ export interface Cell {
 }
 
 export class Contents implements Area {
-  /** By the 8 bytes that they begin in. */
+  /** The cells at exact offsets, by their offset divided by 8. */
   private readonly exact = new Map<number, Cell[]>();
   private readonly indexed: Cell[] = [];
   readonly cells: Cell[] = [];
-  /** What indexed loads gave since the last store that was news. Unrolled loops ask the same many times. */
+  /** Caches indexed loads until a store changes something. Unrolled loops repeat the same load many times. */
   private known?: Map<string, Value | undefined>;
 
   constructor(
@@ -29,7 +30,7 @@ export class Contents implements Area {
     private readonly budget: Budget,
   ) {}
 
-  /** Says whether that is news. */
+  /** Gives whether the store changed what the memory may hold. */
   store(place: Place, bytes: number, value: Value, isAgain: boolean): boolean {
     const { stride } = place;
     const [offset, end] = stride === 0 ? [place.offset, place.offset + bytes] : [lowestOffset(place), place.end];
@@ -78,8 +79,9 @@ export class Contents implements Area {
   }
 
   /**
-   * Nothing says where an array ends, so an index seems to reach the fields and variables behind it. If all that is
-   * put in by index is data, and the first element is no pointer either, a pointer further on is not an element.
+   * Whether an indexed cell is an array of plain data. PTX does not say where an array ends, so an index seems to reach
+   * the fields and variables after it. But if only data is stored by index, and the first element is not a pointer,
+   * then a pointer further on is not one of the elements.
    */
   private isDataArray({ offset, bytes, value }: Cell): boolean {
     const first = this.cellAt(offset, 8);
@@ -160,7 +162,7 @@ const isPieceOfParameter = ({ origin }: Term): boolean =>
 const isData = ({ terms, places }: Value): boolean =>
   places.length === 0 && terms.every((term) => term.origin.kind === "loaded" || !isBase(term));
 
-/** What is loaded from pieces whose order is not known. */
+/** The value of a load that overlaps `value` at an unknown alignment. */
 function garbled(value: Value, bytes: number): Value {
   return scramble(value, value, false, undefined, () => (bytes === 8 ? ROLE.doubtful : ROLE.number));
 }

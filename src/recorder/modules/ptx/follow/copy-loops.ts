@@ -8,8 +8,8 @@ interface Registers {
 }
 
 /**
- * Takes the steps of a loop of one block, which goes on while `counted` is below `count`. If all that it stores is
- * `target[i] = source[i]`, for each i from 0, gives them back with one copy in place of the stores.
+ * Takes the steps of a one-block loop that runs while the register `counted` is below `count`. If its only stores are
+ * `target[i] = source[i]`, for each i from 0, gives the steps with one copy in place of those stores.
  */
 export function replaceCopyLoop(
   steps: Step[],
@@ -33,7 +33,7 @@ export function replaceCopyLoop(
     bytesEachTime += store.bytes;
   }
 
-  /** The register that the counter is added to, if the sum moves on by as much as is copied. */
+  /** For an address `start + index`, gives `start` if each iteration advances the index by the bytes that it copies. */
   const startOf = ({ from: [start, index] }: Step): number | undefined => {
     let factor = 1;
     let setter = setterOf(index);

@@ -1,5 +1,5 @@
-// Puts a function's steps in an order in which values flow forwards, with each register set by one step only.
-// Where several steps may have set what is read, a merge of them is read.
+// Puts a function in SSA form: each register is set by one step, and steps come in the order in which values flow.
+// Where several steps may have set a register, a "merge" step (a phi) stands for them.
 import { ANY, type Block, type Code, type Fixed, NONE, type Step, step } from "../text/code.js";
 import { type Budget, GivenUp } from "./budget.js";
 import { replaceCopyLoop } from "./copy-loops.js";
@@ -16,12 +16,12 @@ export interface Flow {
 interface Node {
   readonly before: Node[];
   steps: Step[];
-  /** What the old registers hold at its end, of those that are not simply set once. */
+  /** For each original register that is set more than once, the new register that holds it at the end of this block. */
   last?: Map<number, number>;
   visit: number;
 }
 
-/** It uses up the blocks of the code, so it can be had only once. */
+/** This empties `code.blocks`, so it can be called only once for each function. */
 export function flowOf(code: Code, budget: Budget): Flow {
   if (!code.isUnderstood || code.blocks.length === 0) throw new GivenUp();
   const nodes = new Map(
@@ -35,7 +35,7 @@ export function flowOf(code: Code, budget: Budget): Flow {
     for (const { to } of block.steps) if (to !== NONE) timesSet[to]++;
   }
 
-  /** By new register. Those of constants have no step. */
+  /** The step that sets each new register. Constants have none. */
   const setters: (Step | undefined)[] = [undefined];
   const fixed = new Map<number, Fixed>();
   const renamed = new Int32Array(code.registers).fill(NONE);
@@ -56,7 +56,9 @@ export function flowOf(code: Code, budget: Budget): Flow {
   };
 
   let visits = 0;
-  /** Looks back from a merge for the steps that reach it. */
+  /**
+   * Gives the step that sets a register. A merge's operands are found on first use, by searching the earlier blocks.
+   */
   const setterOf = (register: number): Step | undefined => {
     const setter = setters[register];
     const found = setter?.op === "merge" && unresolved.get(setter);
@@ -136,7 +138,7 @@ function keepNeeded(
   return { steps, registers, fixed: kept.map(([register, what]) => [numbers[register], what]) };
 }
 
-/** The blocks that can be reached, each before those that it leads to, loops aside. */
+/** The reachable blocks in reverse postorder: each comes before those that it leads to, except along loops. */
 function inOrder({ blocks: [first] }: Code): Block[] {
   const finished: Block[] = [];
   const seen = new Set([first]);

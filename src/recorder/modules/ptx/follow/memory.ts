@@ -9,13 +9,13 @@ import { isPlain, join, pointingAt, ROLE, SOME_NUMBER, type Value, valueFrom } f
 import type { Access, Uses } from "./uses.js";
 
 const PARAMETERS: Area = { kind: "parameters" };
-/** The most that a kernel's parameters can take. A longer copy is followed as if its size were not known. */
+/** The size limit of a kernel's parameters. A longer copy is treated as one of unknown size. */
 const LONGEST_EXACT_COPY = 32768;
 
 export class Memory {
   /** Whether a store has added something since this was last cleared. */
   hasChanged = false;
-  /** Whether every step has been seen once already. */
+  /** True from the second round of the walk on. See `join`. */
   isAgain = false;
   private readonly shared = new Map<unknown, Place>();
   /** What was stored in shared or local memory at an address that was not followed. */
@@ -118,7 +118,9 @@ export class Memory {
     }
   }
 
-  /** The value goes to code that cannot be followed, which may also leave addresses of its own where that points. */
+  /**
+   * Notes that the value is passed to unknown code, which may use any address in it, and store its own through them.
+   */
   escape(value: Value): void {
     this.useAllIn(value, USE.unknown);
     for (const place of value.places) {
@@ -152,7 +154,7 @@ export class Memory {
   }
 
   private storeAt(place: Place, bytes: number, value: Value): void {
-    // Shared memory is full of plain numbers, so a load from it always counts on one.
+    // Plain numbers are not recorded for shared memory, since `load` always assumes that it may give one.
     if (!(place.area instanceof Contents) || place.isDivided || (place.area.kind === "shared" && isPlain(value)))
       return;
     if (place.area.store(place, bytes, value, this.isAgain)) this.hasChanged = true;

@@ -1,4 +1,4 @@
-// The numbers that a kernel does not make itself, and that may therefore be addresses.
+// An _origin_ is a value that comes from outside a kernel's own arithmetic, and may therefore be an address.
 import type { Field } from "../../module.js";
 import type { Datum, Routine } from "../text/unit.js";
 
@@ -15,9 +15,9 @@ type Source =
   | ({ readonly kind: "slots" } & Slots)
   | { readonly kind: "variable"; readonly datum: Datum }
   | { readonly kind: "routine"; readonly routine: Routine }
-  /** Whatever is loaded through `root`, or through that in turn. */
+  /** Any value that is loaded through `root`, directly or through further pointers. */
   | { readonly kind: "loaded"; readonly root: Origin }
-  /** What `malloc` returns, and what a function returns that cannot be followed. */
+  /** `heap` is what `malloc` returns, and `foreign` is what an unknown function returns. */
   | { readonly kind: "heap" | "foreign" };
 
 export type Origin = Source & { readonly id: number };

@@ -30,11 +30,11 @@ export function slice(origins: Origins, value: Value, offset: number, bytes: num
       return valueFrom(origins.field(term.origin.offset + skipped, kept));
     }
   }
-  // The lowest piece alone keeps the places, so that the pieces give the same ones when they are put together.
+  // Only the lowest piece keeps the places, so that joining the pieces again gives the original places.
   return withRoles(offset === 0 ? value : scale(withoutPlaces(value), 256 ** -offset), () => ROLE.number);
 }
 
-/** Two values that have no bit in common, as one. */
+/** Joins two values that have no set bit in common, such as the halves of a word. */
 export function combine(origins: Origins, a: Value, b: Value): Value {
   const whole = add(a, b);
   if (a.terms.length === 0 || b.terms.length === 0) return whole;
@@ -54,7 +54,7 @@ export function pack(origins: Origins, parts: readonly Value[], bytes: number): 
   return withRoles(whole, ({ factor, role }) => (Number.isNaN(factor) ? Math.max(role, ROLE.doubtful) : role));
 }
 
-/** Makes one field of neighbours that lie in the value as they do in the parameters. */
+/** Merges fields that are adjacent both in the parameters and in the value into one wider field. */
 function mergeFields(origins: Origins, terms: readonly Term[]): readonly Term[] {
   const offsetOf = ({ origin }: Term): number => (origin.kind === "field" ? origin.offset : -1);
   const merged: Term[] = [];
@@ -74,7 +74,7 @@ function mergeFields(origins: Origins, terms: readonly Term[]): readonly Term[] 
       merged[merged.length - 1] = termOf(origin, last.factor, role, last.isAlways && term.isAlways);
     } else merged.push(term);
   }
-  // A field that was there already, whole, is kept once.
+  // If a merged field was also there whole, keep only one term for it.
   merged.sort((a, b) => a.origin.id - b.origin.id || b.role - a.role);
   return merged.filter((term, at) => term.origin !== merged[at - 1]?.origin);
 }

@@ -1,4 +1,4 @@
-// Addresses in the memory whose contents are followed: the parameters, stacks and shared memory.
+// A _place_ is an address in memory whose contents the analysis tracks: the parameters, a stack or shared memory.
 
 export interface Area {
   readonly kind: "parameters" | "private" | "shared";
@@ -41,7 +41,7 @@ export function moved(place: Place, by: number, step: number, mayFall: boolean, 
   return { area, offset: offset + by, stride: gcd(stride, step), falls: falls || mayFall, start, end, isDivided };
 }
 
-/** Anywhere in the same objects. */
+/** Widens each place to anywhere in its object. */
 export function blurred(places: readonly Place[], isDivided?: boolean): readonly Place[] {
   if (places.length === 0) return places;
   return places.reduce((all, place) => joinPlaces(all, [moved(place, 0, 1, true, isDivided)], true), NO_PLACES);
@@ -49,7 +49,7 @@ export function blurred(places: readonly Place[], isDivided?: boolean): readonly
 
 export const divided = (places: readonly Place[]): readonly Place[] => blurred(places, true);
 
-/** A multiple of an address is none, unless it undoes a division, to align it. */
+/** A multiple of an address is not an address, unless the multiplication undoes a division, as in aligning it. */
 export function multiplied(places: readonly Place[]): readonly Place[] {
   return places.length === 0
     ? places

@@ -1,4 +1,4 @@
-// Turns the uses of origins into those of the parameters' slots.
+// Turns what a kernel does through each origin into what it does through each 8 bytes of its parameters.
 import { type Pointer, USE } from "../../module.js";
 import type { Budget } from "./budget.js";
 import type { Slots } from "./origins.js";
@@ -30,7 +30,8 @@ export function pointersOf(uses: Uses, bytes: number, budget: Budget): Pointer[]
     if (!pieces.has(offset)) note(offset, USE.unknown);
   }
 
-  // PTX does not say where an array within a struct ends. It surely goes on until a slot that is used in its own right.
+  // PTX does not say where an array in a struct ends. It is taken to last until a slot that the kernel uses by itself.
+  // Slots after that are only possibly elements.
   const starts = new Set([...found.keys(), ...indexed.map(([{ offset }]) => offset)]);
   const [above, below]: [number, number][][] = [[], []];
   for (const [{ offset: first, stride, start, end }, use] of indexed) {
@@ -44,12 +45,12 @@ export function pointersOf(uses: Uses, bytes: number, budget: Budget): Pointer[]
     for (let offset = first - stride; offset >= start; offset -= stride) below.push([offset, use]);
   }
   for (const [offset, use] of above) if ((use & ~implied(found.get(offset)?.use ?? 0)) !== 0) note(offset, USE.unknown);
-  // Only a negative index gets there.
+  // Only a negative index could reach these slots.
   for (const [offset] of below) if (!found.has(offset)) note(offset, USE.unknown);
   return [...found].map(([offset, rest]) => ({ offset, ...rest })).sort((a, b) => a.offset - b.offset);
 }
 
-/** Whatever conflicts with a read conflicts with a write too. */
+/** The uses that `use` already covers. For instance, whatever conflicts with a read conflicts with a write too. */
 function implied(use: number): number {
   const direct = use & USE.writes ? USE.reads | USE.atomics : 0;
   return use | direct | (use & USE.writesBeyond ? USE.readsBeyond : 0) | USE.signals | USE.below;

@@ -20,12 +20,12 @@ import {
 const asNumber = (): number => ROLE.number;
 const isSure = (term: Term): boolean => term.role === ROLE.sure;
 
-/** Whether it is an address for certain, so that what is added to it cannot be one. */
+/** Whether the value is certainly an address, so that whatever is added to it must be an index. */
 function isAddress({ terms }: Value): boolean {
   return terms.some(isSure) && terms.every((term) => isSure(term) || term.role < ROLE.doubtful);
 }
 
-/** With `isInOrder`, nothing has reordered the operands since the compiler put the address before its index. */
+/** `isInOrder` is for unoptimised code, where an address still comes before its index among the operands. */
 export function add(a: Value, b: Value, isInOrder = false): Value {
   if (b.terms.length === 0) return sum(a, b);
   if (isAddress(a) || (isInOrder && a.places.length > 0)) return sum(a, asIndex(b, ROLE.number));
@@ -33,7 +33,10 @@ export function add(a: Value, b: Value, isInOrder = false): Value {
   return sum(a, isInOrder && a.terms.some(isBase) ? asIndex(b, ROLE.byteIndex) : b);
 }
 
-/** A lone parameter is still taken for an address, in case we are wrong. That costs nothing if its value is none. */
+/**
+ * Lowers the roles in a value that is being added to an address. A parameter keeps its role, in case it is the real
+ * address. That is harmless if its value at the launch turns out not to be an address.
+ */
 function asIndex(value: Value, roleOfElement: number): Value {
   const isCount = value.terms.some((term) => isNegative(term) && isWide(term.origin));
   return withRoles(value, ({ origin: { kind }, role }) => {
@@ -56,7 +59,8 @@ function sum(a: Value, b: Value): Value {
   const falls = a.falls || b.falls;
   let terms = a.terms.length === 0 ? b.terms : a.terms;
   if (a.terms.length > 0 && b.terms.length > 0) {
-    // In `p + (q - p)`, q takes over from p. In `p[q - p - 1]`, it is more likely the end of what p points to.
+    // When an address cancels out, another term inherits its role. In `p + (q - p)`, q is the address. In `p[q - p -
+    // 1]`, q is more likely the end of p's buffer, so it is only doubtful.
     const isExact = !falls && constant >= 0;
     let heir: number = ROLE.number;
     terms = zipTerms(a.terms, b.terms, (x, y) => {
@@ -108,13 +112,13 @@ export function scale(value: Value, by: number): Value {
   );
 }
 
-/** Forgets the numbers once they are too large to be exact. */
+/** Makes the constant and the stride unknown if either is too large to be exact. */
 function checked(value: Value): Value {
   if (Number.isSafeInteger(value.constant) && Number.isSafeInteger(value.stride)) return value;
   return valueOf(value.terms, value.places, 0, 1, true, value.falls);
 }
 
-/** A number that depends on both in a way that is not followed. `roleOf` says what becomes of an address in them. */
+/** A value that depends on `a` and `b` in an untracked way. `roleOf` gives each term's role in the result. */
 export function scramble(
   a: Value,
   b: Value,

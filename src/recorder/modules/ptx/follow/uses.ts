@@ -19,9 +19,9 @@ export const BEYOND = USE.readsBeyond | USE.writesBeyond;
 const NO_ORIGINS: readonly Origin[] = [];
 
 export class Uses {
-  /** No origin here is a loaded one: what is done through that is noted of its root. */
+  /** The `USE` bits of each origin. Uses of a "loaded" origin are noted on its root, as `BEYOND` bits. */
   readonly byOrigin = new Map<Origin, number>();
-  /** What all accesses so far agree on. */
+  /** Each origin's shift, if all its accesses so far have the same one. */
   readonly shifts = new Map<Origin, Shift | undefined>();
   /** By root, the addresses that were stored in global memory through it. */
   private readonly stored = new Map<Origin, Set<Origin>>();
@@ -46,7 +46,7 @@ export class Uses {
   note(address: Value, { space, offset, bytes, use }: Access): readonly Origin[] {
     const { terms, places } = address;
     if (terms.length === 0 || space === "shared" || space === "private") return NO_ORIGINS;
-    // With no address to be seen in it, one of its numbers must be one.
+    // No term looks like an address, but the access needs one, so any term may be it.
     const isLost = !terms.some(isBase) && (space === "global" || places.length === 0);
     const shift = shiftOf(address);
     const below = mayFall(address) || address.constant + offset < 0 ? USE.below : 0;
@@ -95,7 +95,10 @@ export class Uses {
     this.shifts.set(origin, agrees ? shift : undefined);
   }
 
-  /** An address that is stored in global memory is only a value, unless the kernel follows addresses from there. */
+  /**
+   * Storing an address in global memory is not a use of it, unless the kernel also follows pointers that it loads from
+   * there. This adds the uses for that case.
+   */
   settle(): void {
     for (let hasGrown = true; hasGrown;) {
       hasGrown = false;
@@ -113,7 +116,10 @@ export class Uses {
   }
 }
 
-/** The parameters that move an access up by a constant factor. Where it is unclear which is the address, both are here. */
+/**
+ * The parameters that are added to an address, times a positive constant. If it is unclear which of two parameters is
+ * the address, both are listed.
+ */
 function shiftOf(address: Value): readonly Term[] {
   if (address.terms.length < 2 || mayFall(address)) return [];
   return address.terms.filter(

@@ -2,25 +2,25 @@
 import { isWide, type Origin } from "./origins.js";
 import { gcd, joinPlaces, NO_PLACES, type Place, samePlaces } from "./places.js";
 
-/** What a term would be to an access at the sum. Where two meet, the higher wins. */
+/** The part that a term would play if the sum were used as an address. Where two roles meet, the higher wins. */
 export const ROLE = {
   /** A part of the index. */
   number: 0,
-  /** Taken for an index into bytes, only because it came second in a sum. A wider access casts doubt on that. */
+  /** Taken for a byte index only because it came second in a sum. An access wider than a byte makes that doubtful. */
   byteIndex: 1,
   /** An address divided by something unknown. Multiplied again, it is that address, aligned. */
   quotient: 2,
   /** It went through something that was not understood. */
   doubtful: 3,
-  /** The address, unless it is a plain number that is added to one. */
+  /** Probably the address, though it may be a plain number that is added to one. */
   base: 4,
-  /** The address, as the code itself says. */
+  /** Certainly the address: the PTX declares or converts it as one. */
   sure: 5,
 } as const;
 
 export interface Term {
   readonly origin: Origin;
-  /** NaN unless it is one constant. */
+  /** What the origin is multiplied by, or NaN if that is not one known constant. */
   readonly factor: number;
   readonly role: number;
   /** Whether it is in the sum on every path. */
@@ -94,7 +94,7 @@ export const isBase = (term: Term): boolean => term.role >= ROLE.base;
 export const isNegative = (term: Term): boolean => term.factor < 0;
 export const mayFall = (value: Value): boolean => value.falls || value.terms.some(isNegative);
 
-/** Its one term, if that is all there is to it. */
+/** The value's only term, if the value has no other part. */
 export function soleTerm({ terms, places, constant, isLoose }: Value): Term | undefined {
   return terms.length === 1 && places.length === 0 && constant === 0 && !isLoose && terms[0].isAlways
     ? terms[0]
@@ -118,8 +118,8 @@ export function zipTerms(
 }
 
 /**
- * Either of two values. It is `old` itself if that covers both. With `isAgain`, a loop has come round, so what has moved
- * is taken to go on moving: that is why the analysis ends.
+ * A value that covers both `old` and `added`. It is `old` itself if that already does. `isAgain` says that the walk has
+ * been here before. An offset that has changed is then widened to any number of such steps, so that the analysis ends.
  */
 export function join(old: Value | undefined, added: Value, isAgain = false): Value {
   if (old === undefined || old === added) return added;

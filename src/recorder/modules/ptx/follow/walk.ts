@@ -23,7 +23,7 @@ interface Frame {
   readonly changed: number[];
   /** By the step that calls them, and their function. */
   readonly callees: Map<Step, Map<Routine, Frame>>;
-  /** The arguments that it passes to itself, directly or not. */
+  /** The arguments of recursive calls to it, direct or indirect. */
   readonly recursive: Value[];
   result?: Value;
 }
@@ -188,7 +188,8 @@ export class Walk {
 
   private enter(caller: Frame, step: Step, routine: Routine, passed: readonly Value[]): Value {
     if (routine.isKernel) throw new GivenUp();
-    // Unoptimised, libcu++ has a plain twin of each atomic, for an address on the stack. It first tests for one.
+    // In unoptimised code, each libcu++ atomic first calls a non-atomic version, which acts only on a stack address.
+    // With any other address, that call touches nothing.
     if (routine.name.includes("_weak_if_local") && passed[0]?.places.length === 0) return SOME_NUMBER;
     const outer = this.active.get(routine);
     if (outer) {

@@ -5,7 +5,9 @@ import { ANY, type Op, type StateSpace, type Step } from "./code.js";
 import type { Opcode } from "./opcodes.js";
 import type { Operand } from "./operands.js";
 
-/** What an instruction does through its one address, where the data can hold no pointer. By its first words. */
+/**
+ * The `USE` of each instruction that has one address and whose data cannot be a pointer, by the start of its opcode.
+ */
 const TOUCHES = new Map<string, number>([
   ["wmma.load", USE.reads],
   ["wmma.store", USE.writes],

@@ -18,7 +18,7 @@ export interface Heading {
   readonly results: readonly Declaration[];
 }
 
-/** Each name is looked up through all the scopes around it. */
+/** Limits nesting, since each name is looked up through all the scopes around it. */
 const DEEPEST_SCOPE = 64;
 const IN_PLACE = new Set([",", "+", "inlined_at"]);
 const opcodes = new Opcodes();

@@ -17,7 +17,7 @@ export type Arithmetic =
   | "bound"
   /** A number made of its operands in some other way. */
   | "scramble"
-  /** The result of an instruction that we do not know. */
+  /** The result of an unknown instruction. */
   | "obscure"
   /** Says that the operand is an address in global memory. */
   | "toGlobal"
@@ -62,7 +62,7 @@ export interface Step {
   /** Bits of `USE`. */
   use: number;
   space: StateSpace;
-  /** Of a call, the name that it gives. */
+  /** For a call, the name of the function or register that it calls. */
   callee: string;
 }
 
@@ -97,7 +97,7 @@ export interface Code {
   isUnderstood: boolean;
 }
 
-/** One step with a number that is not a small integer would make the engine lay out every step anew. */
+/** Clamps to V8's small integers. One step with a larger number would make V8 change the layout of every step. */
 const small = (amount: number): number => Math.max(-LARGEST, Math.min(amount, LARGEST)) | 0;
 const LARGEST = 2 ** 30 - 1;
 

@@ -1,4 +1,4 @@
-// Reads the first value of a variable.
+// Reads a variable's initializer.
 import { isNumber, type Tokens, wholeNumber } from "./tokens.js";
 
 export interface Initial {
@@ -10,7 +10,7 @@ export interface Initial {
   readonly rows: number;
 }
 
-/** Rows that are only partly given leave gaps. This bounds what a few characters can make us allocate. */
+/** Rows that are only partly given leave gaps, so a short text could otherwise ask for a huge array. */
 const MOST_BYTES_PER_CHARACTER = 4096;
 
 /** Reads what follows the `=`. `shape` has the lengths of an array's dimensions. */

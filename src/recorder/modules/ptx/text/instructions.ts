@@ -88,7 +88,7 @@ export function lower(builder: Builder, opcode: Opcode, operands: readonly Opera
     case "alloca":
       return builder.write(target, "move", [builder.fix({ kind: "private", bytes: Infinity })]);
     default:
-      // Its first operand need not be a result, so what that held may still be there.
+      // An unknown instruction may not write its first operand, so that may keep its old value.
       return builder.write(target, "merge", [
         builder.read(target),
         builder.compute("obscure", builder.readAll(operands.slice(1))),

@@ -28,7 +28,7 @@ const SPACES = new Map<string, StateSpace>([
 const SIGNALLING = ["volatile", "relaxed", "acquire", "release", "mmio"];
 const MOST_REMEMBERED = 4096;
 
-/** A module has millions of instructions, and a few hundred opcodes. */
+/** Caches parsed opcodes: a module has millions of instructions, but only a few hundred different opcodes. */
 export class Opcodes {
   private readonly known = new Map<string, Opcode>();
 

@@ -3,7 +3,7 @@ import { isNumber, numberOf, type Tokens } from "./tokens.js";
 
 /** A name, a number, their sum, or a list in brackets. */
 export interface Operand {
-  /** Or "". */
+  /** Empty if the operand has no name. */
   name: string;
   /** NaN if it is no whole number, or an expression that is more than a sum. */
   offset: number;

@@ -5,7 +5,7 @@ import type { Code } from "./code.js";
 import { type Declaration, readAttributes, readDeclarations, STATE_SPACES } from "./declarations.js";
 import { isNumber, numberOf, Tokens } from "./tokens.js";
 
-/** No word at all keeps a name within its unit. */
+/** With "", a name is private to its unit. */
 export type Linkage = "" | ".extern" | ".visible" | ".weak" | ".common";
 
 export interface Routine {

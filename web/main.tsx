@@ -5,6 +5,7 @@ import { readAttachment } from "./shell/attachment.js";
 import { keepFocusIn } from "./shell/keep-focus.js";
 import "./styles/base.css";
 import "./styles/parts.css";
+import "./styles/heap.css";
 import "./styles/shell.css";
 import "./styles/editor.css";
 import "./styles/plans.css";

@@ -1,22 +1,48 @@
-import type { ComponentChildren, VNode } from "preact";
+import type { ComponentChildren, RefObject, VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { clamp } from "./numbers.js";
 
-const GAP_PIXELS = 14;
+const POINTER_GAP_PIXELS = 14;
+const ANCHOR_GAP_PIXELS = 6;
 const EDGE_PIXELS = 8;
+
+/** Puts a note under the stretch of the window from `top` to `bottom`, or over it if there is no room below. */
+function place({ offsetWidth, offsetHeight, style }: HTMLElement, left: number, top: number, bottom: number): void {
+  const fitsBelow = bottom + offsetHeight < innerHeight;
+  style.left = `${clamp(left, EDGE_PIXELS, document.body.clientWidth - offsetWidth - EDGE_PIXELS)}px`;
+  style.top = `${fitsBelow ? bottom : Math.max(EDGE_PIXELS, top - offsetHeight)}px`;
+}
 
 /** A note beside a point of the window, on whichever side has room. */
 export function Tooltip({ x, y, children }: { x: number; y: number; children: ComponentChildren }): VNode {
   const note = useRef<HTMLDivElement>(null);
-  useLayoutEffect(() => {
-    const { offsetWidth: width, offsetHeight: height, style } = note.current!;
-    const fitsBelow = y + GAP_PIXELS + height < innerHeight;
-    style.left = `${clamp(x + GAP_PIXELS, EDGE_PIXELS, document.body.clientWidth - width - EDGE_PIXELS)}px`;
-    style.top = `${Math.max(EDGE_PIXELS, fitsBelow ? y + GAP_PIXELS : y - GAP_PIXELS - height)}px`;
-  });
+  useLayoutEffect(() => place(note.current!, x + POINTER_GAP_PIXELS, y - POINTER_GAP_PIXELS, y + POINTER_GAP_PIXELS));
   return (
     <div class="tooltip" role="tooltip" ref={note}>
       {children}
+    </div>
+  );
+}
+
+/**
+ * A note for the eye and the finger that stays by the focused `anchor` as the page scrolls. Pressing it leaves the
+ * focus where it is. Screen readers skip it, so the anchor must tell them the same.
+ */
+export function Readout(props: { anchor: RefObject<HTMLElement | null>; children: ComponentChildren }): VNode {
+  const note = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => {
+    const follow = (): void => {
+      const { left, width, top, bottom } = props.anchor.current!.getBoundingClientRect();
+      const centred = left + (width - note.current!.offsetWidth) / 2;
+      place(note.current!, centred, top - ANCHOR_GAP_PIXELS, bottom + ANCHOR_GAP_PIXELS);
+    };
+    follow();
+    addEventListener("scroll", follow, { capture: true });
+    return () => removeEventListener("scroll", follow, { capture: true });
+  });
+  return (
+    <div class="tooltip readout" aria-hidden="true" ref={note} onMouseDown={(event) => event.preventDefault()}>
+      {props.children}
     </div>
   );
 }

@@ -12,13 +12,13 @@ import { type Counts, Parts } from "./parts.js";
 import { Plan } from "./plan.js";
 import { translatorOf } from "./translator.js";
 
-/** The driver has said which allocations fit. */
+/** The capacity has no real limit, since the driver has already decided which allocations fit. */
 const HEADER: PlanHeader = { capacity: 2 ** 52 };
 const ENTRIES_BETWEEN_REPORTS = 4096;
 
 export interface CheckLogOptions {
   readonly leaks?: boolean;
-  /** They get the plan as it is made: its header once, then each op. The first op stands on line 2. */
+  /** These receive the plan as it is made: its header once, then each op. The first op is on line 2. */
   readonly onHeader?: (header: PlanHeader) => void;
   readonly onOp?: (op: Op) => void;
   /** It is called now and then, with a share from 0 to 1. */
@@ -35,7 +35,7 @@ export interface LogReport extends Report, Readonly<Counts> {
   readonly cutShortBy: string | undefined;
 }
 
-/** The first allocation says whether PyTorch is there. */
+/** The log's first allocation says whether the process has loaded PyTorch. */
 function dialectOf(stem: string, kernelNames: KernelNames): Dialect {
   const log = new LogReader(`${stem}.calls`);
   try {
@@ -72,7 +72,7 @@ export function checkLog(stem: string, { leaks, onHeader, onOp, onProgress }: Ch
     plan.site = undefined;
     parts.failures.finish();
     for (const message of sites.troubles) plan.say({ kind: "recorder-trouble", message, fix: "" });
-    // The frees may be in the part of the log that is lost.
+    // A log that was cut short shows no leaks, since the frees may be in the lost part.
     const last = simulator.finish({ leaks: leaks && calls.cutShortBy === undefined });
     plan.problems.drain({ findings: [...last], warnings: [] });
     const { findings, warnings, omittedRepeats } = plan.problems;

@@ -10,11 +10,11 @@ export interface KernelName {
 const UNNAMED = { mangled: "", readable: "(unnamed)" };
 
 export class KernelNames {
-  /** Some module was unpatched, later in the run. Only then is there a use for the kernels' habits. */
+  /** The recorder stopped measuring some module during the run, so its launches were _resting_. See work/habits.ts. */
   readonly hasRested: boolean = false;
   /** The process ran on the stand-ins. */
   readonly isWithoutGpu: boolean = false;
-  /** There, some kernel was given an address inside an allocation. */
+  /** On the stand-ins, some kernel was given an address past the start of an allocation. See work/cuts.ts. */
   readonly hasInnerPointers: boolean = false;
   private readonly readable = new Map<string, string>();
   private readonly names = new Map<number, KernelName>();

@@ -1,4 +1,4 @@
-// The translator's parts for one process, each given those that it stands on.
+// Builds the translator's parts for one process, and gives each the others that it needs.
 import type { Sites } from "../places/sites.js";
 import { FailedCalls } from "./failures/failed-calls.js";
 import { Mistakes } from "./failures/mistakes.js";
@@ -21,14 +21,14 @@ import { Kernels } from "./work/kernels.js";
 import { Transfers } from "./work/transfers.js";
 
 export interface Counts {
-  /** Those that allocated, touched or ordered memory. With none, nothing was checked. */
+  /** The calls that allocated, touched or ordered memory. If it is 0, nothing was checked. */
   calls: number;
-  /** Of kernels, outside graphs. */
+  /** Kernel launches, outside graphs. */
   launches: number;
   /** Those of them that were not measured, since they repeated earlier ones while all work went to one stream. */
   restingLaunches: number;
   graphLaunches: number;
-  /** The calls that allocate. They are counted only where one of them is to fail. */
+  /** The calls that allocate. They are counted only in a run that is to fail one on purpose. */
   allocations: number;
   failedOnPurpose: number;
 }

@@ -18,7 +18,7 @@ export interface Verdict {
 export const plainName = (call: string): string => (call.endsWith("_v", call.length - 1) ? call.slice(0, -3) : call);
 
 export class Plan {
-  /** That of the entry in hand. An op gets it unless it names its own. */
+  /** The site of the entry that is being translated. An op gets it unless it has its own. */
   site: string | undefined;
   readonly problems = new Problems();
   private line = 1;
@@ -37,7 +37,7 @@ export class Plan {
     return `${noun} ${number}`;
   }
 
-  /** It keeps the op, which must be new. Gives whether it ran. */
+  /** Gives whether the simulator ran the op. The op is changed and kept, so the caller must not reuse the object. */
   add(op: Op): boolean {
     (op as { site?: string }).site ??= this.site;
     this.onOp?.(op);

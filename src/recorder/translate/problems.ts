@@ -2,7 +2,7 @@
 import { newGroupKeys } from "../../core/reports/groups.js";
 import type { Finding, Outline, Warning, WarningKind } from "../../core/simulator/index.js";
 
-/** Of one group. */
+/** The most findings or warnings that are kept of one group. */
 const MOST_REPEATS = 1000;
 /** After one of these, memory may have been written unseen. */
 const UNSEEN_WRITERS: readonly WarningKind[] = ["unmodelled-call", "unmeasured-kernel", "shared-between-processes"];
@@ -15,7 +15,7 @@ export class Problems {
   private readonly repeats = new Map<string, number>();
   private knowsContents = true;
 
-  /** It empties the lists. */
+  /** Moves the simulator's new findings and warnings here, and empties its lists. */
   drain({ findings, warnings }: { readonly findings: Finding[]; readonly warnings: Warning[] }): void {
     if (findings.length + warnings.length === 0) return;
     for (const warning of warnings.splice(0)) {
@@ -27,7 +27,7 @@ export class Problems {
     }
   }
 
-  /** Whether there are enough of its group, so that it need not be worded. */
+  /** Whether this finding's group is full, so that the simulator need not write its message. */
   omits(outline: Outline): boolean {
     if ((this.repeats.get(this.groupKeyOf(outline)) ?? 0) < MOST_REPEATS) return false;
     if (this.counts(outline)) this.omittedRepeats++;

@@ -44,7 +44,7 @@ function titleOf({ name = "", noun, verdict }: Op<"call">): { noun: string; name
 
 const joined = (...words: (string | false | undefined)[]): string => words.filter(Boolean).join(" ");
 
-/** `article` is for an op that has no name. */
+/** Names an op for use in a sentence. `article` is used if the op has no name of its own. */
 export function actorOf({ op, launch }: Step, article: "a" | "the" = "a"): string {
   const { noun, name } = op.op === "call" ? titleOf(op) : { noun: NOUNS[op.op] ?? op.op, name: "" };
   if (launch) return joined("a graph's", noun, name);
@@ -95,7 +95,7 @@ function subjectOf(op: Op): string | undefined {
   }
 }
 
-/** A draft is the translator's own, so a node says only that it is in a graph. */
+/** Drafts are the translator's invention, so a node is described only as "in a graph". */
 export function describe(op: Op): string {
   const { stream, into } = op as Op<"call">;
   const isQueued = stream !== undefined && op.op !== "block" && op.op !== "destroy";

@@ -22,7 +22,7 @@ export function graphHandlers(parts: Parts, instances: Map<number, GraphInstance
     "begin-graph": ({ thread }) => nodes.beginListing(thread),
     "end-graph": (_, entry) => nodes.endListing(entry),
     instantiate({ id, thread, flags }) {
-      // One that had this handle ended with its context.
+      // An earlier graph with this handle may have ended with its context, which logs no destruction of it.
       destroy(id);
       instances.set(id, new GraphInstance(parts, nodes.take(thread)));
       if (!(flags & DEVICE_LAUNCH_FLAG)) return;

@@ -9,7 +9,7 @@ const HARMLESS = [
   /^cuStream(Get|Set|Is|Copy|UpdateCapture|AttachMem)/,
   /^cuGraph(?!ics|LaunchWith)/,
   /^cuMem(Get(?!Handle)|Range|Set(Access|MemPool)|HostGetFlags|PrefetchBatch|Pool(?!Export|Import))/,
-  // Each ends or describes something whose making has had its warning.
+  // Each destroys or describes an object whose creation has already given a warning.
   /^cu(Array(3D)?|MipmappedArray|TexObject|SurfObject|GreenCtx)(Get|Destroy)/,
   /^cu(DestroyExternal|MulticastGetGranularity)/,
 ];

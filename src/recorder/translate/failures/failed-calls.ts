@@ -41,7 +41,7 @@ const ILLEGAL_ADDRESS = 700;
 const MISALIGNED_ADDRESS = 716;
 const FORK_NOT_JOINED = 904;
 const NO_CONTEXT = 201;
-/** Destructors meet these as a program exits. */
+/** CUDA_ERROR_DEINITIALIZED and CONTEXT_IS_DESTROYED, which destructors get as a program exits. */
 const UNREMARKABLE = new Set([4, 709]);
 /** After one of these, every call fails with it. */
 const CRASHES = new Set([700, 702, 710, 714, 715, 716, 717, 718, 719]);
@@ -51,7 +51,10 @@ export class FailedCalls {
   private firstUnfinished: { readonly name: string; readonly site: string | undefined } | undefined;
   private hasCrashed = false;
   private isCaptureRuined = false;
-  /** By thread, its last call, if that had no context. The runtime meets this in a new thread, and calls again. */
+  /**
+   * By thread, the warning for its last call, if that failed for lack of a context. In a new thread the runtime gets
+   * this failure, sets a context and calls again, so the warning is dropped if the call is retried.
+   */
   private readonly awaitingRetry = new Map<number, Verdict>();
 
   constructor(
@@ -60,7 +63,7 @@ export class FailedCalls {
     private readonly mistakes: Mistakes,
   ) {}
 
-  /** A launch of which no footprint came. After a crash, the first such is the likeliest cause. */
+  /** Notes a launch that has no footprint. After a crash, the first such launch is the likeliest cause. */
   noteUnfinished(name: string): void {
     this.firstUnfinished ??= { name, site: this.plan.site };
   }
@@ -69,7 +72,7 @@ export class FailedCalls {
     this.isCaptureRuined = false;
   }
 
-  /** Before each call that is modelled. */
+  /** Must be called before each modelled call is handled. */
   noteCall({ fields: { thread, status } }: Entry): void {
     const earlier = this.awaitingRetry.size > 0 && this.awaitingRetry.get(thread);
     if (!earlier) return;

@@ -1,4 +1,4 @@
-// The plan's graph for one launch: each node with what that launch has shown of it.
+// Builds the plan's graph for one launch, from what that launch showed each node to touch.
 import type { Entry } from "../../log/reader.js";
 import type { Owner } from "../memory/address-map.js";
 import { Touches } from "../memory/touches.js";
@@ -37,7 +37,7 @@ export function isSameRun(first: Run, second: Run): boolean {
 
 export const laneOf = (graph: string, index: number): string => `${graph} node ${index}`;
 
-/** Graphs share their addresses, which belong to the last one that was launched. */
+/** The allocations of different graphs may share addresses, which belong to the graph that was launched last. */
 export function applyMemoryNode({ memory }: Parts, { entry: { action }, held }: Content): void {
   for (const owner of held) {
     if (owner.kind !== "graph") continue;
@@ -90,7 +90,7 @@ export interface Draft {
   readonly works: readonly (Work | undefined)[];
   readonly stream: Stream;
   readonly isGuess: boolean;
-  /** By a node's index, an event that the graph records when it has run. */
+  /** By a node's index, an event that the graph records once that node has run. */
   readonly marks: ReadonlyMap<number, StreamEvent>;
 }
 

@@ -38,7 +38,7 @@ export class GraphInstance {
   private readonly marks = new Map<number, StreamEvent>();
   /** The site of an update that failed, until the next change or launch. */
   private failedUpdate: { readonly site: string | undefined } | undefined;
-  /** It has been reported as stale, which says all that there is to say of its addresses. */
+  /** The graph has been reported as stale, so further findings about its addresses would only repeat that. */
   private wasStale = false;
 
   constructor(
@@ -85,7 +85,7 @@ export class GraphInstance {
     }
   }
 
-  /** Gives whether it knows what to make of a call on this graph that failed. */
+  /** Handles a failed call on this graph, if the cause is known. Gives whether it was. */
   explainFailure({ action, fields }: Entry): boolean {
     const { plan } = this.parts;
     // Programs try an update, and instantiate anew if it fails.
@@ -172,7 +172,7 @@ export class GraphInstance {
   private build({ nodes, allocations }: Unfolded, run: Run, isGuess: boolean): void {
     const { plan, events, memory } = this.parts;
     const { stream } = run;
-    // This forgets freed buffers there, which must happen before a node has named one.
+    // Placing an allocation forgets the freed buffers at its addresses, which must happen before a node names one.
     for (const owner of allocations) memory.place(owner);
     const works = worksOf(this.parts, this.name, nodes, run);
     const missed = works.flatMap((work) => [...(work?.touches?.missteps?.keys() ?? [])]);
@@ -190,7 +190,7 @@ export class GraphInstance {
     this.isInPlan = true;
     const named = addGraph(this.parts, { graph: this.name, nodes, works, stream, isGuess, marks });
     const owners = [...named].filter((owner) => !owner.isGone && !allocations.has(owner));
-    // Another graph's memory that this launch has missed may be there for the next.
+    // If this launch used a graph's memory while it was not allocated, the next may find it allocated. So build again.
     const lasts = !missed.some((owner) => owner.kind === "graph");
     this.built = lasts ? { run, isGuess, eventMoves: events.moves, owners } : undefined;
   }

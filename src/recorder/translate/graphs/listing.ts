@@ -5,7 +5,7 @@ import type { Owner } from "../memory/address-map.js";
 import type { StreamEvent } from "../order/events.js";
 import type { Access } from "../work/accesses.js";
 
-/** What a node does, and what its addresses meant when it was made. */
+/** What a node does. `held` has the buffers that its addresses pointed into when it was made. */
 export interface Content {
   readonly entry: Entry;
   readonly site: string | undefined;
@@ -102,7 +102,10 @@ export class Unfolded {
     return this.byAction.get(action) ?? [];
   }
 
-  /** From now on, the addresses of freed memory mean whatever has them. Gives whether there were any. */
+  /**
+   * Drops freed buffers from the nodes, so that their addresses refer to whatever is there now. Gives whether any were
+   * dropped.
+   */
   dropGoneOwners(): boolean {
     const stale = this.nodes.filter(({ content }) => content?.held.some(({ isGone }) => isGone));
     for (const { content } of stale) content!.held = content!.held.filter(({ isGone }) => !isGone);

@@ -6,7 +6,10 @@ import { type Access, accessesByNode, holds } from "../work/accesses.js";
 import { addressesOf } from "../work/guesses.js";
 import type { FlatNode } from "./listing.js";
 
-/** Of the nodes that one access leads to, so many are tried. More are then given a buffer that says little. */
+/**
+ * Limits on the search: the nodes tried for each access, and the accesses tried. An access that matches more nodes is
+ * to a buffer that they share, which does little to tell them apart.
+ */
 const MOST_TRIED = 8;
 const MOST_ACCESSES_TRIED = 64;
 
@@ -27,7 +30,9 @@ class Candidates {
     this.all.push({ index, addresses, isTaken: false });
   }
 
-  /** The first node of those that have the most addresses in the accesses. */
+  /**
+   * Takes the unmatched node with the most addresses inside `accesses`, the earliest if several tie. Gives its index.
+   */
   take(accesses: readonly Access[]): number | undefined {
     while (this.all[this.firstFree]?.isTaken) this.firstFree++;
     let best = this.all.at(this.firstFree);
@@ -72,8 +77,9 @@ class Candidates {
 }
 
 /**
- * By the index in `nodes`. The launch's tail has a handle, a kernel and a number for each kernel that was measured.
- * The driver gives a child graph's nodes new handles, so those are told by their kernel and by where their bytes lie.
+ * Each kernel node's accesses, by its index in `nodes`. For each measured kernel, the launch's tail has the node's
+ * handle, the kernel's name and its number in the footprint. The driver gives a child graph's nodes new handles, so
+ * those nodes are matched by their kernel and by the addresses that they were given.
  */
 export function measuredByNode(
   nodes: readonly FlatNode[],

@@ -12,13 +12,13 @@ export class Owner {
   /** It is live in a map. */
   isListed = false;
   isFreed = false;
-  /** A graph has its address, so its name must outlast its free. */
+  /** A graph's node has its address, so the plan must remember its name after it is freed. */
   isHeld = false;
   /** It is a block that was made in a capture. */
   isPrivate = false;
   /** It is PyTorch's memory for graphs, whose launches use it whether or not there are tensors. */
   isGraphPool = false;
-  /** The user's own code made it, so it is one buffer and no library's pool. */
+  /** It is a block, or the user's own code allocated it. So it is taken for one buffer, not for a library's pool. */
   isOneBuffer = false;
   /** It is a graph's own memory, and no launch has left it allocated. */
   isDormant = false;
@@ -61,13 +61,13 @@ export class Owner {
 /** Small buffers share a page, and start at multiples of this. */
 const STEP_BYTES = 512;
 
-/** The top bits of the product depend on all the others, so buffers of one size do not meet in a few slots. */
+/** A multiplicative hash. Its top bits depend on all the others, so evenly spaced buffers spread over the slots. */
 const slotOf = (address: number, unit: number): number => Math.imul(address / unit, 0x9e3779b1) >>> 24;
 
 const holds = (owner: Owner | undefined, address: number): boolean =>
   owner !== undefined && owner.isListed && owner.start <= address && address < owner.roundedEnd;
 
-/** Maps share one registry, in which each has two spaces. */
+/** Maps share one registry. Each map has two address spaces in it: one for live owners, and one for freed ones. */
 interface Shared {
   readonly registry: Owners<Owner>;
   readonly onForgotten: (owner: Owner) => void;
@@ -77,7 +77,7 @@ interface Shared {
 export class AddressMap {
   private readonly live: bigint;
   private readonly freed: bigint;
-  /** The live owner that was last met in a page, and in a step. They save most look-ups the way through the registry. */
+  /** Caches of the live owner last found in each page and each `STEP_BYTES`. Most look-ups then skip the registry. */
   private readonly byPage: (Owner | undefined)[] = [];
   private readonly byStep: (Owner | undefined)[] = [];
 
@@ -86,7 +86,7 @@ export class AddressMap {
     this.freed = ++shared.spaces;
   }
 
-  /** `onForgotten` hears of each freed owner whose bytes have gone to another. */
+  /** `onForgotten` is called for each freed owner once another owner takes its bytes. */
   static create(onForgotten: (owner: Owner) => void): AddressMap {
     return new AddressMap({ registry: new Owners(), onForgotten, spaces: 0n });
   }
@@ -95,7 +95,7 @@ export class AddressMap {
     return new AddressMap(this.shared);
   }
 
-  /** The lowest that holds any of these bytes. */
+  /** The live owner with the lowest address that holds any of these bytes. */
   liveIn(start: number, end = start + 1): Owner | undefined {
     if (start >= end) return undefined;
     const page = slotOf(start, PAGE_BYTES);

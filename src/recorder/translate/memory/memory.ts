@@ -3,7 +3,10 @@ import { PAGE_BYTES } from "../../../core/simulator/index.js";
 import { AddressMap, Owner, type OwnerKind } from "./address-map.js";
 import type { Plan } from "../plan.js";
 
-/** A free of `async` memory that names no stream must follow all use of it. This stream has no other work. */
+/**
+ * A free of `async` memory that names no stream goes on this one. It has no other work, so the free is ordered only
+ * after what the host has waited for.
+ */
 const IDLE_STREAM = "main";
 
 export interface Allocation {
@@ -30,7 +33,7 @@ export class Memory {
   readonly allocations: AddressMap;
   /** What the driver keeps for itself, such as the barrier of a cooperative launch. It is not checked. */
   readonly driversOwn: AddressMap;
-  /** Nothing announces the variables of a module, so each page that kernels turn out to use stands for its own. */
+  /** The log does not say where a module's variables lie. So each unowned page that is touched becomes one buffer. */
   private readonly variables: AddressMap;
   /** The allocations that end with their context. */
   private readonly bound = new Set<Owner>();
@@ -48,7 +51,8 @@ export class Memory {
     const owner = this.place(new Owner(name, kind, address, address + bytes), context);
     owner.isOneBuffer = isDirect;
     owner.isGraphPool = isGraphPool;
-    // The host fills its memory unseen, and a library's pool is read before it is written for reasons of its own.
+    // Reads of unwritten bytes are not checked in memory that the host can write unseen, or in a library's pool, which
+    // the library may read unwritten on purpose.
     const unknown = owner.isHostVisible || !isDirect;
     const where = kind === "async" ? { stream } : { context };
     this.plan.add({ op: "alloc", id: owner.name, bytes, kind, ...where, unknown, mustFree: isDirect });
@@ -62,12 +66,12 @@ export class Memory {
     return kind === "variables" ? owner : this.place(owner, context);
   }
 
-  /** What held its bytes ended unseen, or is a graph's memory, which graphs share. */
+  /** Adds an owner, and drops any that held its bytes: those ended unseen, or are graph memory, which graphs share. */
   place(owner: Owner, context?: string): Owner {
     for (let old; (old = this.allocations.liveIn(owner.start, owner.end));) this.drop(old);
     this.allocations.add(owner);
     owner.context ??= context;
-    // A pool's memory belongs to its GPU.
+    // Memory from a pool belongs to its GPU, and so outlives the context.
     if (context !== undefined && owner.kind !== "async") this.bound.add(owner);
     return owner;
   }
@@ -99,7 +103,7 @@ export class Memory {
     else this.end(owner, this.allocations, owner.kind === "async" ? (stream ?? IDLE_STREAM) : undefined);
   }
 
-  /** The plan goes on holding them, so that they count as leaks. */
+  /** Drops the context's allocations from the map, but does not free them in the plan, so that they count as leaks. */
   endContext(ended: string): void {
     for (const owner of this.bound) if (owner.context === ended) this.drop(owner);
   }
@@ -108,16 +112,17 @@ export class Memory {
     const outer = this.allocations.liveIn(address);
     const inner = outer?.blocks?.liveIn(address);
     const kind = isTensor ? "tensor" : "block";
-    // Either allocator may take its memory from the other.
+    // PyTorch's allocator may take its memory from the user's allocator, or the other way round.
     const parent = inner && inner.kind !== kind && address < inner.end ? inner : outer;
     if (!parent || asked === 0 || parent.kind === "graph") return;
     if (isTensor && isInCapture) parent.isGraphPool = true;
-    // torch.compile frees its graphs' tensors and makes them anew, with their contents, so those say nothing of lifetimes.
+    // torch.compile frees its graphs' tensors and makes them again with their contents intact. Those calls say nothing
+    // about lifetimes, so they are ignored.
     if (isTensor && parent.isGraphPool && !isInCapture) return;
 
     const blocks = (parent.blocks ??= this.allocations.another());
     const roundedEnd = Math.max(address + asked, Math.min(address + bytes, parent.end));
-    // PyTorch hands out no byte twice, so what held these has ended unseen.
+    // PyTorch never hands out a byte twice, so any block that is still here was freed unseen.
     for (let old; isTensor && (old = blocks.liveIn(address, roundedEnd));) this.end(old, blocks);
     parent.hasTensors ||= isTensor;
     const block = new Owner(this.plan.newName(kind), kind, address, address + asked, roundedEnd, parent);
@@ -135,7 +140,8 @@ export class Memory {
       lenient: (!unknown && isTensor) || undefined,
       private: isInCapture || undefined,
     });
-    // The plan knows nothing of the bytes by which a tensor was rounded up.
+    // The plan does not know of a block's rounding, so it may accept a block that overlaps the rounding of another. The
+    // map cannot hold such a block, so it is freed again at once.
     if (isMade && (isTensor || !blocks.liveIn(address, roundedEnd))) blocks.add(block);
     else if (isMade) this.plan.add({ op: "free", id: block.name });
   }

@@ -1,4 +1,4 @@
-// What an op's addresses come to.
+// An op's accesses, as ranges of the plan's buffers.
 import type { BufferRange } from "../../../core/plan/fields.js";
 import type { AccessKind } from "../work/accesses.js";
 import type { Owner } from "./address-map.js";

@@ -17,7 +17,7 @@ const WIDEST_BYTES: Partial<Record<AccessKind, number>> = { reads: 16, atomics: 
 export interface Pointers {
   /** The addresses that the op was given. */
   readonly addresses: readonly number[];
-  /** For a node of a graph: the owners that those lay in when it was made. */
+  /** For a graph's node, the owners that those addresses lay in when the node was made. */
   readonly held?: readonly Owner[];
 }
 
@@ -29,9 +29,9 @@ export class Touches {
   /** Those that the lists name. */
   readonly owners = new Set<Owner>();
   missteps: Map<Owner, Misstep> | undefined;
-  /** Each is a buffer that the op was not given, and the one from whose end it ran on into that. */
+  /** Maps a buffer that the op touched without being given it to the buffer whose end the access ran past. */
   overruns: Map<Owner, Owner> | undefined;
-  /** Those of `held` that the address map no longer leads to, in order. */
+  /** The owners in `held` that the address map may no longer find, in order of address. */
   private readonly displaced: readonly Owner[];
   private pointed: Set<Owner> | undefined;
 
@@ -65,7 +65,7 @@ export class Touches {
     return this.owners.has(owner) || (this.missteps?.has(owner) ?? false);
   }
 
-  /** What an address that the op was given lies in. It may be freed. */
+  /** The owner of an address that the op was given. It may be a freed one. */
   ownerOf(address: number): Owner | undefined {
     const { allocations } = this.memory;
     const held = this.pointers.held?.find(({ start, roundedEnd }) => start <= address && address < roundedEnd);
@@ -147,9 +147,12 @@ export class Touches {
     else if (!overrun && !freed) this.addVariables(kind, start, end);
   }
 
-  /** The nearest buffer that the op was given, of those that an index out of range could come from. */
+  /**
+   * The buffer that an out-of-range access most likely belongs to: the nearest of those that the op was given. With
+   * `mayFollow`, it may start above the address.
+   */
   private neighbourOf(address: number, parent: Owner | undefined, mayFollow: boolean): Owner | undefined {
-    // A pool of the user's own may keep its books between its blocks.
+    // In a pool, only tensors count. The user's own allocator may keep its records between its blocks.
     const isNear = (owner: Owner): boolean =>
       parent ? owner.kind === "tensor" : [owner.start, owner.end - 1].some((at) => pageOf(at) === pageOf(address));
     const distance = ({ start, end }: Owner): number => (end <= address ? address - end : PAGE_BYTES + start - address);
@@ -160,7 +163,7 @@ export class Touches {
       .sort((first, second) => distance(first) - distance(second))[0];
   }
 
-  /** Once a whole page is free, the driver may use it for memory that it does not announce. */
+  /** Once a whole page is free, the driver may reuse it without logging that. An access there is then only a guess. */
   private addFreed(kind: AccessKind, freed: Owner, start: number, end: number): void {
     const page = pageOf(start);
     const isCertain =

@@ -8,7 +8,7 @@ import type { Plan } from "../plan.js";
 interface Pages {
   readonly name: string;
   readonly bytes: number;
-  /** They last until they have neither. */
+  /** The pages are freed once both counts are 0. */
   handles: number;
   mappings: number;
 }
@@ -60,9 +60,9 @@ export class VirtualMemory {
     this.endIfUnused(handle, pages);
   }
 
-  /** A kernel that lacked access would crash and say so, and so every GPU is granted it. */
+  /** Grants access to every GPU. Real grants need no check, since a kernel that lacked one would crash visibly. */
   map(address: number, bytes: number, handle: number, context: string): void {
-    // Another thread may be yet to log that it has unmapped them.
+    // Another thread may have unmapped these addresses, and not yet logged it.
     this.unmap(address, bytes);
     const range = this.memory.allocations.liveIn(address);
     const known = this.pages.get(handle);
@@ -93,7 +93,7 @@ export class VirtualMemory {
     for (const mapping of this.mapped.keys()) this.grant(mapping, context);
   }
 
-  /** Where the pages that follow one another from `start` end, and `end` at most. */
+  /** The end of the unbroken run of mappings that begins at `start`, or `end` if that is lower. */
   mappedEnd(start: number, end: number): number {
     let at = start;
     for (let mapping; at < end && (mapping = this.mappings.liveIn(at));) at = mapping.end;

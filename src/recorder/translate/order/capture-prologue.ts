@@ -1,13 +1,13 @@
 // `torch.cuda.graph` waits for the GPU, fills its generator's seed on the capture's stream, and captures. A replay on
-// another stream uses that seed with no order. No script can mend this, and the two tiny fills end long before the
-// capture does, so the host counts as having waited for them.
+// another stream then reads that seed with no order, which is strictly a race. But the user's script cannot fix it, and
+// the two tiny fills end long before the capture does, so the host counts as having waited for them.
 import type { Entry } from "../../log/reader.js";
 import type { Streams } from "./streams.js";
 
 const MOST_FILLS = 16;
 
 export class CapturePrologue {
-  /** All the work since the host last waited for the GPU, while that is little. */
+  /** The kernels since the host last waited for the GPU. Undefined once there are too many, or there is other work. */
   private since: Entry["fields"][] | undefined;
 
   constructor(private readonly streams: Streams) {}

@@ -1,4 +1,4 @@
-// Each context has a legacy stream and waits for its own work alone, so the plan takes each for a GPU.
+// Each context has its own legacy stream and waits only for its own work, so the plan models it as a separate GPU.
 import type { Plan } from "../plan.js";
 
 export interface Stream {
@@ -25,7 +25,7 @@ export class Context {
 export class Contexts {
   readonly all = [new Context("main", "legacy")];
   private readonly byHandle = new Map<number, Context>();
-  /** A plan cannot end a GPU, so one whose context has ended stands for the next. */
+  /** A plan has no op that ends a GPU, so the GPU of an ended context is reused for the next new one. */
   private readonly spare = [...this.all];
 
   constructor(
@@ -54,7 +54,7 @@ export class Contexts {
     const name = `context ${this.all.length + 1}`;
     const context = new Context(name, `default stream of ${name}`);
     this.plan.add({ op: "gpu", id: name, legacy: context.legacy.name });
-    // A kernel that lacked access would crash and say so.
+    // Grant all peer access. It needs no check, since a kernel that lacked it would crash visibly.
     for (const { name: other } of this.all) {
       for (const pool of [false, true]) {
         this.plan.add({ op: "peer-access", context: name, of: other, pool });

@@ -1,5 +1,5 @@
-// A stream that has waited for something unseen may be ordered after anything. It is in doubt, and its accesses count
-// as guesses, until the host has waited for it. The doubt goes wherever its order does.
+// A stream that has waited for something unseen may be ordered after anything. It is _in doubt_, and its accesses count
+// as guesses, until the host has waited for it. The doubt spreads to any stream or event that follows it.
 import type { Plan } from "../plan.js";
 import type { Context, Stream } from "./contexts.js";
 
@@ -11,7 +11,7 @@ interface Bearer {
 export class Doubts {
   private readonly bearers = new Set<Bearer>();
   private readonly contexts = new Set<Context>();
-  /** Those with a blocking stream in doubt, which the legacy stream's next work follows. */
+  /** The contexts with a blocking stream in doubt. The next work on their legacy stream follows that stream. */
   private readonly tiedContexts = new Set<Context>();
 
   constructor(private readonly plan: Plan) {}
@@ -30,7 +30,10 @@ export class Doubts {
     if (stream.isBlocking) this.tiedContexts.add(stream.context);
   }
 
-  /** The stream is about to be used, and takes the doubt of those that it follows by the legacy stream's rule. */
+  /**
+   * Call before a stream is used. The legacy stream and blocking streams wait for each other, so doubt passes between
+   * them.
+   */
   inherit(stream: Stream): void {
     const { context } = stream;
     if (this.tiedContexts.size === 0 || !stream.isBlocking) return;
@@ -47,7 +50,9 @@ export class Doubts {
     this.bearers.delete(bearer);
   }
 
-  /** The host has waited for something in doubt, and so perhaps for everything. */
+  /**
+   * Call when the host has waited for something in doubt. It may then have waited for anything, so all work is synced.
+   */
   settle(): void {
     this.plan.add({ op: "sync" });
     for (const each of [this.bearers, this.contexts, this.tiedContexts]) each.clear();

@@ -13,7 +13,7 @@ export interface StreamEvent {
 }
 
 export class Events {
-  /** How often a held event has gone to another context. A graph of the plan from before that has lost it. */
+  /** How many times a held event has moved to another context. A plan's graph from before a move must be rebuilt. */
   moves = 0;
   private readonly byHandle = new Map<number, StreamEvent>();
 

@@ -11,7 +11,7 @@ import type { Events, StreamEvent } from "./events.js";
 const WRITES_KEPT = 64;
 const CONDITION_BITS = 3;
 
-/** By the flags of the wait: at least, equal, and, nor. The first counts round, as the driver does. */
+/** By the wait's flags: GEQ, EQ, AND, NOR. GEQ allows for wrap-around, as the driver's does. */
 const CONDITIONS: readonly ((stored: bigint, wanted: bigint, bits: number) => boolean)[] = [
   (stored, wanted, bits) => BigInt.asIntN(bits, stored - wanted) >= 0n,
   (stored, wanted) => stored === wanted,
@@ -39,7 +39,7 @@ export class StreamValues {
     this.plan.add({ op: "call", name: plainName(entry.call!), ...touches.lists, stream: stream.name });
     const writes = entryOf(this.writes, address, () => []);
     writes.push({ value: valueOf(entry), event: this.events.record(stream) });
-    // The first stays, since a wait that all of them let pass need follow no other.
+    // Drop the second oldest. The oldest stays, since a wait that every write satisfies need only follow that one.
     if (writes.length > WRITES_KEPT) this.events.end(writes.splice(1, 1)[0].event);
   }
 

@@ -13,9 +13,9 @@ export type Queued = Readonly<Record<string, number>>;
 
 export class Streams {
   private readonly byHandle = new Map<number, Stream>();
-  /** Those that have had no work. PyTorch makes dozens, and they get no name. */
+  /** The streams that have had no work. They stay out of the plan until they do, since PyTorch makes dozens. */
   private readonly unused = new Map<number, { readonly context: number; readonly isBlocking: boolean }>();
-  /** For each context that was made to wait, a stream with no work that has waited for the same. */
+  /** For each context that was told to wait for events, an idle stream that waited too. New streams follow it. */
   private readonly gates = new Map<Context, Stream>();
 
   constructor(
@@ -44,7 +44,7 @@ export class Streams {
     this.byHandle.delete(handle);
   }
 
-  /** A new event that keeps what this one marks now, however often this one is recorded again. */
+  /** A new event that marks the same work as `event` does now, even if `event` is recorded again. */
   snapshot(event: StreamEvent): StreamEvent {
     const relay = this.open("relay", event.context!, false);
     this.events.wait(relay, event);

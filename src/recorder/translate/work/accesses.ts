@@ -5,7 +5,7 @@ import type { Entry } from "../../log/reader.js";
 /** As native/recorder/access.h numbers them. */
 export const ACCESS_KINDS = ["reads", "writes", "atomics", "mayRead", "mayWrite"] as const;
 export type AccessKind = (typeof ACCESS_KINDS)[number];
-/** Added to the number of a kind. */
+/** Added to a kind's number in the log to mark `isUnreachable`. */
 const UNREACHABLE = 8;
 /** A footprint has groups of: node, kind, start, bytes, runs, pitch. */
 export const GROUP_NUMBERS = 6;
@@ -31,7 +31,9 @@ export const isGuess = (kind: AccessKind): boolean => kind === guessOf(kind);
 export const holds = (accesses: readonly Access[], address: number): boolean =>
   accesses.some(({ start, end }) => start <= address && address < end);
 
-/** Adds `count` copies of these accesses, each `pitch` bytes after the last. They are of one kind, and in order. */
+/**
+ * Gives `count` copies of these accesses, each `pitch` bytes after the last. They must be of one kind, and in order.
+ */
 export function repeated(accesses: readonly Access[], count: number, pitch: number): readonly Access[] {
   if (count <= 1 || pitch === 0 || accesses.length === 0) return count === 0 ? [] : accesses;
   const [{ kind, start }, { end }] = [accesses[0], accesses.at(-1)!];

@@ -30,17 +30,18 @@ export class Assumptions {
   }
 
   private add(touches: Touches, { kind, start, end, isUnreachable }: Access, owner: Owner | undefined): void {
-    // A negative index stays within the block that the kernel was given.
+    // A range that ends at a given pointer stands for a negative index. Limit it to the block that the pointer is in.
     const given = isGuess(kind) && touches.addresses.includes(end) ? touches.ownerOf(end) : undefined;
     if (given?.parent && given.parent.start <= start && start < given.start) return touches.add(kind, given.start, end);
     if (!owner) return isGuess(kind) ? touches.addVariables(kind, start, end) : touches.add(kind, start, end);
     if (isGuess(kind) && !touches.addresses.includes(start)) return this.addReached(touches, kind, start, end, owner);
-    // Which bytes it would touch is a guess, but not that they are gone.
+    // The exact bytes are a guess, but the access is certain, since the memory is freed or out of reach.
     if (isUnreachable || (owner.isFreed && !owner.isPrivate)) {
       return touches.add(kind, start, owner.kind === "addresses" ? end : Math.max(start + 1, owner.end));
     }
     const last = Math.min(end, owner.end);
-    // The program's allocator has handed out parts of a pool, and the kernel works on some of those.
+    // Only a pointer to a buffer's start gives a certain range. In a pool with blocks, it may mean just the first
+    // block.
     const isStart = start === owner.start && !owner.blocks;
     const certainEnd = isStart ? Math.min(last, this.cuts.firstPartEnd(owner)) : start;
     if (start < certainEnd) touches.add(kind, start, certainEnd);
@@ -53,7 +54,7 @@ export class Assumptions {
     else touches.add(kind, start, end);
   }
 
-  /** Undefined if the plan shows it: the memory was freed, or has no pages. */
+  /** Undefined if the simulator will report the cause itself: the memory was freed, or is not mapped. */
   private whyUnreachable(name: string, { kind, start }: Access, owner: Owner | undefined): Verdict | undefined {
     const verb = kind === "reads" ? "reads" : "writes";
     if (!owner) {

@@ -1,13 +1,13 @@
-// Where kernels do not run, one that is given the start of a buffer is taken to touch all of it. But a buffer into which
-// another kernel is given a pointer is used in parts, so the first part ends there. That other kernel may come later,
-// so this reads the whole log ahead.
+// Without a GPU, a kernel that is given the start of a buffer is assumed to touch all of it. But if any kernel is given
+// a pointer into the middle, the buffer is used in parts, and the first part ends at that pointer: the _cut_. That
+// kernel may come later, so the whole log is read ahead.
 import { entryOf } from "../../../core/support/index.js";
 import { type Entry, LogReader } from "../../log/reader.js";
 import { AddressMap, Owner } from "../memory/address-map.js";
 import { GROUP_NUMBERS, isCertainKind } from "./accesses.js";
 import { Footprints } from "./footprints.js";
 
-/** In one life of a buffer, which lasts from one entry of the log to another. */
+/** The cut in one life of a buffer. `born` and `ended` are positions in the log. */
 interface Cut {
   readonly born: number;
   ended: number;
@@ -40,7 +40,10 @@ class Reading {
 
   constructor(private readonly footprints: Footprints) {}
 
-  /** A life lasts until another takes its bytes, or for a block until its free, which uncovers its allocation. */
+  /**
+   * A life lasts until another takes its bytes. A block's also ends at its free, and its bytes return to its
+   * allocation.
+   */
   note({ action, fields }: Entry): void {
     this.position++;
     const { address, bytes } = fields;

@@ -1,12 +1,12 @@
 // What kernels and callbacks touched. It is logged when they end, so this reads ahead of the calls.
 import { type Entry, LogReader } from "../../log/reader.js";
 
-/** In numbers. At most two such stretches of the log are read ahead. */
+/** The size of a stretch of the log, counted in the numbers that it holds. At most two stretches are read ahead. */
 const STRETCH = 2 ** 19;
 /** What an entry weighs with no tail. */
 const NUMBERS_OF_ENTRY = 16;
 
-/** The launches' footprints, whose ids count up but for those that ended out of turn. */
+/** Reads the launches' footprints. Their ids rise, except where launches ended out of order. */
 class LaunchReader {
   /** The highest id from over a stretch ago. A footprint with a lower one that is still to come is _late_. */
   passed = 0;
@@ -52,7 +52,10 @@ function taken(entries: Map<number, Entry>, id: number): Entry | undefined {
 export class Footprints {
   private readonly launches: LaunchReader;
   private readonly launchesAhead = new Map<number, Entry>();
-  /** One pass over the log finds them all, so that a kernel that ends late or never does not fill the memory. */
+  /**
+   * The late footprints, found in a separate pass. Reading ahead for a kernel that ends late, or never, would keep
+   * every footprint on the way in memory.
+   */
   private late: Map<number, Entry> | undefined;
   private callbacks: LogReader | undefined;
   private readonly callbacksAhead = new Map<number, Entry>();

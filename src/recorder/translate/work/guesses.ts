@@ -26,7 +26,7 @@ export interface Evidence {
   readonly mangledName: string;
   readonly measured: readonly Access[];
   readonly declared: readonly Access[];
-  /** Whether `measured` has all that patching can see. */
+  /** Whether the measurement is complete. Even then it lacks what patches cannot see, such as access by tensor maps. */
   readonly isWhole: boolean;
 }
 
@@ -73,7 +73,10 @@ export class Guesses {
     if (this.constants.size < MOST_CONSTANTS) this.constants.set(start, { page, end: Math.min(end, page.end) });
   }
 
-  /** Patching does not see loads of `__constant__` variables. One that a kernel is seen to touch is none. */
+  /**
+   * Patches do not see loads of `__constant__` variables, so the kernel may have read any uploaded variable. A variable
+   * that a kernel is seen to touch is not `__constant__`, and is dropped from the list.
+   */
   addConstantsTo(touches: Touches, measured: readonly Access[]): void {
     for (const [start, { page, end }] of this.constants) {
       if (measured.some((each) => each.start < end && start < each.end)) this.constants.delete(start);
@@ -88,7 +91,7 @@ export class Guesses {
   }
 }
 
-/** How far it goes is a guess, but not that it begins here. A tensor that nothing has written is its output. */
+/** The access's length is a guess, but its first bytes are certain. A tensor that nothing has written is an output. */
 function addFirstTile(touches: Touches, owner: Owner, address: number): void {
   if (owner.kind !== "tensor") return;
   touches.name(owner.isWritten ? "reads" : "writes", owner, address, Math.min(owner.end, address + LEAST_TILE_BYTES));

@@ -1,5 +1,6 @@
-// What a resting launch touches for certain: a buffer that each measured launch like it has touched from end to end.
-// Any less may follow the data, as a gather's reads do, and stays a guess.
+// A _resting_ launch is one that the recorder did not measure, because it repeats earlier ones. It is taken to touch a
+// buffer for certain only if every measured launch like it touched that whole buffer. A partial access may depend on
+// the data, as a gather's reads do, so it stays a guess.
 import type { Entry } from "../../log/reader.js";
 import type { Owner } from "../memory/address-map.js";
 import type { Touches } from "../memory/touches.js";
@@ -14,7 +15,7 @@ interface Habit {
   readonly kinds: (AccessKind | undefined)[];
 }
 
-/** Launches are alike if they have one kernel, grid, line and counts, and their buffers have the same sizes. */
+/** Two launches are alike if they have the same kernel, grid, line and counts, and buffers of the same sizes. */
 function likenessOf({ fields }: Entry, touches: Touches): { key: string; owners: Owner[] } {
   const indices = new Map<Owner, number>();
   let key = `${fields.signature}`;

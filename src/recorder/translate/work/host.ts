@@ -31,7 +31,7 @@ export class HostAccesses {
     return id * RUNS_OF_CALLBACK + (earlier % RUNS_OF_CALLBACK);
   }
 
-  /** It stands at the line of its first access, if it made one. */
+  /** A host function's work. Its site is the line of its first access, if it made one. */
   workOf(touched: Entry | undefined): Work {
     const touches = new Touches(this.memory, { addresses: [] });
     for (const { kind, start, end } of touched ? accessesOfCallback(touched) : []) {
@@ -47,7 +47,10 @@ export class HostAccesses {
     this.pending.set(run, follower);
   }
 
-  /** A callback tells other threads by flags and locks, which are not seen. So the host counts as having waited for it. */
+  /**
+   * A callback may signal other threads by flags and locks, which the recorder cannot see. So once it has begun, the
+   * host counts as having waited for it.
+   */
   noteBegun(run: number): void {
     const event = this.pending.get(run);
     if (!event) return;
@@ -56,7 +59,7 @@ export class HostAccesses {
     this.pending.delete(run);
   }
 
-  /** The process ended, since it touched this address. Most such faults have nothing to do with CUDA. */
+  /** The process crashed on an access to this address. It is a finding only if the address is CUDA's memory. */
   crash(address: number): void {
     const { allocations } = this.memory;
     const owner = allocations.liveIn(address) ?? allocations.freedIn(address) ?? this.memory.knownVariablesAt(address);

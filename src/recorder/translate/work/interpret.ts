@@ -1,4 +1,4 @@
-// What a kernel's accesses count as. Correct kernels do things that would be findings, if taken at their word.
+// Adjusts a kernel's measured accesses. Correct kernels do things that would be false alarms if taken literally.
 import type { Owner } from "../memory/address-map.js";
 import type { Memory } from "../memory/memory.js";
 import { type Access, type AccessKind, guessOf } from "./accesses.js";
@@ -22,7 +22,7 @@ export interface Circumstances {
 
 const byStart = (first: Access, second: Access): number => first.start - second.start;
 
-/** Both lists are in order of their starts. */
+/** Adds to `rest` the parts of `accesses` that lie in no hole. Both lists must be in order of their starts. */
 function addWithout(rest: Access[], accesses: readonly Access[], holes: readonly Access[]): void {
   let next = 0;
   for (const { kind, start, end } of accesses) {
@@ -36,7 +36,10 @@ function addWithout(rest: Access[], accesses: readonly Access[], holes: readonly
   }
 }
 
-/** A kernel may have written a byte before it read it, so such a byte counts as written, which races with more. */
+/**
+ * A footprint does not show whether a byte was written before it was read. So a byte with both counts as only written:
+ * that is no uninitialized read, and it races with everything that the read would.
+ */
 function withoutOwnOutput(measured: readonly Access[]): Access[] {
   const outputs = measured.filter(({ kind }) => kind === "writes" || kind === "mayWrite").sort(byStart);
   const inputs: Access[] = [];
@@ -46,7 +49,7 @@ function withoutOwnOutput(measured: readonly Access[]): Access[] {
   return inputs.concat(outputs, only("mayRead"));
 }
 
-/** Patching cannot tell a volatile load, by which a kernel waits for the host on purpose, from any other. */
+/** The small reads of host memory that may be polls of a flag. A patch cannot tell a volatile load from any other. */
 function flagsAmong({ allocations }: Memory, measured: readonly Access[]): Access[] {
   const mayBeFlag = ({ kind, start, end }: Access): boolean =>
     kind === "reads" && end - start <= WIDEST_FLAG_BYTES && allocations.liveIn(start)?.isHostVisible === true;
@@ -69,11 +72,14 @@ function paddingAmong({ allocations }: Memory, measured: readonly Access[]): Acc
   });
 }
 
-/** An operator may make scratch space, load it unwritten, and drop the values. That all stands on one line. */
+/**
+ * A PyTorch operator may allocate scratch space, load it unwritten, and drop the values. The allocation and the launch
+ * then have the same site.
+ */
 const isOperatorsScratch = (tensor: Owner, { isDirect, site }: Circumstances): boolean =>
   !isDirect && site !== undefined && tensor.site === site;
 
-/** A kernel that builds its own tensor maps shows nothing but atomics, on the space for those. */
+/** For a kernel that builds its own tensor maps, the only measured accesses are atomics on the space for those maps. */
 const buildsTensorMaps = (measured: readonly Access[]): boolean =>
   measured.every(({ kind, start, end }) => kind === "atomics" && (end - start) % TENSOR_MAP_BYTES === 0);
 
@@ -85,8 +91,9 @@ export function interpret(
 ): Access[] {
   const { isDirect, micros, mayPoll } = circumstances;
   const flags = !isDirect || micros >= LEAST_POLLING_MICROS ? flagsAmong(memory, measured) : [];
-  // It kept loading one word and touched no other, so it waited for the host. A store there is its answer, as that it
-  // gave up. Any other kernel's store to host memory may be a result, which must not be read early.
+  // A kernel that kept loading one word and touched no other was waiting for the host. A store to that word is part of
+  // the exchange, for instance to say that it gave up. Any other kernel's store to host memory may be a result, which
+  // must not be read early.
   const onlyPolls = mayPoll && flags.length === 1 && measured.every((access) => isWithin(flags[0], access));
   const isBuilder = measured.length > 0 && buildsTensorMaps(measured);
   return withoutOwnOutput(measured)
@@ -97,7 +104,7 @@ export function interpret(
       if (kind === "writes" || kind === "mayRead") return access;
       const owner = memory.allocations.innermostAt(start);
       if (!owner) return access;
-      // It has written fields with gaps between them, and the last struct may end in such a gap too.
+      // The kernel wrote fields with gaps between them, and the last struct may end in such a gap too.
       if (kind === "mayWrite")
         return end < owner.end && owner.end - end <= MOST_PADDING_BYTES ? { ...access, end: owner.end } : access;
       const isBlank = owner.kind === "tensor" && !owner.isWritten && end <= owner.end;

@@ -15,9 +15,9 @@ import { callOf, type Work } from "./work.js";
 
 export interface Launch {
   readonly entry: Entry;
-  /** That of the launch, which for a node is its whole graph's. */
+  /** The launch's footprint. For a graph's node, it is that of the whole graph. */
   readonly footprint: Entry | undefined;
-  /** The kernel's own part of it. Undefined if it was not measured. */
+  /** This kernel's part of the footprint. Undefined if it was not measured. */
   readonly measured: readonly Access[] | undefined;
   /** The operands of the library call that launched it. */
   readonly declared: readonly Access[];
@@ -44,7 +44,7 @@ export class Kernels {
     this.operands.set(entry.fields.thread, accessesOfLibraryCall(entry));
   }
 
-  /** A library's kernels follow one another on one stream, so the first can stand for them all. */
+  /** Gives a library call's operands to its first kernel only. The others follow on the same stream. */
   takeOperands({ fields: { thread } }: Entry): readonly Access[] {
     const operands = this.operands.get(thread) ?? [];
     this.operands.delete(thread);

@@ -9,9 +9,9 @@ import type { Sites } from "../../places/sites.js";
 import { Touches } from "../memory/touches.js";
 import { callOf, type Work, type WorkOp } from "./work.js";
 
-/** Larger than any one download. */
+/** The size of a sink, the buffer that stands for pageable memory as a copy's target. No download is larger. */
 const SINK_BYTES = 2 ** 46;
-/** The calls whose names say that an end is on the device. */
+/** Match the calls whose names say that the source, or the target, is on the device. */
 const FROM_DEVICE = /Dto|Peer/;
 const TO_DEVICE = /toD|Peer/;
 const ALWAYS = /^/;
@@ -42,7 +42,7 @@ export class Transfers {
     private readonly guesses: Guesses,
   ) {}
 
-  /** Work with one `lane` is ordered. `held` is for a node of a graph. */
+  /** `lane` names a stream or a graph's node, whose copies run in order. `held` is given for a graph's node. */
   copy({ call = "", fields }: Entry, lane: string, held?: readonly Owner[]): Transfer {
     const { bytes, rows, layers } = fields;
     const name = held ? "cuMemcpy" : plainName(call);
@@ -57,7 +57,7 @@ export class Transfers {
     if (to.owner?.kind === "variables" && isDirect) {
       this.guesses.noteUpload(to.owner, to.address, to.address + bytes);
     }
-    // cuFFT uploads its tables, and takes them to be there for every stream. No program can mend that.
+    // cuFFT uploads its tables, and then uses them on any stream with no order. The user's program cannot fix that.
     const isLibrarysTable = to.owner?.kind === "variables" && !isDirect;
     const waits = !fields.isBlocking ? "never" : isLibrarysTable ? "after" : waitOf(from.owner, to.owner);
     const peers = fields.isBlocking ? this.peersOf(from, to) : undefined;
@@ -104,7 +104,7 @@ export class Transfers {
     };
   }
 
-  /** It will have no more work. */
+  /** Frees the sink of a lane that will have no more work. */
   endLane(lane: string): void {
     const sink = this.sinks.get(lane);
     if (sink === undefined) return;
@@ -118,7 +118,10 @@ export class Transfers {
     return source && target && source !== target ? [source, target] : undefined;
   }
 
-  /** The driver refuses freed memory, except a pool's. So any other freed address is the host's own again. */
+  /**
+   * The driver refuses a copy of freed memory, except a pool's. This copy succeeded, so any other freed address must
+   * have been reused as ordinary host memory.
+   */
   private endAt(
     touches: Touches,
     address: number,
@@ -134,12 +137,15 @@ export class Transfers {
     return { address, pitch, layerPitch, owner };
   }
 
-  /** A download must be a copy, which may carry undefined bytes. Each lane has its own target, so none race there. */
+  /**
+   * A download to pageable memory is modelled as a copy into a sink, since a copy may carry undefined bytes and a read
+   * may not. Each lane has its own sink, so that downloads never race there.
+   */
   private sinkOf(lane: string): string {
     const known = this.sinks.get(lane);
     if (known) return known;
     const id = this.plan.newName("pageable");
-    // Of the host's kinds, this one may be freed while work on it is pending.
+    // "pinned" is the kind of host memory that may be freed while work on it is pending.
     this.plan.add({ op: "alloc", id, bytes: SINK_BYTES, kind: "pinned", foreign: true, site: "" });
     this.sinks.set(lane, id);
     return id;

@@ -33,7 +33,7 @@ function guessedOp({ name, ops, touches }: Work): WorkOp {
   return ops[0].op === "callback" ? { op: "callback", ...lists, site: ops[0].site } : { op: "call", name, ...lists };
 }
 
-/** `placeOf` is given how many of the work's ops have run. Gives how many have in the end. */
+/** Adds the work's ops, and gives how many it added. `placeOf` is given each op's index. */
 export function addWork(plan: Plan, work: Work, isGuess: boolean, placeOf: (index: number) => Placement): number {
   const add = (op: WorkOp, index: number): boolean => {
     const { site } = op;
@@ -43,7 +43,8 @@ export function addWork(plan: Plan, work: Work, isGuess: boolean, placeOf: (inde
   let index = 0;
   if (!isGuess || !work.touches) while (index < ops.length && add(ops[index], index)) index++;
   if (index === ops.length) return index;
-  // The work did run. If the simulator refuses it, as it does a copy onto itself, it still counts for order.
+  // The work did run. So if it is in doubt, or the simulator refuses it (as it does a copy onto itself), it goes in as
+  // a guess, which still counts for order.
   add(guessedOp(work), index);
   return index + 1;
 }

@@ -112,7 +112,7 @@ Range Argument::range(uint64_t offset, uint64_t bytes) const {
                 ", but it has " + std::to_string(memory->bytes));
   }
   if (!memory->borrowed.IsEmpty()) {
-    // The reference is good on its own thread alone, so no other may be left as the memory's last holder.
+    // A Napi reference is valid only on its own thread, so another thread must never be the memory's last holder.
     if (memory->owner != value.Env()) refuse("memory of this thread, since it lies in an ArrayBuffer");
     if (memory->borrowed.Value().ByteLength() < memory->bytes) refuse("memory whose ArrayBuffer is still attached");
   }

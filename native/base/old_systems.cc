@@ -2,7 +2,7 @@
 #include <new>
 
 #if defined(__x86_64__) && defined(__GLIBC__) && defined(__GLIBCXX__)
-// Neither Node nor a program that uses CUDA is ever single-threaded.
+// Always false, which is right: Node, and any program that uses CUDA, has several threads.
 extern "C" {
 char __libc_single_threaded = 0;
 }

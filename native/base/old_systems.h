@@ -30,7 +30,7 @@ MEMTWIN_OLD_VERSION(pthread_rwlock_rdlock);
 MEMTWIN_OLD_VERSION(pthread_rwlock_wrlock);
 MEMTWIN_OLD_VERSION(pthread_rwlock_unlock);
 
-// A library that defines a function of its own in libc's place cannot also ask for libc's version of that name.
+// A library that replaces these functions cannot also ask for libc's version of their names.
 #ifndef MEMTWIN_STANDS_IN_FOR_LIBC
 MEMTWIN_OLD_VERSION(pthread_create);
 MEMTWIN_OLD_VERSION(pthread_sigmask);

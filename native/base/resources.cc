@@ -29,7 +29,7 @@ void destroyNow(Resource& resource) {
   resource.destroyed = true;
 }
 
-// For where nobody can be told of a failure. A second try costs little, and the alternative is a leak.
+// For clean-up, where a failure cannot be reported. A second try costs little, and the alternative is a leak.
 template <class Work>
 void tryTwice(Work work) noexcept {
   for (int attempt = 0; attempt < 2; attempt++) {

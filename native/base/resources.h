@@ -1,4 +1,4 @@
-// What JavaScript holds is never a pointer: it is a number in one table, shared by all threads and never used twice.
+// JavaScript never holds a pointer, only a handle: a number in a table that all threads share. No number is reused.
 #pragma once
 
 #include <napi.h>
@@ -84,9 +84,9 @@ struct Memory : Resource {
   cu::Address address = 0;
   // As the host addresses it; null for `device` and `async` memory.
   uint8_t* host = nullptr;
-  // The driver holds it on our account, and must be told when it goes.
+  // The driver has allocated or registered it, and we must free or unregister it.
   bool held = false;
-  // It was allocated during a capture. Launches allocate it anew at the same address, and JavaScript says when it is held.
+  // It was allocated during a capture. Each launch allocates it again at the same address, and JavaScript sets `held`.
   bool graphLocal = false;
   // `host` came from the C library.
   bool ownsHost = false;
@@ -110,8 +110,8 @@ Napi::Value publish(Napi::Env env, std::shared_ptr<Resource> resource);
 // Null if the handle is not live.
 std::shared_ptr<Resource> findResource(uint64_t handle);
 
-// Destroys it now. If another thread or resource still holds it, the handle dies now and the rest happens when they
-// let go. A context first waits for its work, and takes with it what this thread made in it.
+// Destroys the resource. If another thread or resource still holds it, only the handle ends now, and it is destroyed
+// when they let go. Releasing a context first waits for its work, and releases all that this thread made in it.
 void releaseResource(Napi::Env env, uint64_t handle);
 
 // Waits for, and destroys, everything that a thread made.

@@ -5,7 +5,7 @@
 
 namespace memtwin {
 
-// Drops a capture that is still open. That it cannot become a graph is no failure here.
+// Discards a capture that is still open. It is no error here if the capture could not have become a graph.
 void Stream::settle() {
   if (discarded) MEMTWIN_CU(cuGraphDestroy, discarded);
   discarded = nullptr;
@@ -57,7 +57,7 @@ struct Graph final : Resource {
   std::unordered_map<cu::GraphNode, size_t> places;
 };
 
-// These two also make its context current.
+// `draftAt` and `graphAt` also make the graph's context current.
 std::shared_ptr<Graph> draftAt(const Argument& handle) {
   auto draft = handle.resource<Graph>();
   if (draft->executable) handle.refuse("a draft");
@@ -163,7 +163,7 @@ void updateGraph(const Arguments& arguments) {
   if (result != cu::kSuccess) {
     throw DriverError{"cuGraphExecUpdate", result, "CUgraphExecUpdateResult " + std::to_string(reason)};
   }
-  // A child graph is copied from `recorded`.
+  // `addChildGraph` copies from `recorded`, so that must describe the updated graph.
   std::swap(graph->recorded, from->recorded);
   std::swap(graph->nodes, from->nodes);
   std::swap(graph->places, from->places);

@@ -72,7 +72,7 @@ void wait(const Arguments& arguments) {
   MEMTWIN_CU(cuStreamWaitEvent, arguments[0].stream()->raw, event->raw, flags);
 }
 
-// The pointer is the number itself, so nothing must outlive the call, however often a graph runs it.
+// The duration is passed as the pointer's value, so there is no memory to keep alive for a graph's later runs.
 void sleepOnDriversThread(void* microseconds) {
   std::this_thread::sleep_for(std::chrono::microseconds(reinterpret_cast<uintptr_t>(microseconds)));
 }

@@ -1,4 +1,4 @@
-// Addresses and pages that are made apart, and mapped to one another.
+// Virtual memory: reserving addresses, creating pages, and mapping the two together.
 #include <map>
 
 #include "base/arguments.h"
@@ -18,7 +18,7 @@ struct Addresses final : Memory {
     if (address) MEMTWIN_CU(cuMemAddressFree, address, bytes);
   }
 
-  // The length of each, by its offset.
+  // Each mapping's length, by its offset.
   std::map<size_t, size_t> mappings;
 };
 

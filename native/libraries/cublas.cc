@@ -64,7 +64,7 @@ struct Blas final : Resource {
   }
 
   CublasHandle raw = nullptr;
-  // Where other code that was given `raw` expects its work to go.
+  // The handle's own stream, where other code that was given `raw` expects its work to go.
   std::shared_ptr<Stream> home;
   std::mutex turn;
 };

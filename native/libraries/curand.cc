@@ -1,5 +1,5 @@
-// cuRAND's Philox generator, in the ordering that is the same on every GPU. It gives words only: on a GPU, cuRAND
-// draws an f64 out of that order, and leaves some subsequences a block ahead afterwards.
+// cuRAND's Philox generator, in the ordering that is the same on every GPU. Only raw 32-bit words are offered: on a
+// GPU, cuRAND draws an f64 out of that order, and leaves some subsequences a block ahead afterwards.
 #include "libraries/library.h"
 
 namespace memtwin {

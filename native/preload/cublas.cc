@@ -1,5 +1,5 @@
-// Stands in front of cuBLAS's matrix products. Each is defined once for each major version of the library, and none as
-// the default version: only a caller that was linked to that library gets ours, and a probe with dlsym does not.
+// Interposes cuBLAS's matrix products. Each is defined once for each major version of the library, and never as the
+// default version. So only a caller that was linked to cuBLAS gets ours, and a probe with dlsym finds nothing.
 #include <atomic>
 
 #include "hidden-function.h"

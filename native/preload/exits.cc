@@ -1,4 +1,4 @@
-// The ways in which a program ends with no call of its exit handlers. The recorder gets a moment before each.
+// Interposes the calls that end a program without running its exit handlers, to warn the recorder first.
 #include <alloca.h>
 #include <unistd.h>
 

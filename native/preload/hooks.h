@@ -8,13 +8,15 @@
 
 namespace preload {
 
-// A system call fails on a page that the recorder has closed, where an instruction would fault and go on.
+// The recorder watches the host's accesses by _closing_ (protecting) pages. An instruction that hits one faults and
+// goes on, but a system call would fail with EFAULT. So its buffers are opened first.
 struct MemoryHooks {
   // `*opened` starts as null, and stays so unless there is something to close.
   void (*open)(void** opened, const void* start, size_t bytes, bool isWrite);
   void (*note)(const char* function, const void* start, size_t bytes, bool isWrite);
   void (*close)(void* opened);
-  // Opens the pages that registered memory shares with other data. If that gives true, call it again with false.
+  // With true, opens the pages that registered memory shares with other data. If that gives true, call it with false
+  // afterwards.
   bool (*letSharedPagesBe)(bool isOpen);
   void (*noteProtection)(const void* start, size_t bytes, int protection);
   void (*noteSignalStack)(const void* start, size_t bytes);

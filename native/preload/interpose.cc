@@ -2,7 +2,7 @@
 
 #include <cerrno>
 
-// The linker names the ends of a section so.
+// The linker defines these names for the two ends of a section.
 extern "C" __attribute__((visibility("hidden"))) preload::Next __start_memtwin_next[], __stop_memtwin_next[];
 
 namespace {
@@ -16,5 +16,5 @@ __attribute__((constructor)) void findAllNext() {
 
 }  // namespace
 
-// AddressSanitizer refuses to start behind a preloaded library, lest that replace malloc. This one does not.
+// AddressSanitizer refuses to start after a preloaded library, in case that replaces malloc. This library does not.
 EXPORTED const char* __asan_default_options() { return "verify_asan_link_order=0"; }

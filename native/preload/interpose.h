@@ -23,8 +23,9 @@ struct Next {
 
 }  // namespace preload
 
-// The next definition of a function. All are gathered in one section and found when the library loads, since dlsym is
-// not safe in a signal handler or after vfork. One that is called before that is found then.
+// The next definition of a function, after this library's. All are gathered in one section and looked up at load time,
+// since dlsym is not safe in a signal handler or after vfork. A function that is called earlier is looked up at that
+// call.
 #define NEXT(Type, name)                                                                            \
   ({                                                                                                \
     static preload::Next next __attribute__((section("memtwin_next"), used, aligned(16))){name, 0}; \

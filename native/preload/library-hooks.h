@@ -18,7 +18,7 @@ enum DataType : int32_t { kNoType = -1, kFloat = 0, kDouble = 1, kHalf = 2, kCom
 struct CublasFunction {
   const char* name;
   Form form;
-  // Of alpha and beta, and of the matrices unless the form names theirs.
+  // The type of alpha and beta, and of the matrices unless the form has arguments for their types.
   DataType type;
   bool hasWideSizes;
 };

@@ -21,7 +21,7 @@ inline Handle newHandle() {
   return last += 16;
 }
 
-// Programs call CUDA from destructors, so no state of the stand-in's ever ends: `auto& table = lasting<Table>()`.
+// Makes state that is never destroyed, since programs call CUDA from destructors: `auto& table = lasting<Table>()`.
 template <class State>
 State& lasting() {
   return *new State();
@@ -47,14 +47,15 @@ class Handles {
     return found->second;
   }
 
-  // Destructors often run after a reset of the device. They get a code that says so, and that is no finding.
+  // Looks up an object that the program is destroying. Destructors often run after a device reset, and then get
+  // kContextIsDestroyed, which `check` does not report.
   const std::shared_ptr<Object>& toDestroy(Handle handle) const {
     return at(handle, endedWithContext_.count(handle) ? kContextIsDestroyed : kInvalidHandle);
   }
 
   void remove(Handle handle) { byHandle_.erase(handle); }
 
-  // For those whose context ends.
+  // Removes the objects of a context that is ending.
   template <class Test>
   void removeEach(Test isGone) {
     for (auto each = byHandle_.begin(); each != byHandle_.end();)

@@ -48,7 +48,7 @@ inline void require(bool isMet, Status otherwise = kInvalidValue) {
   if (!isMet) throw otherwise;
 }
 
-// What the program's pointer leads to. A null one is refused.
+// Dereferences a pointer from the program, and refuses the call if it is null.
 template <class Value>
 Value& given(Value* pointer) {
   require(pointer != nullptr);

@@ -19,7 +19,7 @@ int deviceCount;
 
 // The device of a thread that has no context.
 __thread int chosenDevice;
-// The number of the context that this thread last found fit for use. A reset gives a context a new number.
+// The id of the context that this thread last prepared for use. A reset gives a context a new id.
 __thread uint64_t knownContext = UINT64_MAX;
 
 // -1 if it is not a primary context that the runtime has used.
@@ -51,7 +51,7 @@ Status enter(int device) {
   return kSuccess;
 }
 
-// A primary context that the program made current must outlive the program's own hold on it.
+// If the program made a primary context current, the runtime retains it too, so it survives the program's release.
 Status adopt(Handle context) {
   int device = deviceOfPrimary(context);
   Handle primary;

@@ -1,7 +1,7 @@
 #include "entry.h"
 #include "shapes.h"
 
-// Calls the one that takes a stream if `stream` points to one, and otherwise the one that blocks.
+// Calls `queued` with `*stream` if `stream` is not null, and `blocking` otherwise.
 #define EITHER(blocking, queued, ...) (stream ? DRIVER(queued, __VA_ARGS__, *stream) : DRIVER(blocking, __VA_ARGS__))
 
 namespace cudart {
@@ -112,7 +112,7 @@ Status fillLayers(const Pitched& memory, unsigned char value, const Extent& exte
 
 }  // namespace
 
-// A call that blocks, and the one with the same parameters and a stream. `onStream` tells the body which it is.
+// Defines a blocking call and its Async form. `onStream` is null in the first, and points to the stream in the second.
 #define BOTH_CALLS(name, body, ...)                      \
   BLOCKING_CALL(name, __VA_ARGS__) {                     \
     const Handle* onStream = nullptr;                    \
@@ -138,7 +138,7 @@ BOTH_CALLS(cudaMemset2D, fillRows(address, pitch, value, bytes, rows, onStream),
            size_t bytes, size_t rows)
 BOTH_CALLS(cudaMemset3D, fillLayers(memory, value, extent, onStream), Pitched memory, int value, Extent extent)
 
-// These two have no twins.
+// These two have no per-thread variants.
 RUNTIME_CALL(cudaMemcpyPeer, void* to, int toDevice, const void* from, int fromDevice, size_t bytes) {
   return copyToPeer(to, toDevice, from, fromDevice, bytes, nullptr);
 }

@@ -1,4 +1,4 @@
-// Questions to a device, its settings, and its peers.
+// Queries and settings of a device and its peers.
 #include "entry.h"
 
 namespace cudart {

@@ -12,12 +12,12 @@
 
 namespace cudart {
 
-// Whether stream 0 means the thread's own in this call. The driver's twin is then called, if there is one.
+// Whether stream 0 means the per-thread stream in this call. If so, the driver's per-thread variant is called.
 extern __thread bool isPerThreadCall;
 
 struct DriverFunction {
   const char* name;
-  // The plain function and its twin, once they are found.
+  // The plain function and its per-thread variant, once they are found.
   void* found[2];
   void* address();
 };
@@ -30,7 +30,7 @@ Status callDriver(void* function, Arguments... arguments) {
   return function ? reinterpret_cast<Status (*)(Arguments...)>(function)(arguments...) : whyMissing();
 }
 
-// Has the report name the call, and `what` of it is not supported, if not all.
+// Tells the report that `call`, or only the part `what` of it, is not supported. Gives kNotSupported.
 Status unsupported(const char* call, const char* what = nullptr);
 
 }  // namespace cudart

@@ -11,15 +11,16 @@
 #define EXPORTED extern "C" __attribute__((visibility("default")))
 
 #define RUNTIME_CALL(name, ...) DEFINE_CALL(name, kContext, NO_TWIN, __VA_ARGS__)
-// These two come with a twin in which stream 0 is the thread's own.
+// These two also define the variant (_ptsz or _ptds) in which stream 0 is the per-thread stream.
 #define STREAM_CALL(name, ...) DEFINE_CALL(name, kContext, STREAM_TWIN, __VA_ARGS__)
 #define BLOCKING_CALL(name, ...) DEFINE_CALL(name, kContext, BLOCKING_TWIN, __VA_ARGS__)
 // For a call that makes no context.
 #define DEVICE_CALL(name, ...) DEFINE_CALL(name, kDriver, NO_TWIN, __VA_ARGS__)
-// For one that works even where there is no device.
+// For a call that works even where there is no device.
 #define LONE_CALL(name, ...) DEFINE_CALL(name, kNothing, NO_TWIN, __VA_ARGS__)
 
-// A call of one of those sorts that hands its arguments to the driver as they are. Each fits a register.
+// Defines a call, by one of the macros above, that passes its arguments unchanged to the driver. Each must fit a
+// register.
 #define FORWARD(SORT, name, driverName, count) \
   SORT(name, LIST_##count(WORD, )) { return DRIVER(driverName, LIST_##count(ARGUMENT, )); }
 

@@ -1,4 +1,4 @@
-// Questions to kernels, variables and libraries.
+// Queries and settings of kernels, variables and libraries.
 #include "entry.h"
 #include "launches.h"
 #include "modules.h"
@@ -35,7 +35,7 @@ RUNTIME_CALL(cudaFuncGetAttributes, FunctionAttributes* attributes, const void* 
   Handle function;
   TRY(functionOf(stub, function));
   *attributes = {};
-  // The low half of a size comes first.
+  // The driver stores an int, which on a little-endian machine is the low half of the zeroed size_t.
   size_t* size = attributes->sizes;
   for (const int number : kSizeAttributes) TRY(DRIVER(cuFuncGetAttribute, size++, number, function));
   int* other = attributes->others;

@@ -59,7 +59,7 @@ EXPORTED Status __cudaPopCallConfiguration(Dim3* grid, Dim3* block, size_t* shar
   return kSuccess;
 }
 
-// nvcc's code asks once, and only hands the answer to __cudaLaunchKernel. So the stub serves, and this cannot fail.
+// nvcc's code calls this once, and only passes the result to __cudaLaunchKernel. So the stub can be the handle.
 EXPORTED Status __cudaGetKernel(const void** kernel, const void* stub) {
   *kernel = stub;
   return kSuccess;

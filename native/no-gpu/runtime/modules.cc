@@ -12,7 +12,7 @@ namespace {
 enum class Sort { kKernel, kVariable, kManaged };
 
 struct Entry {
-  // What the program names it by. For a managed variable that is its real address, once its module is loaded.
+  // The host address by which the program refers to it. For a managed variable, its real address once it is loaded.
   const void* key;
   Sort sort;
   const char* name;
@@ -47,7 +47,7 @@ Entry* findEntry(const void* key) {
   return found ? *static_cast<Entry**>(found) : nullptr;
 }
 
-// Several modules may register one stub, that of a template. The first of them serves.
+// Several modules may register the same stub, as for a template. The first one wins.
 void addEntry(Module* module, Sort sort, const void* key, const char* name, void** managedPointer = nullptr) {
   auto* entry = module ? static_cast<Entry*>(malloc(sizeof(Entry))) : nullptr;
   if (!entry) return;
@@ -158,7 +158,7 @@ EXPORTED char __cudaInitModule(Module* module) {
          }) == kSuccess;
 }
 
-// The driver keeps the module: this is mostly called as the process ends, when its work may still be queued.
+// The module stays loaded in the driver: this is mostly called at exit, when its work may still be queued.
 EXPORTED void __cudaUnregisterFatBinary(Module* module) {
   if (!module) return;
   const Held held(modulesLock);

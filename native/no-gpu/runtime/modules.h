@@ -10,7 +10,7 @@ namespace cudart {
 Status kernelOf(const void* given, Handle& kernel);
 // Its CUfunction in the current context.
 Status functionOf(const void* given, Handle& function);
-// The way back. Null for a kernel that was not registered.
+// The host's stub for a CUkernel or a CUfunction. Null for a kernel that was not registered.
 const void* stubOf(Handle kernel, Handle function);
 
 struct Variable {
@@ -18,7 +18,7 @@ struct Variable {
   size_t bytes;
 };
 
-// Where the host's shadow of a variable lies on the current device.
+// Finds a variable on the current device, from the address of its shadow in the host's code.
 Status variableOf(const void* symbol, Variable& variable);
 // The same for a part of it, which must lie inside.
 Status partOfVariable(const void* symbol, size_t offset, size_t bytes, char*& address);

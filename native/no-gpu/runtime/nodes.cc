@@ -87,7 +87,7 @@ Status addNode(Handle* added, Handle graph, const Handle* after, const void* edg
   TRY(nodeForDriver(given, node));
   if (node.type == kConditionalNode) return unsupported("cudaGraphAddNode", "a conditional node");
   TRY(DRIVER(cuGraphAddNode_v2, added, graph, after, edges, count, &node));
-  // It now holds the address.
+  // The driver has filled in the allocation's address.
   if (node.type == kAllocationNode) *given = node;
   return kSuccess;
 }

@@ -49,7 +49,7 @@ Status describeDevice(PropertiesHead* head, size_t bytes, int device) {
     const size_t width = field & kWide ? sizeof(size_t) : sizeof(int);
     offset += offset % width;
     if (offset + width > bytes) break;
-    // The low half of a wide field comes first.
+    // The driver stores an int, which on a little-endian machine is the low half of a zeroed wide field.
     TRY(DRIVER(cuDeviceGetAttribute, reinterpret_cast<char*>(head) + offset, field % kWide, device));
     offset += width;
   }

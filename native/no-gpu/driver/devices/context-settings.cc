@@ -1,4 +1,4 @@
-// What a context is asked and told.
+// Getting and setting a context's flags, limits and peers.
 #include "../entry/entry.h"
 #include "../graphs/capture.h"
 #include "../order/streams.h"
@@ -6,7 +6,7 @@
 namespace nogpu {
 namespace {
 
-// By their numbers in cuda.h. The device's own waits, the fourth, are gone from this generation of cards.
+// Indexed by CUlimit. The fourth, the device runtime's sync depth, does not exist on compute capability 9.0.
 constexpr size_t kDefaultLimits[] = {1024, 8650752, 8 << 20, 0, 2048, 64, 0};
 constexpr int kSyncDepthLimit = 3;
 
@@ -60,7 +60,7 @@ DRIVER_CALL(cuCtxSetCacheConfig, int config) {
   currentContext().cacheConfig = config;
 }
 
-// The banks of these cards have one width.
+// It changes nothing, since these GPUs' banks of shared memory have a fixed width.
 DRIVER_CALL(cuCtxSetSharedMemConfig, int config) {
   refuseIfUnsafe();
   currentContext();

@@ -13,7 +13,7 @@ namespace {
 auto& contexts = lasting<Handles<Context>>();
 Context* primaries[kMostDevices];
 
-// A thread's stack. Destructors of other thread-local objects may call CUDA, so it has none of its own.
+// A thread's stack of contexts. It has no destructor, since those of other thread-local objects may still call CUDA.
 struct Level {
   Context* context;
   Level* below;
@@ -145,7 +145,7 @@ Handle currentContextHandle() { return top.context ? top.context->handle : 0; }
 bool whenContextEnds(void (*hook)(Context&)) { return endHooks().push_back(hook), true; }
 
 void checkContextFlags(unsigned flags) {
-  // The lowest three bits name one way to wait.
+  // The lowest three bits are the scheduling modes, of which at most one may be set.
   require(flags <= 0xff && __builtin_popcount(flags & 7) <= 1);
 }
 

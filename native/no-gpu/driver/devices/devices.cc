@@ -95,7 +95,7 @@ DRIVER_CALL(cuDeviceCanAccessPeer, int* canAccess, int ordinal, int peer) {
   given(canAccess) = &deviceAt(ordinal) != &deviceAt(peer);
 }
 
-// The first is the link's rank, and the next two say whether it has access and atomics.
+// Attribute 1 is the link's performance rank. 2 and 3 say whether it supports access and atomics.
 DRIVER_CALL(cuDeviceGetP2PAttribute, int* value, int attribute, int from, int to) {
   require(&deviceAt(from) != &deviceAt(to), kInvalidDevice);
   require(attribute >= 1 && attribute <= 5);

@@ -24,7 +24,7 @@ thread_local CallInHand inHand;
 std::atomic<bool> isInitialized{false};
 // As with the real driver, a child that was forked after cuInit has no GPU. Nor may it take the lock.
 bool isForked = false;
-// Functions of which the recorder has heard all that it wants.
+// The functions that the recorder has asked not to be told of again.
 std::atomic<bool> isQuiet[2 * kSymbolCount];
 
 constexpr const char* kFullNames[] = {

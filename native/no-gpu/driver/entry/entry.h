@@ -1,9 +1,10 @@
 // How a function of the driver is written:
 //
-//   DRIVER_CALL(cuMemFree_v2, Address address) { … }
+// DRIVER_CALL(cuMemFree_v2, Address address) { … }
 //
-// Its body runs under the one lock, after cuInit, and fails by throwing a Status. The recorder hears of it before and
-// after. Its twin for the per-thread stream, if it has one, comes with it. A symbol with no body is not supported.
+// The body runs under the global lock, after cuInit, and fails by throwing a Status. The recorder is told before and
+// after. The function's per-thread variant (_ptsz or _ptds), if any, is defined too. A symbol with no body fails as not
+// supported.
 #pragma once
 
 #include <array>
@@ -25,11 +26,11 @@
 
 namespace nogpu {
 
-// The call's result, for one that is no failure and must be quick, such as kNotReady. The body goes on.
+// Sets the call's result without the cost of an exception, as for kNotReady. The body goes on running.
 void answer(Status status);
 // Whether stream 0 means the thread's own in this call.
 bool isPerThreadCall();
-// Refuses the call for something that the real driver would do. The report names the call, and `what`.
+// Refuses a call that the real driver would accept. The report names the call, and `what`.
 [[noreturn]] void refuseAsUnsupported(const char* what);
 
 int dispatch(Symbol symbol, bool isPerThread, char* arguments, void (*body)(const char* arguments));

@@ -12,7 +12,7 @@ std::mutex& theLock();
 // destroy anything to which the caller holds no shared_ptr.
 void withoutLock(const std::function<void()>& action);
 
-// Lets go of it until `isMet`, which is asked again after each `wakeWaiters`.
+// Releases the lock until `isMet` gives true. That is tested again after each `wakeWaiters`.
 void waitUntil(const std::function<bool()>& isMet);
 void wakeWaiters();
 

@@ -1,4 +1,4 @@
-// The two ways to find a function without the loader.
+// cuGetProcAddress and cuGetExportTable, by which a program finds functions without the dynamic loader.
 #include <dlfcn.h>
 
 #include <algorithm>
@@ -21,7 +21,7 @@ Search find(const char* name, void*& function, int version, uint64_t flags) {
   function = nullptr;
   Search search = kNoSuchName;
   const auto isBefore = [](const SymbolInfo& info, std::string_view wanted) { return info.name < wanted; };
-  // Longer names that begin with this one lie between it and its later versions.
+  // In sorted order, other functions with this prefix lie between the name and its _v2, _v3 and so on.
   for (auto* each = std::lower_bound(std::begin(kSymbols), std::end(kSymbols), std::string_view(name), isBefore);
        each != std::end(kSymbols) && strncmp(each->name, name, strlen(name)) == 0; each++) {
     if (withoutVersion(each->name) != name) continue;
@@ -32,7 +32,7 @@ Search find(const char* name, void*& function, int version, uint64_t flags) {
   return search;
 }
 
-// The tables are not documented, and the stand-in has none. The report names the file that asked for one.
+// Export tables are undocumented, so the stand-in has none. The report names the file that asked for one.
 int refuseExportTable(const void** table, const void*) {
   if (table) *table = nullptr;
   Dl_info asker{};

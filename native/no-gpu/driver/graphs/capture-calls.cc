@@ -55,7 +55,7 @@ void changeDependencies(Handle handle, const Handle* nodes, const EdgeData* edge
     dependencies.push_back({nodes[index], edges ? edges[index] : 0});
   }
   if (flags != kReplace) return point.add(dependencies);
-  // The program need not join what it has cut off.
+  // Nodes that the program has dropped from the dependencies need not be joined before the capture ends.
   for (const Handle node : point.nodes) point.capture->looseEnds.erase(node);
   point.set(dependencies);
 }

@@ -1,4 +1,5 @@
-// What a capture does to the calls that are not about graphs. Each of these may throw, and ruin a capture as it does.
+// How captures affect the calls that are not about graphs. Each function here may throw, and may also _ruin_ a capture,
+// which is to invalidate it.
 #pragma once
 
 #include <variant>
@@ -11,7 +12,7 @@ namespace nogpu {
 // Before a call that is unsafe during a capture, such as cuMemAlloc.
 void refuseIfUnsafe();
 
-// Before any work is given to a stream. If it is true, the work goes to `capture`, and else on the stream.
+// Call before giving work to a stream. If it gives true, pass the work to `capture` instead of queuing it.
 bool isCapturing(Stream& stream);
 using CapturedWork = std::variant<KernelLaunch, abi::Copy3d, abi::FillNode, abi::HostNode, std::vector<abi::ValueStep>>;
 // The work has been checked, and is not empty.
@@ -21,7 +22,7 @@ void refuseIfCapturing(Stream& stream);
 // For a call on the stream that has failed. It does nothing if the stream does not capture.
 void ruinCapture(Stream& stream);
 
-// For the calls whose refusal ruins the stream's capture. Most leave it as it was.
+// Runs `checks`, and ruins the stream's capture if they fail. Most refusals leave a capture intact, and skip this.
 template <class Checks>
 auto ruiningOnFailure(Stream& stream, Checks checks) try {
   return checks();
@@ -30,23 +31,23 @@ auto ruiningOnFailure(Stream& stream, Checks checks) try {
   throw;
 }
 
-// Each comes before the stream's own handling of the call, and gives true if it has dealt with it.
+// Call before recording or waiting on a stream. Each gives true if the capture has handled the call.
 bool captureRecord(Stream& stream, const std::shared_ptr<Event>& event, bool isExternal);
 bool captureWait(Stream& stream, const std::shared_ptr<Event>& event, bool isExternal);
-// These two are only for a stream of which `isCapturing` was true.
+// Call these two only if `isCapturing` gave true for the stream.
 Address captureAllocation(Stream& stream, Device& device, uint64_t bytes);
 void captureFree(Stream& stream, Address address);
 
-// Before the host waits for one, or asks whether it is done.
+// Call before the host waits for the object, or asks whether it is done.
 void checkWaitFor(Stream& stream);
 void checkWaitFor(Event& event);
 void checkWaitFor(Context& context);
-// Before the host asks when it happened.
+// Call before the host asks for an event's time.
 void checkTimed(const Event& event);
 
-// The program has destroyed it, or its context.
+// Call when the program destroys the stream, or its context.
 void noteDestroyed(Stream& stream);
-// The program has freed graph memory, outside any graph. `work` is where in a stream, or null.
+// Call when the program frees graph memory outside any graph. `work` is what the free follows on its stream, or null.
 void freeGraphMemory(Address address, const Pending& work);
 
 }  // namespace nogpu

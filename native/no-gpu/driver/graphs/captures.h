@@ -13,19 +13,19 @@ struct Capture {
   CaptureMode mode;
   uint64_t thread;
   Graph* graph;
-  // It is not the program's own graph, so it goes if the capture fails.
+  // The capture created the graph, and so destroys it if the capture fails.
   bool ownsGraph;
   Stream* origin;
   std::set<Stream*> streams = {};
-  // Nodes that it has made, and that no other follows yet. At its end, only those of the origin may be left.
+  // The captured nodes that no other node follows yet. At the end, only the origin stream's may be left.
   std::set<Handle> looseEnds = {};
   bool isRuined = false, hasEnded = false;
 };
 
-// What the next node of a stream follows, or the next node of one that waits for an event.
+// The nodes that a stream's next node will follow. For an event, the nodes that a wait for it adds to those.
 struct CapturePoint {
   std::shared_ptr<Capture> capture;
-  // Apart, since cuStreamGetCaptureInfo lends them to the program so.
+  // Two separate arrays, since cuStreamGetCaptureInfo gives the program a pointer to each.
   std::vector<Handle> nodes = {};
   std::vector<EdgeData> edges = {};
 
@@ -44,12 +44,12 @@ int& modeOfThisThread();
 
 void openCapture(Stream& origin, CaptureMode mode, Graph* graph, const std::vector<Dependency>& dependencies);
 void join(Stream& stream, const std::shared_ptr<Capture>& capture);
-// Its streams run work again. Unless it has succeeded, its graph goes.
+// Takes the capture's streams out of capture mode. If it failed, this destroys a graph that it owns.
 void closeCapture(std::shared_ptr<Capture> capture, bool hasSucceeded);
 
-// Whether it is the legacy stream, and a stream that takes turns with it captures.
+// Whether `stream` is the legacy stream, and a blocking stream of its context is capturing.
 bool wouldJoinImplicitly(const Stream& stream);
-// If so, this ruins those captures.
+// If `wouldJoinImplicitly`, this ruins those captures and throws.
 void refuseIfImplicit(const Stream& stream);
 [[noreturn]] void ruin(Capture& capture, Status status);
 

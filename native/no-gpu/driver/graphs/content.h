@@ -20,14 +20,14 @@ struct Content {
     abi::FillNode fill;
     abi::HostNode host;
   };
-  // What a copy's addresses were when the node was made, which is when the driver chooses how to copy.
+  // What kind of memory a copy's addresses were when the node was made, which is when the driver chooses how to copy.
   bool readsPageable = false, blocksHost = false;
   enum Backing { kPlain, kMapping, kGraphMemory } source = kPlain, target = kPlain;
   KernelLaunch kernel = {};
   // The CUkernel, if the program gave one; and whether it gave the arguments in one buffer.
   Handle libraryKernel = 0;
   bool isPacked = false;
-  // The getters lend the program these, which lead to the kernel's arguments.
+  // The arrays that the GetParams calls point the program to. They lead to the kernel's arguments.
   mutable std::vector<void*> pointers = {};
   mutable size_t packedBytes = 0;
   std::vector<abi::ValueStep> steps = {};

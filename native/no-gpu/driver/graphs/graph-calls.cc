@@ -9,7 +9,7 @@ namespace nogpu {
 
 namespace {
 
-// With no list, it gives the count of all. With one, it fills it, and the rest of its room with zeros.
+// If `nodes` is null, this gives only the total count. Otherwise it fills `nodes`, and pads it with zeros.
 void giveList(const std::vector<Dependency>& all, Handle* nodes, EdgeData* edges, size_t* count) {
   const size_t room = given(count);
   require(nodes ? room > 0 : !edges);

@@ -22,7 +22,7 @@ struct Dependency {
 
 struct Node {
   struct Edge {
-    // The getters give edges in the order of their making.
+    // Counts up as edges are made, since the getters list them in that order.
     uint64_t turn;
     EdgeData data;
   };
@@ -42,7 +42,7 @@ struct Node {
 struct Graph {
   Handle handle;
   unsigned id, nextNodeId = 0;
-  // Handles only grow, so this is the order of their making.
+  // Handles only grow, so this is in order of creation.
   std::map<Handle, Node*> nodes;
   // The node whose child it is.
   Node* owner = nullptr;
@@ -51,15 +51,15 @@ struct Graph {
   bool isBeingCaptured = false;
   // It, or a child, has nodes that allocate or free.
   bool hasMemoryNodes = false;
-  // The addresses that it frees and does not allocate again, each with the id of the node.
+  // The addresses that it frees and does not allocate again, each with the id of the node that frees it.
   std::map<Address, unsigned> freed;
-  // One with memory nodes can have only one.
+  // Its latest executable graph. A graph with memory nodes may have only one at a time.
   Handle instance = 0;
-  // With its count of references to each.
+  // The user objects that it retains, each with its count of references.
   std::map<std::shared_ptr<UserObject>, uint64_t> userObjects;
 };
 
-// Graphs and executable graphs count together.
+// Graphs and executable graphs share one sequence of ids.
 unsigned newGraphId();
 
 Graph& newGraph();
@@ -81,7 +81,7 @@ void destroy(Node& node);
 void checkEdge(const Node& from, int toType, EdgeData data);
 void link(Node& from, Node& to, EdgeData data);
 void unlink(Node& from, Node& to);
-// A node's `before` or `after`, in the order of their making.
+// A node's `before` or `after`, in order of creation.
 std::vector<Dependency> inOrder(const std::map<Handle, Node::Edge>& edges);
 
 }  // namespace nogpu

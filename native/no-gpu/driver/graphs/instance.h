@@ -5,7 +5,7 @@
 
 namespace nogpu {
 
-// A graph as it was when it was instantiated, and then changed through the executable one.
+// An executable graph's copy of a graph, with any changes that were made to it after instantiation.
 struct Plan {
   struct Link {
     size_t step;
@@ -20,14 +20,14 @@ struct Plan {
     std::unique_ptr<Plan> child = {};
   };
 
-  // In the order of the nodes' making.
+  // In order of the nodes' creation.
   std::vector<Step> steps;
-  // Each step comes after those that it follows, and otherwise as early as it was made.
+  // Indices of `steps` in topological order. Ties go to the step that was created first.
   std::vector<size_t> order;
   std::shared_ptr<const void> userObjects;
 };
 
-// What `planOf` throws if edges go round.
+// Thrown by `planOf` if the graph has a cycle.
 struct Cycle {
   Handle node;
 };
@@ -37,10 +37,10 @@ struct Instance {
   Handle handle;
   unsigned id;
   bool freesOnLaunch;
-  // The one that it was last made or updated from.
+  // The graph that it was last instantiated or updated from.
   Handle graph;
   Plan plan;
-  // Those of children too.
+  // Includes the steps of child graphs.
   std::unordered_map<Handle, Plan::Step*> stepsByNode;
   Pending lastLaunch;
 };
@@ -49,7 +49,7 @@ Instance* findInstance(Handle handle);
 Instance& instanceAt(Handle handle);
 // It refuses a node that the instance was not made from, or that is gone.
 Plan::Step& stepOf(Instance& instance, Handle node);
-// Refuses a graph with memory nodes that has an executable graph, other than `instance`.
+// Refuses a graph that has memory nodes and already has an executable graph other than `instance`.
 void checkUnclaimed(const Graph& graph, const Instance* instance);
 
 void changeNode(Handle instance, Handle node, const NodeParameters* wanted);

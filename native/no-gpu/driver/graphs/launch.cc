@@ -1,4 +1,4 @@
-// A launch gives each node's work to the scheduler, behind just the nodes that it follows.
+// A launch schedules each node's work after that of its dependencies, and nothing else.
 #include "../entry/entry.h"
 #include "../memory/transfers.h"
 #include "../order/values.h"
@@ -73,7 +73,8 @@ class Launch {
     }
   }
 
-  // Pageable memory is read at the call. But the call waits for a copy into it, so a later copy reads in order.
+  // A copy from pageable memory reads its source at the launch call. But if an earlier copy of this launch blocks the
+  // host, that may write the source, so this copy then reads in stream order.
   Pending copy(const Content& content, const Pending& ready) {
     const bool isStaged = content.readsPageable && !content.blocksHost && blockingCopies_.empty();
     Pending work = schedule({ready}, jobOf(content.copy, isStaged));

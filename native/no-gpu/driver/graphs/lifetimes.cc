@@ -8,13 +8,13 @@ namespace nogpu {
 
 namespace {
 
-// The driver reserves so much at a time for a graph, and keeps it until a trim. It counts all of that as used.
+// The driver reserves graph memory in units of this size, keeps it until a trim, and reports all of it as used.
 constexpr uint64_t kGranule = 32 << 20;
 
 struct Usage {
   std::map<Handle, uint64_t> liveBytesByGraph;
   uint64_t needed = 0, reserved = 0;
-  // Of the used bytes, and of the reserved ones.
+  // The high-water marks of used bytes and of reserved bytes.
   uint64_t highest[2] = {};
 
   void reserve(uint64_t bytes) {
@@ -51,7 +51,7 @@ std::map<Device*, int64_t> peaksOf(const std::vector<const Content*>& nodes) {
   return peaks;
 }
 
-// The attributes are the used bytes, their highest, the reserved bytes, and theirs.
+// The attributes are, in order: used bytes, their high-water mark, reserved bytes, and their high-water mark.
 uint64_t& attributeOf(int ordinal, unsigned attribute) {
   Usage& usage = usages[&deviceAt(ordinal)];
   require(attribute < 4);

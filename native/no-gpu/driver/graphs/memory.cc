@@ -14,7 +14,7 @@ constexpr size_t kMostNodesSearched = 64;
 
 auto& byAddress = lasting<std::map<Address, std::weak_ptr<GraphMemory>>>();
 
-// Memory of this size that the graph has freed shortly before. As on hardware, its address comes back.
+// Finds memory of the same size that the graph freed shortly before. A real driver reuses that address too.
 std::shared_ptr<GraphMemory> reusable(const Graph& graph, const std::vector<Dependency>& dependencies,
                                       const Device& device, const AllocationNode& wanted) {
   if (graph.freed.empty() || wanted.accessCount) return nullptr;

@@ -21,7 +21,7 @@ struct AllocationNode {
 };
 static_assert(sizeof(AllocationNode) == sizeof(abi::AllocNode));
 
-// Its addresses are its own for as long as a node names it, it is live, or work that may use it is pending.
+// It keeps its addresses while a node refers to it, while it is live, and while work that may use it is pending.
 struct GraphMemory {
   Address address;
   uint64_t bytes;
@@ -29,10 +29,10 @@ struct GraphMemory {
   // The graph that allocates it.
   Handle graph;
   std::vector<AllocationNode::Access> access = {};
-  // That graph or others may have nodes that free it, but not both.
+  // Either its own graph or other graphs may have nodes that free it, but not both.
   bool isFreedByItsGraph = false, isFreedByOthers = false;
   std::shared_ptr<GraphMemory> heldWhileLive = {};
-  // Its next life follows this.
+  // Its next allocation must follow this work.
   Pending lastFree = {};
 
   bool isLive() const { return heldWhileLive != nullptr; }
@@ -55,7 +55,8 @@ void beginLife(const std::shared_ptr<GraphMemory>& memory);
 void endLife(const std::shared_ptr<GraphMemory>& memory, const Pending& work);
 std::shared_ptr<GraphMemory> graphMemoryAt(Address address);
 
-// It lets go under the lock, which the destructors of graph memory and of user objects need.
+// Keeps an object alive until `work` is done. It is released under the lock, which the destructors of graph memory and
+// user objects need.
 inline void keepUntil(const Pending& work, std::shared_ptr<const void> kept) {
   if (!isDone(work)) schedule({work}, {[kept]() mutable { kept = nullptr; }});
 }

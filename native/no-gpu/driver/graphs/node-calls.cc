@@ -64,7 +64,7 @@ void setAny(Handle handle, const NodeParameters* wanted) {
   adopt(node, childFor(*node.graph, wanted->child));
 }
 
-// The calls for one type, whose parameters are so many bytes behind a pointer, or else one handle.
+// The calls for one type of node. Their parameters are a struct of `bytes` bytes behind a pointer, or one handle.
 template <int type, size_t bytes = sizeof(Handle)>
 struct Typed {
   static void addIn(Handle* result, Handle graph, const Handle* nodes, size_t count, const void* own, Handle context) {

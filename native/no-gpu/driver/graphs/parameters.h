@@ -46,7 +46,7 @@ void checkReserved(const NodeParameters& parameters);
 Content contentOf(const NodeParameters& parameters);
 NodeParameters parametersOf(const Node& node);
 
-// From what a call for one type is given: `bytes` at `own`, and for a copy or a fill the context.
+// Convert between NodeParameters and one type's own struct, of `bytes` bytes at `own`. Copies and fills need `context`.
 NodeParameters widen(int type, const void* own, size_t bytes, Handle context = 0);
 void narrow(const NodeParameters& parameters, void* own, size_t bytes);
 

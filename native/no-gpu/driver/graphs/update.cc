@@ -14,7 +14,7 @@ struct Outcome {
   Handle node = 0, fromNode = 0;
 };
 
-// Finds each node of the new graph its partner, and then changes all or none.
+// Pairs each node of the new graph with one of the old, and then changes all of them or none.
 class Update {
  public:
   explicit Update(Outcome& outcome) : outcome_(outcome) {}

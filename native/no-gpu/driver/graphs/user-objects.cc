@@ -24,7 +24,8 @@ auto& objects = lasting<std::map<Handle, std::weak_ptr<UserObject>>>();
 auto& dueDestructors = lasting<std::vector<abi::HostNode>>();
 bool isThreadRunning = false;
 
-// On a thread of its own, as in the driver: the call that let go may hold a lock that the destructor takes.
+// Destructors run on their own thread, as in the driver: the caller that dropped the last reference may hold a lock
+// that the destructor takes.
 void* runDestructors(void*) {
   const std::lock_guard held(theLock());
   while (!dueDestructors.empty())

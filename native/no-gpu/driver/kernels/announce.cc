@@ -16,7 +16,7 @@ using recorder::AccessKind;
 
 constexpr unsigned kDirectUses = kReads | kWrites | kAtomics, kUsesBeyond = kReadsBeyond | kWritesBeyond;
 
-// They keep their room from one launch to the next.
+// Global, so that launches reuse their capacity.
 auto& accesses = lasting<std::vector<Access>>();
 auto& outputs = lasting<std::vector<Allocation*>>();
 
@@ -27,7 +27,8 @@ AccessKind kindOf(unsigned use, bool isGuess) {
   return use & (kWrites | kReads) ? recorder::kWrite : recorder::kAtomic;
 }
 
-// It is read as signed. An unsigned one that looks negative leads out of the allocation, and is passed over.
+// The shift parameter is read as signed. An unsigned one that looks negative leads outside the allocation, so the
+// caller ignores it.
 int64_t shiftOf(const Kernel::Pointer& pointer, const char* arguments) {
   if (pointer.shiftBytes == 0 || pointer.shiftBytes > sizeof(uint64_t)) return 0;
   uint64_t bits = 0;
@@ -37,7 +38,8 @@ int64_t shiftOf(const Kernel::Pointer& pointer, const char* arguments) {
   return __builtin_mul_overflow(int64_t(bits << spareBits) >> spareBits, pointer.scale, &bytes) ? 0 : bytes;
 }
 
-// The last owner's bytes could pass for a huge count that the kernel has stored, as Thrust's do. Zeros are harmless.
+// The kernel does not run, so its output would still hold the previous owner's bytes. A program such as Thrust could
+// read those as a huge count, so they are zeroed.
 void markAsOutput(Allocation& allocation) {
   const bool isUntouched = !std::exchange(allocation.isKernelsOutput, true) && !allocation.isTarget;
   if (isUntouched && allocation.kind <= Allocation::kPooled) fillBytes(allocation.start, 0, allocation.bytes);
@@ -81,13 +83,14 @@ class Footprint {
     for (const auto& [allocation, lowest, end, isWritten] : search_.targets())
       push(*allocation, isWritten ? recorder::kMayWrite : recorder::kMayRead, lowest, end);
     for (const Address freed : search_.freed()) accesses.push_back({recorder::kMayRead, freed, 1});
-    // Only now, so that the launch's own writes cast no doubt on the tables that it reads.
+    // Outputs are marked last, so that this launch's own writes do not make its tables of pointers look unreliable.
     for (Allocation* output : outputs) markAsOutput(*output);
     return sawAll_;
   }
 
  private:
-  // Allocations adjoin, so the end of one may also be the start of another, freed or out of reach.
+  // Whether this is a one-past-the-end pointer. Allocations are adjacent, so it is not taken for one if it is also the
+  // start of another allocation, live or freed.
   bool isJustPastEnd(Address address) const {
     const Allocation* own = allocationAt(address);
     if (own ? own->start == address : wasFreedAt(address)) return false;

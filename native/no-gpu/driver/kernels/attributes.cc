@@ -9,7 +9,7 @@ namespace nogpu {
 namespace {
 
 constexpr int kPlainSharedBytes = 48 << 10, kMostSharedBytes = 227 << 10;
-// Nothing is compiled, so this is made up. With so few, registers never limit a launch.
+// Nothing is compiled, so this is made up. It is low enough that registers never limit a launch.
 constexpr int kUsualRegisters = 32;
 constexpr int kArchitecture = 90, kLoaded = 1;
 
@@ -59,7 +59,7 @@ void checkCacheConfig(int config) { require(config >= 0 && config <= 3); }
 
 }  // namespace
 
-// What was set for the function comes before what was set for its CUkernel.
+// A value set on the CUfunction overrides one set on its CUkernel.
 int attributeOf(const Function& function, int attribute) {
   const auto own = function.settings.find(attribute);
   if (own != function.settings.end()) return own->second;

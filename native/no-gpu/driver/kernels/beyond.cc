@@ -8,7 +8,7 @@ namespace nogpu {
 namespace {
 
 constexpr uint64_t kWordBytes = sizeof(Address), kChunkWords = 256;
-// Most of what a table leads to is plain data, so the search reads on only where this much holds a pointer.
+// Most of what a table points to is plain data, so the search goes on only if this many bytes hold a pointer.
 constexpr uint64_t kGlanceBytes = 256;
 
 }  // namespace

@@ -7,7 +7,7 @@
 
 namespace nogpu {
 
-// Memory lies between these, so a number outside them is no address.
+// Every allocation lies between these bounds, so a number outside them is not an address.
 inline bool couldBeAddress(uint64_t value) { return value >= uint64_t{1} << 32 && value < uint64_t{1} << 47; }
 
 // A graph's memory counts even while it is not live, since its launch may be what allocates it.
@@ -33,7 +33,7 @@ class PointerSearch {
   bool lookDeeper();
 
   const std::vector<Target>& targets() const { return targets_; }
-  // The starts of freed allocations, among the words.
+  // The words found that point to the start of a freed allocation.
   const std::set<Address>& freed() const { return freed_; }
 
  private:
@@ -47,7 +47,7 @@ class PointerSearch {
   uint64_t bytesLeft_ = 64 << 10;
   std::vector<Target> targets_;
   std::set<Address> freed_;
-  // Each target's place in that list, by its end.
+  // Each target's index in `targets_`, by its end address.
   std::map<Address, size_t> indices_;
 };
 

@@ -11,7 +11,7 @@ namespace {
 
 constexpr size_t kMostArgumentBytes = 32764;
 
-// CUjit_option. The size of each log's buffer is the next one.
+// CUjit_option. The key after each log's key gives the size of its buffer.
 enum JitKey : int { kWallTime = 2, kInfoLog = 3, kErrorLog = 5, kJitKeyCount = 36 };
 
 Variable readVariable(MessageReader& in) {

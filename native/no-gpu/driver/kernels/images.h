@@ -37,16 +37,16 @@ struct Kernel {
   bool hasPtx;
   // `mostThreads` is 0 if it sets no bound.
   uint64_t sharedBytes, mostThreads;
-  // Its module's, or 0 if that is not known.
+  // The architecture of its module, or 0 if that is not known.
   int architecture;
-  // Of all its module's `__constant__` variables.
+  // The size of all its module's `__constant__` variables.
   uint64_t constantBytes;
-  // Of each parameter, and then of them all.
+  // Each parameter's offset and size. `argumentBytes` is the size of them all.
   std::vector<size_t> offsets, sizes;
   size_t argumentBytes = 0;
   std::vector<Pointer> pointers;
   std::vector<UsedVariable> variables;
-  // The report has been told.
+  // Whether each warning has been given, so that it is given once.
   mutable bool saidNoPtx = false, saidUnseenPointers = false;
 };
 
@@ -88,12 +88,12 @@ struct JitOptions {
 Parts partsAt(const void* image);
 std::string contentsOfFile(const char* path);
 
-// It lets go of the lock meanwhile. If it throws, the report says why.
+// Has `check` read the image, and releases the lock while it waits. If it throws, the report says why.
 std::shared_ptr<const Image> readImage(const Parts& parts, const JitOptions& options = {});
 
 // What cuLinkComplete gives: an image that `partsAt` takes apart again.
 std::string bundleOf(const Parts& parts);
-// For bytes whose size is known.
+// Like `partsAt`, for an image whose size is known.
 Parts partsIn(std::string_view bytes);
 
 }  // namespace nogpu

@@ -11,7 +11,7 @@ enum InputType : int { kCubin, kPtx, kFatbin, kObject, kArchive, kNvvm };
 
 struct Link {
   Handle handle;
-  // The program keeps these until the link is destroyed, but not the keys.
+  // The program must keep the values alive until the link is destroyed. It need not keep the keys, so those are copied.
   void** values;
   std::vector<int> keys;
   std::vector<std::string> inputs;

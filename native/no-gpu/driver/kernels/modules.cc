@@ -14,7 +14,7 @@ auto& libraries = lasting<Handles<Library>>();
 auto& functions = lasting<Handles<Function>>();
 auto& kernels = lasting<Handles<LibraryKernel>>();
 
-// `context` is null for one that all contexts share.
+// `context` is null for a library's managed variable, which all contexts share.
 Placed place(const Variable& variable, Context* context) {
   const Allocation::Kind kind = variable.isManaged ? Allocation::kManaged : Allocation::kVariable;
   Device* device = context ? context->device : &deviceAt(0);

@@ -12,7 +12,7 @@ struct Library;
 // The attributes that the program has set, by CUfunction_attribute.
 using Settings = std::map<int, int>;
 
-// Where a variable is. Its id tells it from a later allocation there.
+// Where a variable is. The id tells its allocation from a later one at the same address.
 struct Placed {
   Address address = 0;
   uint64_t id = 0;
@@ -52,7 +52,8 @@ struct Library {
   std::shared_ptr<const Image> image;
   std::vector<LibraryKernel*> kernels;
   std::map<Context*, Module*> modules;
-  // All its modules share these. They are in the order of the image's variables, and made when first asked for.
+  // The managed variables, which all its modules share. They are indexed as the image's variables, and made on first
+  // use.
   std::vector<Placed> managed;
 };
 

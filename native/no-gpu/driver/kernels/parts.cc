@@ -40,7 +40,7 @@ bool startsWith(const char* image, const uint32_t& magic) {
   return startsWith(image, {reinterpret_cast<const char*>(&magic), sizeof magic});
 }
 
-// One that is too large stays so, and is refused before it is read.
+// A sum that cannot overflow. An oversized image stays oversized, and is refused before it is read.
 uint64_t endOf(uint64_t start, uint64_t bytes) {
   return std::min(start, kMostImageBytes) + std::min(bytes, kMostImageBytes);
 }

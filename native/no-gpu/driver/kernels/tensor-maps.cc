@@ -1,4 +1,4 @@
-// cuTensorMap*. As on a GPU, a map begins with its tensor's address, so a kernel that is given one is seen to use that.
+// cuTensorMap*. As on a GPU, a map begins with its tensor's address, which shows what a kernel that gets the map uses.
 #include "../devices/contexts.h"
 #include "../entry/entry.h"
 

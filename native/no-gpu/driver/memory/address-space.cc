@@ -32,13 +32,13 @@ uint8_t* shareWithMirror(Address start, uint64_t bytes) {
     mirror = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
   close(file);
   require(mirror != MAP_FAILED, kOutOfMemory);
-  // A core dump would give every page of it memory.
+  // A core dump would allocate memory for every page of the mirror.
   madvise(mirror, bytes, MADV_DONTDUMP);
   return static_cast<uint8_t*>(mirror);
 }
 
 void addArena(Allocation::Kind kind, uint64_t leastBytes) {
-  // Under a limit on addresses, the usual size may be too much.
+  // Under a limit on address space, the usual size may fail, so the least size is tried next.
   for (const uint64_t bytes :
        {std::max(leastBytes, isOnHost(kind) ? kHostArenaBytes : kDeviceArenaBytes), leastBytes}) {
     // The spare pages align it, and keep it from adjoining another.

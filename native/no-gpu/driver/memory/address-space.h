@@ -1,5 +1,5 @@
-// Where addresses come from. Each kind of memory has arenas of its own, which the process keeps for good, so nothing
-// else can ever lie at an address that was a GPU's. The host can touch only those of live pinned and managed memory.
+// Where addresses come from. Each kind of memory has its own arenas, which are never unmapped, so nothing else can ever
+// lie at an address that was a GPU's. The host can access only live pinned and managed memory.
 #pragma once
 
 #include "allocations.h"
@@ -18,12 +18,12 @@ struct Arena {
 // Or null.
 const Arena* arenaAt(Address address);
 
-// Small ones share pages, and the others get whole ones.
+// Small allocations share pages, and larger ones get whole pages.
 uint64_t roundedBytes(uint64_t bytes);
 
-// It throws kOutOfMemory. `wish` and `align` may be 0.
+// Throws kOutOfMemory if it fails. `wish` is a preferred address. It and `align` may be 0.
 Address takeAddresses(Allocation::Kind kind, uint64_t bytes, Address wish, uint64_t align);
-// As on a GPU, the next owner of a small one finds its bytes still there.
+// As on a GPU, the next owner of a small allocation finds the old bytes still there.
 void giveAddressesBack(Allocation::Kind kind, Address start, uint64_t bytes);
 
 }  // namespace nogpu

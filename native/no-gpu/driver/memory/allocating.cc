@@ -33,7 +33,7 @@ Allocation& startingAt(Address address) {
   return *allocation;
 }
 
-// The driver waits for running work first, and meanwhile another thread may free the same.
+// The driver waits for running work first. Meanwhile another thread may free the same allocation.
 void releaseWhenIdle(const Allocation& allocation) {
   const Address start = allocation.start;
   const uint64_t id = allocation.id;
@@ -84,7 +84,7 @@ DRIVER_CALL(cuMemHostRegister_v2, Address start, size_t bytes, unsigned flags) {
 DRIVER_CALL(cuMemFree_v2, Address address) {
   refuseInHostFunction();
   refuseIfUnsafe();
-  // It needs no current context, but minds a destroyed one.
+  // The call needs no current context, but fails if the current one is destroyed.
   if (currentContextHandle()) currentContext();
   if (!address) return;
   const Allocation& allocation = startingAt(address);

@@ -12,7 +12,7 @@ namespace {
 auto& allocationsByEnd = lasting<std::map<Address, Allocation>>();
 auto& freedStarts = lasting<std::set<Address>>();
 
-// Managed memory takes none, since a GPU lets it overflow to the host.
+// Whether it counts against its GPU's capacity. Managed memory does not, since it can overflow to the host.
 bool takesRoom(const Allocation& allocation) {
   return allocation.isLive && allocation.kind < Allocation::kReserved && allocation.kind != Allocation::kPooled;
 }
@@ -98,7 +98,7 @@ bool canReach(const Context& context, const Allocation& allocation, Address addr
     return mapping && mapping->access[ordinal] >= (isWrite ? kFullAccess : kReadAccess);
   }
   if (allocation.pool) return allocation.pool->access[ordinal];
-  // A graph's node may have named other GPUs, and that is not kept.
+  // A graph's node may have granted access to other GPUs. That is not tracked, so every GPU is allowed.
   if (allocation.isHostVisible() || allocation.kind == Allocation::kGraph) return true;
   return allocation.device == context.device || context.peers.count(allocation.context);
 }

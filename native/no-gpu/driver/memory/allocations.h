@@ -17,10 +17,10 @@ struct Allocation {
   Address start;
   uint64_t bytes;
   Device* device;
-  // The one that it ends with, if any.
+  // The context whose end frees it, if any.
   Context* context = nullptr;
   std::shared_ptr<Pool> pool = {};
-  // Those of the call that made it.
+  // The flags of the call that made it.
   unsigned flags = 0;
   uint64_t id = 0;
   // A graph's memory has its address from its node on, but takes room only between a launch and its free.
@@ -36,19 +36,19 @@ struct Allocation {
   bool isHostVisible() const { return kind >= kManaged; }
 };
 
-// The one that holds this byte, or null.
+// The allocation that holds this byte, or null.
 Allocation* allocationAt(Address address);
 // The lowest that holds any of these bytes, or null.
 Allocation* firstAllocationIn(Address start, uint64_t bytes);
-// Whether one that has ended began here.
+// Whether a freed allocation began here.
 bool wasFreedAt(Address start);
 
-// Finds addresses for it, unless it is registered, and adds it. Device memory and variables take their GPU's room.
-// `wanted.start` is 0, or for reserved addresses a wish.
+// Adds an allocation, and finds addresses for it unless it is registered. Device memory and variables count against
+// their GPU's capacity. `wanted.start` is 0, or the preferred address of a reservation.
 Allocation& allocate(Allocation wanted, uint64_t align = 0);
 // Removes it, and gives back its addresses and its room.
 void release(Allocation& allocation);
-// The same in two steps, for a free that must wait its turn: until the second, no other can get its addresses.
+// `release` in two steps, for a stream-ordered free. No other allocation gets the addresses before `recycle`.
 Allocation withdraw(Allocation& allocation);
 void recycle(const Allocation& withdrawn);
 void releaseAllOf(const Context& context);
@@ -56,12 +56,12 @@ void releaseAllOf(const Context& context);
 // For graph memory. Taking room throws kOutOfMemory if there is none.
 void setLive(Allocation& allocation, bool isLive);
 
-// Each of the program's calls that allocate begins with this. It throws kOutOfMemory for the one that was chosen.
+// Call at the start of each call that allocates. Throws kOutOfMemory for the one that MEMTWIN_FAIL_ALLOCATION chose.
 void countAllocation();
 
 // Whether a kernel of this context could touch that byte, which lies in `allocation`.
 bool canReach(const Context& context, const Allocation& allocation, Address address, bool isWrite);
-// Where the memory ends that has this byte and can be touched: for reserved addresses, the end of the mapped run.
+// The end of the accessible memory that holds this byte. For reserved addresses, that is the end of the mapped run.
 Address usableEnd(const Allocation& allocation, Address address);
 
 }  // namespace nogpu

@@ -12,8 +12,8 @@ namespace {
 
 auto& deviceBytes = lasting<SparseBytes>();
 
-// Where the next `bytes` from an address are: at `host`, or else at this position among the GPUs' bytes, or if that is
-// 0 nowhere, as for addresses with no pages.
+// Where the next `bytes` bytes from an address are stored: at `host`, or else at `position` in `deviceBytes`. If both
+// are 0, the addresses are not mapped.
 struct Place {
   uint8_t* host;
   uint64_t position, bytes;

@@ -71,7 +71,7 @@ struct BatchedCopy {
   int sourceOrder;
 };
 
-// If one is wrong, none is made.
+// If any copy is invalid, none is queued.
 void queueBatch(const std::vector<BatchedCopy>& batch, size_t* failedIndex, Handle handle) {
   const auto stream = streamAt(handle);
   require(!stream->isLegacy() && !batch.empty());

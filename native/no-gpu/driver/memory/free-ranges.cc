@@ -27,7 +27,7 @@ void FreeRanges::add(Address start, uint64_t bytes) {
 }
 
 Address FreeRanges::take(uint64_t bytes, uint64_t align) {
-  // The smallest may not fit once it is aligned, but any that has room to spare for that does.
+  // The smallest range may not fit once it is aligned, but one with `align` bytes to spare always does.
   for (const uint64_t least : {bytes, bytes + align}) {
     const auto range = bySize_.lower_bound({least, 0});
     if (range == bySize_.end()) break;

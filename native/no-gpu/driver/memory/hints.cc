@@ -33,7 +33,7 @@ class Steps {
     values_[start] = value, values_[end] = after;
   }
 
-  // kNowhere, unless the whole range has one.
+  // The value that the whole range has, or kNowhere if it has several.
   int of(uint64_t start, uint64_t end) const {
     const auto first = std::prev(values_.upper_bound(start));
     const auto isSame = [&](const auto& step) { return step.second == first->second; };

@@ -20,7 +20,7 @@ struct Pages {
   Device* device;
   uint64_t bytes;
   PagesProperties properties;
-  // Where their bytes are kept. It lies above every address.
+  // Where their bytes are in the SparseBytes store. It is above every real address, so the two never collide.
   uint64_t position;
   int retains = 1;
   ~Pages();

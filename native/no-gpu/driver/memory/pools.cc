@@ -156,7 +156,7 @@ DRIVER_CALL(cuMemPoolCreate, Handle* handle, const PoolProperties* properties) {
   *handle = newPool(deviceAt(ordinalOf(&properties->location, properties->type)), properties->mostBytes);
 }
 
-// Its allocations keep it until they are freed.
+// The pool lives on until its allocations are freed.
 DRIVER_CALL(cuMemPoolDestroy, Handle handle) {
   refuseIfUnsafe();
   require(handle != defaultPools[poolAt(handle)->device->ordinal]);

@@ -1,4 +1,4 @@
-// The pools of stream-ordered memory. They hold room of their GPU's, and not addresses.
+// The pools of stream-ordered memory. A pool reserves some of its GPU's capacity, but no addresses.
 #pragma once
 
 #include <array>
@@ -22,7 +22,7 @@ struct Pool {
   ~Pool() { device->usedBytes -= reservedBytes; }
 };
 
-// When the host has waited.
+// Call when the host has waited for work, which is when the driver trims its pools.
 void trimPoolsToThresholds();
 
 // Takes some of a GPU's room, if need be from what other pools hold unused. It throws kOutOfMemory.

@@ -8,13 +8,13 @@
 
 namespace nogpu {
 
-// `pattern` is the four bytes that lie at each multiple of 4. Gives that for the same bytes, `distance` further on.
+// `pattern` is the four bytes at each multiple of 4. Gives the pattern after those bytes are moved by `distance`.
 constexpr uint32_t moved(uint32_t pattern, uint64_t distance) {
   const int bits = 8 * (distance % 4);
   return bits ? pattern << bits | pattern >> (32 - bits) : pattern;
 }
 
-// `position` is the one that `to` stands for.
+// `position` is the GPU address that `to` stands for, and aligns the pattern.
 void fillWithPattern(uint8_t* to, uint64_t position, uint32_t pattern, uint64_t bytes);
 
 class SparseBytes {
@@ -38,7 +38,7 @@ class SparseBytes {
     uint32_t pattern;
     std::unique_ptr<uint8_t[]> data;
   };
-  // Both ends are those of chunks.
+  // `start` and `end` must be on chunk boundaries.
   void clear(uint64_t start, uint64_t end);
 
   std::map<uint64_t, Run> runsByEnd_;

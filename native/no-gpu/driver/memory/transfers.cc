@@ -84,7 +84,7 @@ void check(const abi::FillNode& fill) {
   if (!isEmpty(fill)) checkRange(fill.to, extentOf(fill), true, false);
 }
 
-// The driver lets it run past the end of graph memory.
+// The driver lets a fill run past the end of graph memory.
 void checkAtInstantiation(const abi::FillNode& fill) {
   const Allocation* allocation = allocationAt(fill.to);
   if (!allocation || allocation->kind != Allocation::kGraph) return check(fill);

@@ -11,15 +11,14 @@ enum MemoryType : int { kHostMemory = 1, kDeviceMemory, kArrayMemory, kUnifiedMe
 // Each refuses what the driver refuses at the call. Graph memory passes, live or not.
 void check(const abi::Copy3d& copy);
 void check(const abi::FillNode& fill);
-// All but its addresses, which a capture leaves for the instantiation to check.
+// Checks all but the fill's addresses. In a capture, those are checked only at instantiation.
 void checkShape(const abi::FillNode& fill);
 void checkAtInstantiation(const abi::FillNode& fill);
 
 bool isEmpty(const abi::Copy3d& copy);
 inline bool isEmpty(const abi::FillNode& fill) { return fill.elements == 0 || fill.rows == 0; }
 Address startOf(const abi::Copy3d::End& end);
-// Whether it reads pageable memory, and whether the host must wait for it: it writes pageable memory, or has no end on
-// a GPU.
+// The host must wait for a copy (`blocksHost`) if it writes pageable memory, or has neither end on a GPU.
 bool readsPageable(const abi::Copy3d& copy);
 bool blocksHost(const abi::Copy3d& copy);
 

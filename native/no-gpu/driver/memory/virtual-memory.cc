@@ -38,7 +38,7 @@ bool isReserved(Address start, uint64_t bytes) {
   return true;
 }
 
-// None of them may reach out of the range.
+// The mappings in a range. Refuses the call if one of them lies partly outside it.
 std::vector<Mapping*> mappingsIn(Address start, uint64_t bytes) {
   require(start % kPageBytes == 0 && isWholePages(bytes) && isReserved(start, bytes));
   std::vector<Mapping*> found;

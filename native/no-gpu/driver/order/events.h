@@ -20,7 +20,7 @@ struct Event {
   bool keepsTime;
   bool isRecorded = false;
   Record latest;
-  // Set if its last record was in a capture. graphs/ defines and keeps it.
+  // Set if it was last recorded in a capture. The code in graphs/ manages it.
   std::shared_ptr<EventCapture> capture;
 };
 

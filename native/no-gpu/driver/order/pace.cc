@@ -7,7 +7,7 @@ namespace {
 
 constexpr uint64_t kBusyNanos = 10'000'000;
 
-// A turn is the time at which its work was queued.
+// Both are turns.
 uint64_t newest = 0, knownToHaveEnded = 0;
 
 }  // namespace

@@ -1,4 +1,4 @@
-// What a stream is asked and told.
+// Getting and setting a stream's attributes.
 #include "../entry/entry.h"
 #include "streams.h"
 

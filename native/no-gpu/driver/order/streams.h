@@ -18,7 +18,7 @@ struct Stream {
   Pending last;
   // When it last got work. See pace.h.
   uint64_t turn = 0;
-  // Set while it captures. graphs/ defines and keeps it.
+  // Set while it captures. The code in graphs/ manages it.
   std::shared_ptr<StreamCapture> capture;
   std::map<int, std::array<char, 64>> attributes;
 
@@ -32,16 +32,17 @@ std::shared_ptr<Stream> newStream(Context& context, Handle handle);
 // 0, 1 and 2 are the default streams of the current context.
 std::shared_ptr<Stream> streamAt(Handle handle);
 
-// All that work queued on it now must follow, by the legacy stream's rule too.
+// What new work on the stream must follow, including the implicit order with the legacy stream.
 Pending endOf(const Stream& stream);
-// Makes this its newest work, which must follow `endOf` it.
+// Makes `work` the stream's newest work. It must already follow `endOf(stream)`.
 void setEnd(Stream& stream, Pending work);
 // The same for a wait or a record, which gives the GPU nothing to do.
 void holdUntil(Stream& stream, Pending work);
 // `endOf` and `setEnd` at once. It must not be capturing.
 void enqueue(Stream& stream, Job job);
 
-// What a wait for the stream covers. Of the legacy stream's rule, that is only its own wait for the blocking streams.
+// What a host wait for the stream covers. For the legacy stream that includes the blocking streams, but not the
+// reverse.
 Pending awaitedIn(const Stream& stream);
 
 // All the work that the context has been given.

@@ -16,7 +16,7 @@ namespace nogpu {
 
 struct Task {
   Job job;
-  // How many of those before it are pending.
+  // How many of the tasks that it follows are still pending.
   size_t awaited = 0;
   std::vector<Pending> followers = {};
   bool isDone = false;
@@ -33,7 +33,7 @@ namespace {
 constexpr useconds_t kPollMicros = 50;
 
 size_t pendingTasks = 0;
-// Those that wait for a value. Nothing tells of the host's stores, so a thread looks again and again.
+// The tasks that wait for a value in memory. Nothing signals the host's stores, so a thread polls them.
 auto& polled = lasting<std::vector<Pending>>();
 bool isPolling = false;
 thread_local bool isRunningHostFunction = false;
@@ -131,7 +131,7 @@ bool isAnyWorkPending() { return pendingTasks > 0; }
 
 void waitFor(Pending work) {
   if (!isDone(work)) {
-    // It might wait for itself.
+    // A host function that waited here could be waiting for itself.
     refuseInHostFunction();
     waitUntil([&] { return work->isDone; });
   }

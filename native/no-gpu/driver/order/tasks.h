@@ -1,5 +1,5 @@
-// When work runs. It runs at once, inside its call, unless something before it is still pending; and only a host
-// function, or a wait for a value, can be the first to be pending.
+// When work runs. It runs at once, inside its call, unless it follows pending work. Only host functions and waits for a
+// value become pending by themselves.
 #pragma once
 
 #include <functional>
@@ -21,7 +21,7 @@ struct Job {
   std::function<bool()> isReady = {};
 };
 
-// Null and finished entries of `after` are passed over. With no job, it only joins them.
+// Runs `job` after all of `after`, whose null and finished entries are ignored. With no job, it only joins them.
 Pending schedule(const std::vector<Pending>& after, Job job = {});
 
 bool isDone(const Pending& work);

@@ -43,7 +43,7 @@ void checkShape(const ValueStep& step) {
   require(step.address % bytesOf(step) == 0);
 }
 
-// The driver never checks the address of a captured one.
+// The address may be invalid, since the driver never checks that of a captured write.
 void write(const ValueStep& step) {
   if (allocationAt(step.address)) writeBytes(step.address, &step.value, bytesOf(step));
 }

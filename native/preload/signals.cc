@@ -1,5 +1,5 @@
-// The recorder needs SIGSEGV and SIGTRAP. Its handlers stay in front of the program's, and the two are never blocked:
-// not even before it has loaded, since a thread keeps the mask that it started with.
+// The recorder needs SIGSEGV and SIGTRAP, so its handlers stay in front of the program's, and neither signal is ever
+// blocked. That holds even before the recorder loads, since a thread keeps the mask that it started with.
 #include <cerrno>
 #include <cstdint>
 
@@ -85,7 +85,7 @@ INTERPOSE(int, sigaltstack, const stack_t* stack, stack_t* old) {
   constexpr size_t kPageBytes = 4096, kMostKept = sizeof memtwinHooks1.signalStacks / sizeof(preload::SignalStack);
   static std::atomic<size_t> count{0};
   const int result = REAL(sigaltstack)(stack, old);
-  // One that starts at a page's edge is taken to have a mapping of its own.
+  // A stack that starts on a page boundary is assumed to have a mapping of its own, and so to share no page.
   if (result || !stack || stack->ss_flags & SS_DISABLE || reinterpret_cast<uintptr_t>(stack->ss_sp) % kPageBytes == 0)
     return result;
   preload::SignalStack& kept = memtwinHooks1.signalStacks[count++ % kMostKept];

@@ -5,8 +5,8 @@ using preload::kDrains;
 using preload::kFills;
 using preload::Transfer;
 
-// Every argument of these functions travels in an integer register, so those that do not matter here are all `long`.
-// To pass on more of them than a function takes does no harm.
+// Every argument of these functions is passed in an integer register, so those that do not matter here are `long`.
+// Passing more of them than a function takes does no harm.
 
 #define MOVES_BUFFER(name, shownAs, direction)                                                \
   INTERPOSE(ssize_t, name, int file, const void* data, size_t size, long a, long b, long c) { \
@@ -116,7 +116,8 @@ INTERPOSE(int, getentropy, void* data, size_t size) {
   return result;
 }
 
-// These may follow pointers to anywhere in the heap, as the driver's requests do, and seldom block.
+// These calls seldom block, but may follow pointers to anywhere in the heap, as the driver's ioctls do. So every page
+// that registered memory shares with other data is opened while they run.
 #define REACHES_HEAP(name)                                          \
   INTERPOSE(long, name, long a, long b, long c, long d, long e) {   \
     const preload::MemoryHooks* const hooks = memtwinHooks1.memory; \

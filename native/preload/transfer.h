@@ -12,7 +12,7 @@
 
 namespace preload {
 
-// Seen from memory: `read` fills it.
+// What the call does to memory: `read` fills it, and `write` drains it.
 enum Direction : bool { kDrains, kFills };
 
 class Transfer {
@@ -47,7 +47,7 @@ class Transfer {
     openAside(stream->_IO_buf_base, static_cast<size_t>(stream->_IO_buf_end - stream->_IO_buf_base));
   }
 
-  // Memory that the call needs beside its data.
+  // Opens memory that the call needs beside its data, such as an address or a header.
   void openAside(const void* start, size_t bytes) {
     if (hooks_ && start) hooks_->open(&opened_, start, bytes, true);
   }

@@ -4,8 +4,8 @@
 
 namespace recorder {
 
-// How work touches bytes, as the logs number it. kMayRead and kMayWrite are guesses. kUnreachable is added to a kind
-// where kernels do not run, for an address at which this one would have crashed.
+// How work touches bytes, as the logs number it. kMayRead and kMayWrite are guesses. Without a GPU, kUnreachable is
+// added to the kind of an access that would have crashed the kernel.
 enum AccessKind : uint64_t { kRead, kWrite, kAtomic, kMayRead, kMayWrite, kUnreachable = 8 };
 
 struct Access {

@@ -30,7 +30,7 @@ void onLaunch(const LaunchData& kernel, Handle node) {
 }
 
 void onMemory(const MemoryData& memory, bool isMade) {
-  // An unload that was put off frees the program's variables in a call of the recorder's own.
+  // Frees in the recorder's own calls do count: an unload that was put off frees the program's variables there.
   if ((isMade && isInOwnCall()) || isInMemoryCall()) return;
   onDriverMemory(memory.context, memory.address, memory.bytes, memory.flags & kIsManaged, isMade);
 }

@@ -1,5 +1,5 @@
-// In a program that is built with ThreadSanitizer, that sees the recorder's calls of memcpy but not its atomics, and
-// would report races. These tell it of the order that the atomics give. In any other program they do nothing.
+// In a program built with ThreadSanitizer, the tool sees the recorder's calls of memcpy but not its atomics, and would
+// report false races. These tell it the order that the atomics give. In any other program they do nothing.
 #pragma once
 
 extern "C" __attribute__((weak, visibility("default"))) void __tsan_acquire(void* address);

@@ -25,7 +25,7 @@ void onKernel(Handle node, Handle function, const std::vector<Access>& accesses)
   if (Call* call = currentCall()) call->launch.assume(node, function, accesses);
 }
 
-// Only then must the translator read the log twice.
+// The translator reads the log twice only if this entry is there.
 void onInnerPointer() {
   static Shape inner(places, "inner-pointers");
   [[maybe_unused]] static const bool isLogged = (inner.write({}), true);

@@ -8,7 +8,7 @@
 
 namespace recorder {
 
-// Only `onCall` calls the driver, so the others may run under its lock.
+// Only `onCall` calls back into the stand-in, so the others may be called under its lock.
 struct Listener {
   // On the way into a function, and out of it. Gives whether later calls of it matter.
   bool (*onCall)(uint32_t id, const sanitizer::CallData& data);

@@ -18,7 +18,7 @@ struct Mover final : Resource {
 
   std::unique_ptr<Crew> crew;
   std::unique_ptr<Ring> ring;
-  // Any thread may hold the handle, and the ring serves one transfer at a time.
+  // Any thread may hold the handle, but the ring serves one transfer at a time.
   std::mutex turn;
 };
 
@@ -85,7 +85,7 @@ void onHost(const Arguments& arguments) {
   const Bytes stored{ends.stored.host(), ends.stored.bytes};
   Bytes from = direction == Direction::encode ? ends.array : stored;
   const Bytes to = direction == Direction::encode ? stored : ends.array;
-  // The array may be a window on this very memory.
+  // The array may be a view of this same memory.
   std::vector<uint8_t> original;
   if (from.data < to.data + to.size && to.data < from.data + from.size) {
     original.assign(from.data, from.data + from.size);

@@ -26,7 +26,8 @@ struct SmallFloat {
   static constexpr int kSignShift = 32 - 8 * sizeof(Code);
   static constexpr uint32_t kAllButSign = ~kSign >> kSignShift;
   static constexpr uint32_t kRebias = (127 - kBias) << 23;
-  // The last bit of this f32 is worth the smallest subnormal, so the processor's addition does the rounding.
+  // The last bit of this f32 is worth the format's smallest subnormal, so adding it makes the processor do the
+  // rounding.
   static constexpr uint32_t kAnchor = kRebias + ((kDropped + 1) << 23);
 
   static Code encode(uint32_t bits) {

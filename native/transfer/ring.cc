@@ -47,7 +47,7 @@ void Ring::run(cu::Stream stream, Steps steps) {
   try {
     steps();
   } catch (...) {
-    // No thread may still be in the caller's array, and no copy in the ring, when the caller hears of the failure.
+    // When the caller hears of the failure, no thread may still be using its array, and no copy may be using the ring.
     for (Slot& slot : slots_) crew_.finish(slot.job);
     driver().cuStreamSynchronize(stream);
     throw;

@@ -120,7 +120,7 @@ AVX2 void runByLines(const uint8_t* from, uint8_t* to, size_t elements) {
   to += head * kToBytes;
   elements -= head;
 
-  // A target that starts in the middle of an element never reaches a line's start.
+  // A target that is not aligned to its element size never reaches the start of a cache line.
   const bool bypass = kBypassCache && reinterpret_cast<uintptr_t>(to) % kLineBytes == 0;
   for (; elements >= kLineElements; elements -= kLineElements, from += kSourceBytes, to += kLineBytes) {
     for (size_t line = 0; line < kSourceBytes; line += kLineBytes) {
@@ -165,8 +165,8 @@ Codec avx2Codec(Encoding encoding, Direction direction) {
     case Encoding::bytes:
       break;
   }
-  // Into the cache, memcpy is the fastest way from an array. From the ring into an array it was several times slower
-  // than this loop on an AMD EPYC.
+  // For a cached copy from an array, memcpy is fastest. From the ring into an array, it is several times slower than
+  // this loop on an AMD EPYC.
   if (!kBypassCache && direction == Direction::encode) return portableCodec(encoding, direction);
   return {1, 1, runByLines<Encoding::bytes, Direction::encode, 1, 1, load32Bytes, kBypassCache>};
 }

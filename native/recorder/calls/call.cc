@@ -56,7 +56,7 @@ struct Thread {
   int depth = 0;
   bool isInHandler = false;
 };
-// Destructors of other thread-local objects may call CUDA, so this has none. The call is emptied after each use.
+// It has no destructor, since those of other thread-local objects may still call CUDA. `call` is reset after each use.
 thread_local union Storage {
   Thread thread;
   Storage() : thread() {}
@@ -109,7 +109,8 @@ bool onDriverCall(uint32_t id, const sanitizer::CallData& data) {
   Thread& thread = storage.thread;
   if (thread.isInHandler) return true;
   DriverFunction& function = functionOf(id, data.name);
-  // Another thread may switch off a function that has no handler, so its exit cannot be counted on.
+  // A function with no handler is left out of `depth`. Another thread may switch its callback off, so its exit may
+  // never be reported.
   if (!function.handler.names && (data.isExit || thread.depth > 0)) return true;
   if (thread.depth > data.isExit) return thread.depth += data.isExit ? -1 : 1, true;
   // The exit of the call that loaded the recorder, or of one whose entry was not reported.
@@ -123,7 +124,7 @@ bool onDriverCall(uint32_t id, const sanitizer::CallData& data) {
   const Handler& handler = function.handler;
   if (!data.isExit && watch::isInCallback()) call.log("call-in-callback");
   if (!handler.names) {
-    // It is logged once, for the translator to know or to warn of.
+    // Logged once, so that the translator can ignore it or warn of it. Returning false switches its callback off.
     call.log("other");
     call = {};
     watch::leaveDriver();

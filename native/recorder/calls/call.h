@@ -33,16 +33,16 @@ struct Call {
   int status = 0;
   // Work is logged with one of these two: the stream that it was queued on, or the graph's node that it is.
   Handle stream = 0, node = 0;
-  // A node that is only listed, as its graph is instantiated, was not made at this call's place.
+  // The node is being listed as its graph is instantiated, so this call's place is not where it was made.
   bool isListing = false;
   // The instantiated graph whose node this call changes.
   Handle instance = 0;
-  // What the handler's `before` has wrapped.
+  // The host function that the handler's `before` has wrapped.
   Callback* callback = nullptr;
-  // The module or library that was to be unloaded, if a decoy has taken its place.
+  // The module or library that the program asked to unload, if a decoy was unloaded instead. See unloads.h.
   Handle spared = 0;
   Effects effects;
-  // Other calls may start kernels of the driver's own, as some fills do.
+  // True for launches. Other calls may start the driver's own kernels, as some fills do, and those are not measured.
   bool startsProgramsKernels = false;
   meter::Launch launch;
   // A hash of the kernel, its grid and its place.
@@ -67,7 +67,7 @@ struct Call {
 };
 
 struct Handler {
-  // With spaces between them, and without the endings _ptsz and _ptds.
+  // The functions that it handles, separated by spaces, and without the endings _ptsz and _ptds.
   const char* names;
   void (*after)(Call&);
   void (*before)(Call&) = nullptr;

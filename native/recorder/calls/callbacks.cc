@@ -16,27 +16,29 @@ struct Callback {
 
 namespace {
 
-// A run's number is its callback's times this, plus the count of its earlier runs.
+// A run's number is its callback's id times this, plus the count of that callback's earlier runs.
 constexpr uint64_t kRunsOfCallback = 1 << 20;
 constexpr int kMostPauses = 2000;
 constexpr useconds_t kPauseMicros = 20;
 
 std::mutex runsLock;
 std::atomic<uint64_t> lastId{0};
-// Any copy of a graph may run these, so they last. The list keeps a leak checker from blaming the program.
+// Graphs' callbacks are never freed, since any copy of a graph may run them. Listing them here keeps a leak checker
+// from blaming the program.
 auto& ofGraphs = *new std::vector<Callback*>;
 
 uint64_t runOf(const Callback& callback, uint64_t earlier) {
   return callback.id * kRunsOfCallback + earlier % kRunsOfCallback;
 }
 
-// The driver may start a callback before the call that queued it is logged. Gives 0 if that call is waiting for it.
+// The driver may start a callback before the call that queued it is logged, so this waits for that. It gives 0 if the
+// wait times out, as when that call is itself waiting for the callback.
 uint64_t nextRun(Callback& callback) {
   for (int pauses = 0; pauses < kMostPauses; pauses++, usleep(kPauseMicros)) {
     const std::lock_guard held(runsLock);
     if (callback.begunRuns < callback.queuedRuns) return runOf(callback, callback.begunRuns++);
   }
-  // Its number is used up, so that the later runs keep theirs.
+  // Use up this run's number, so that later runs still get the right ones.
   const std::lock_guard held(runsLock);
   callback.begunRuns++;
   return 0;

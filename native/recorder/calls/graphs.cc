@@ -29,7 +29,7 @@ struct Instance {
 
 std::mutex instancesLock;
 auto& instances = *new std::map<Handle, Instance>;
-// From the way into a call to the way out of it.
+// The listing that a handler's `before` makes for its `after`.
 thread_local NodeEffects* listed = nullptr;
 
 std::vector<Handle> nodesOf(Handle graph) {
@@ -40,7 +40,7 @@ std::vector<Handle> nodesOf(Handle graph) {
   return nodes;
 }
 
-// All that the edges start from, then all that they lead to.
+// The source of each edge, and then the target of each.
 std::vector<Handle> edgesOf(Handle graph) {
   size_t count = 0;
   if (cuGraphGetEdges_v2(graph, nullptr, nullptr, nullptr, &count) || count == 0) return {};
@@ -74,7 +74,7 @@ NodeEffects list(Call& call, Handle graph, Handle asNode) {
   return all;
 }
 
-// It comes before the call, since listing wraps the graph's host functions.
+// It runs before the driver's call, since listing also wraps the graph's host functions.
 template <size_t graphSlot>
 void listGraph(Call& call) {
   call.isListing = true;

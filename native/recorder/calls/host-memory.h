@@ -1,4 +1,4 @@
-// Tells the watch of pinned, registered and managed memory for just as long as the driver has it.
+// Keeps pinned, registered and managed memory in the watch (host/watch.h) for as long as the driver has it.
 #pragma once
 
 #include "call.h"
@@ -7,11 +7,11 @@ namespace recorder {
 
 void addHostMemory(Handle context, uint64_t address, uint64_t bytes, watch::Memory kind);
 
-// Around a call that frees. The watch must end before the driver's part, and goes on if the driver refuses.
+// Call these around a free. The watch must end before the driver frees the memory, and resumes if the driver refuses.
 void beginFreeOfHostMemory(uint64_t address);
 void endFreeOfHostMemory(uint64_t address, int status);
 
-// It ends with its context, and its addresses may then be anyone's.
+// Host memory ends with its context, and anything may then reuse its addresses.
 void forgetHostMemoryOf(Handle context);
 
 }  // namespace recorder

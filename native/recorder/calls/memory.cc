@@ -18,7 +18,8 @@ namespace {
 constexpr int kMostPauses = 1000;
 constexpr useconds_t kPauseMicros = 20;
 
-// The driver may hand an address or a handle to one thread before another has logged that it freed it.
+// The driver may reuse an address or a handle for one thread before another thread has logged its free. So an
+// allocation waits briefly for such frees to be logged.
 std::mutex freesLock;
 auto& unloggedFrees = *new std::multiset<uint64_t>;
 

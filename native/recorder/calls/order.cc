@@ -16,7 +16,7 @@ void createStream(Call& call, bool isBlocking) {
   if (!call.status) noteStream(call.result(0), isBlocking);
 }
 
-// Both sorts of handle are logged as ended before the call, since another thread may be given the same one right after.
+// Streams and events are logged as destroyed before the call, since another thread may get the same handle right after.
 void destroyStream(Call& call) {
   call.log("destroy-stream id", {call.at(0)});
   forgetStream(call.at(0));
@@ -63,7 +63,7 @@ void syncEvent(Call& call, Handle event) {
 
 void syncContext(Call& call, Handle context) {
   call.log("sync-context id", {context});
-  // It waits for the GPU as it stops.
+  // torch.profiler synchronizes as it stops, which is how its use is detected.
   if (isCalledBy(kProfiler)) call.log("profiler");
   if (call.status) return;
   noteWaitForContext(context);

@@ -13,7 +13,7 @@ namespace {
 
 std::mutex queuesLock;
 auto& nonBlockingStreams = *new std::set<Handle>;
-// Those with work since the host last waited for them, each with its context.
+// The queues that have had work since the host last waited for them, each with its context.
 auto& busyQueues = *new std::map<watch::Queue, Handle>;
 
 template <class Test>
@@ -64,7 +64,7 @@ void forgetStream(Handle stream) {
 
 void noteWaitForStream(const Call& call) {
   const watch::Queue own = queueOf(call);
-  // It may have no work, and yet have waited for an event.
+  // The stream may have no work, and so not be in `busyQueues`, and yet have waited for an event.
   watch::hostWaitedForQueue(own);
   noteWaitForEach([&](watch::Queue queue, Handle context) {
     const bool isTied = call.stream == driver::kLegacyStream && context == call.context;

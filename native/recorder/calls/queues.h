@@ -7,7 +7,7 @@
 
 namespace recorder {
 
-// The legacy and the per-thread stream have one handle each, whatever their context or thread.
+// The legacy and per-thread streams have the same handle in every context and thread, so this tells them apart.
 watch::Queue queueOf(Handle context, Handle stream);
 inline watch::Queue queueOf(const Call& call) { return queueOf(call.context, call.stream); }
 

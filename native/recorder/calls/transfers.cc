@@ -10,7 +10,7 @@ using namespace driver;
 
 namespace {
 
-// The slot of a call that has no stream.
+// Stands for the stream's slot in a blocking call, which has no stream argument.
 constexpr size_t kBlocking = 99;
 
 bool begin(Call& call, size_t streamSlot) {
@@ -55,7 +55,7 @@ void copyToPeer(Call& call) {
 
 template <class Shape, size_t streamSlot>
 void copyRows(Call& call) {
-  // The driver may have refused the call without a look at the pointer.
+  // The driver may have refused the call without reading the pointer, so it may be invalid.
   if (!Memory(call.status != 0).canRead(call.at(0), sizeof(Shape))) return call.log("copy");
   copy(call, streamSlot, copyOf(*call.at<const Shape*>(0)));
 }

@@ -16,16 +16,18 @@ namespace {
 
 using namespace driver;
 
-// An unload waits for the GPU, whose work may be waiting for the thread that is about to capture.
+// How long a capture waits for unloads. It needs a limit: an unload waits for the GPU, whose work may be waiting for
+// the thread that is about to capture.
 constexpr std::chrono::seconds kPatience{3};
 constexpr useconds_t kPauseMicros = 100;
-// A module belongs to one context, and a library to none.
+// Stands for the context of a library, which has none.
 constexpr Handle kOfLibrary = 0;
 
-// An unload counts itself and then looks for captures, and a capture does the reverse. So one always sees the other.
+// The unloads in progress. An unload increments this and then checks for captures, and a capture does the reverse, so
+// one always sees the other.
 std::atomic<int> underWay{0};
 std::mutex putOffLock;
-// Each with its context.
+// The modules and libraries whose unload was put off, each with its context.
 auto& putOff = *new std::map<Handle, Handle>;
 
 // Gives 0 for a bad handle, so that the program still gets the driver's refusal.
@@ -45,7 +47,7 @@ void beginUnload(Call& call) {
   underWay++;
   if (!settings::patches || !settings::sweeper) return;
   {
-    // A program that unloads the same code twice must not make the recorder do so a third time.
+    // If the program unloads this code again, cancel the unload that was put off, or it would happen twice.
     const std::lock_guard held(putOffLock);
     putOff.erase(call.at(0));
   }

@@ -81,10 +81,10 @@ void logFill(Call& call, const FillNode& fill, bool isBlocking) {
 }
 
 void logKernel(Call& call, Handle function, void** parameters, void** extra) {
-  // What the driver refused may be no kernel at all.
+  // If the driver refused the launch, `function` may not be a valid kernel.
   if (call.status) return call.log("kernel");
   const auto [kernel, addresses, counts] = argumentsOf(function, parameters, extra);
-  // The translator's numbers have 53 bits. A node never rests, and needs no signature.
+  // The modulus fits the signature into JavaScript's 53 bits. A graph's node never rests, so it needs none.
   const uint64_t signature = call.node ? 0 : hashed(call.signature, counts) % ((1ull << 53) - 111);
   call.log("kernel name footprint isResting signature", {kernel, call.launch.id(), call.launch.isResting(), signature},
            addresses);

@@ -23,10 +23,10 @@ void logNodeParameters(Call& call, int type, const void* parameters);
 // Asks the driver what the node is. It leaves out what a child graph holds.
 void logNode(Call& call, Handle node);
 
-// Makes this the call's stream, and gives true, unless the stream is capturing. The call's new node is then logged.
+// If the stream is capturing, this logs the call's new node and gives false. Otherwise it sets `call.stream`.
 bool runsOn(Call& call, Handle stream);
 bool isCapturing(Handle stream);
-// It saves asking the driver about each stream while no capture is open.
+// Counts open captures, which saves asking the driver about each stream while there are none.
 void countCaptures(int change);
 bool isAnyCaptureOpen();
 

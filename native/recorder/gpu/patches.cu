@@ -10,7 +10,7 @@ constexpr uint32_t kReadFlag = 1, kWriteFlag = 2, kPrefetchFlag = 8;
 constexpr uint32_t kMostProbes = 128, kWidest = 4;
 constexpr int kGoOn = 0;
 
-// A word of the shadow, as a key's lower 36 bits and then its index in the bitmap.
+// Identifies a word of the shadow: the lower 36 bits of its bitmap's key, and then its index in that bitmap.
 __device__ __forceinline__ uint64_t wordOf(uint32_t kind, uint32_t width, uint64_t unit) {
   return uint64_t{kind * kWidths + width + 1} << 42 | (unit >> 5 & ((1ull << 42) - 1));
 }
@@ -30,7 +30,8 @@ __device__ __forceinline__ void mark(void* userdata, uint64_t word, uint32_t bit
   uint32_t slot = key * 0x9E3779B97F4A7C15ull >> 40;
 #pragma unroll 1
   for (uint32_t probe = 1; probe <= kMostProbes; slot += probe++) {
-    // A cached key will do. If it is another launch's and has gone since, this key only gets a second bitmap.
+    // A plain, possibly stale, load is enough. At worst it shows a key that has since been swept, and this key then
+    // gets a second bitmap.
     unsigned long long found = shadow->keys[slot % kSlots];
     if (found == 0) found = atomicCAS(&shadow->keys[slot % kSlots], 0, key);
     if (found == 0) atomicCAS(&shadow->startTimes[label >> kNodeBits], 0, nanoseconds());
@@ -41,7 +42,7 @@ __device__ __forceinline__ void mark(void* userdata, uint64_t word, uint32_t bit
   shadow->hasOverflowed[label >> kNodeBits] = 1;
 }
 
-// A warp mostly touches neighbours, or one address. One thread then marks for all that share its word.
+// A warp mostly touches consecutive addresses, or a single one. One thread then marks for all that share its word.
 __device__ __forceinline__ void markAccess(void* userdata, uint32_t kind, uint64_t address, uint32_t bytes) {
   const uint32_t width = min(31 - __clz(bytes), kWidest), active = __activemask(), first = __ffs(active) - 1;
   uint32_t lane;
@@ -68,8 +69,8 @@ __device__ __forceinline__ int markBulk(void* userdata, uint32_t kind, uint64_t 
   return kGoOn;
 }
 
-// A graph's kernels share one ticket, so they are not counted. The first test is the cheap one, and nearly always ends
-// it.
+// Counts the consecutive loads of a one-thread launch, to detect polling. A graph's kernels share one ticket, so they
+// are not counted. The first test is cheap, and nearly always returns.
 __device__ __forceinline__ void countLoads(void* userdata, uint32_t kind) {
   const uint64_t told = reinterpret_cast<uint64_t>(userdata);
   if (__activemask() != 1 || told >> 63) return;

@@ -29,19 +29,22 @@ constexpr uint64_t userdataOf(uint64_t shadow, uint64_t ticket, uint64_t isGraph
 struct Shadow {
   uint32_t bitmaps[kSlots][kWordsOfBitmap];
   unsigned long long keys[kSlots];
-  // By ticket.
+  // Indexed by ticket, as are the next two.
   uint32_t hasOverflowed[kTickets], sweptBlocks[kTickets];
   // It stays at kPollingLoads once it is there.
   uint32_t loadsInARow[kTickets];
   // In nanoseconds, and 0 before the launch's first mark.
   unsigned long long startTimes[kTickets];
-  // The messages that were begun, and the most of them that the host is known to have read.
+  // How many messages have been started, and how many the host is known to have read.
   uint32_t sent, knownRead;
 };
 
-// Bytes with gaps in them, unless the first run is all of them. The kind kSwept ends a launch: `bytes` then says
-// whether the shadow was too small, `firstRunBytes` how many microseconds the launch took, and `lastRunBytes` whether
-// it reached kPollingLoads. Each half is one store and carries the message's number, so the sweeper needs no fence.
+// One range of touched bytes. Only its first and last runs are certain: if `firstRunBytes < bytes`, there are gaps.
+//
+// The kind kSwept ends a launch. `bytes` then says whether the shadow overflowed, `firstRunBytes` is the launch's time
+// in microseconds, and `lastRunBytes` says whether it reached kPollingLoads.
+//
+// Each 16-byte half is one store and carries the message's number, so the sweeper needs no fence.
 struct alignas(32) Message {
   uint64_t addressAndKind;
   uint32_t label, number;

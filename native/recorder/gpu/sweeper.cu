@@ -22,7 +22,7 @@ __device__ void send(Shadow& shadow, Mailbox& mailbox, uint64_t addressAndKind, 
   __stwt(halves + 1, make_uint4(lengths.x, lengths.y, lengths.z, index + 1));
 }
 
-// The bits at which a run begins or has ended.
+// The bits that differ from the bit before: each is the start of a run, or just past the end of one.
 __device__ uint32_t edgesOf(const uint32_t* words, uint32_t index) {
   return words[index] ^ (words[index] << 1 | (index > 0 ? words[index - 1] >> 31 : 0));
 }
@@ -45,7 +45,7 @@ __device__ void sweepBitmap(Shadow& shadow, Mailbox& mailbox, uint32_t slot, uin
   const uint32_t sort = (key >> 32 & 15) - 1, width = sort % kWidths;
   const uint64_t base = ((key & 0xffffffff) * kBitsOfBitmap << width) | uint64_t{sort / kWidths} << kKindInMessage;
   const uint32_t keptGap = edgeCount > 2 * kMostExactRuns ? kKeptGapBytes : 1;
-  // Every lane follows the edges alike. These are bytes from `base`, and `end` is 0 while no run has ended.
+  // All lanes walk the same edges. These are byte offsets from `base`, and `end` is 0 until a run has ended.
   uint32_t start = 0, firstRunEnd = 0, lastRunStart = 0, end = 0;
   bool isInRun = false;
   const auto flush = [&] {
@@ -89,7 +89,7 @@ extern "C" __global__ void __launch_bounds__(kSweeperThreads)
                   words[threadIdx.x / kWarp]);
     }
   }
-  // The last block's message gets a later number than all the others of this launch.
+  // The last block to finish sends kSwept, so that it follows all the other messages of this launch.
   __syncthreads();
   if (threadIdx.x > 0 || atomicInc(&shadow->sweptBlocks[ticket], kSweeperBlocks - 1) < kSweeperBlocks - 1) return;
   const uint32_t hasOverflowed = atomicExch(&shadow->hasOverflowed[ticket], 0);

@@ -43,7 +43,7 @@ void noteAccess(Range range, bool isWrite, const ucontext_t* context, const char
 }
 
 void noteCrash(uint64_t address, const ucontext_t& context) {
-  // Walking a ruined stack may fault in turn.
+  // Only the first crash is noted, since walking a corrupt stack may fault again.
   static std::atomic<bool> wasNoted{false};
   if (Log::isWritingOnThisThread() || !isRecordedProcess() || wasNoted.exchange(true)) return;
   const DriverScope scope;

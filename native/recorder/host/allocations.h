@@ -15,7 +15,7 @@ struct Allocation {
   Range range;
   // The last turn before it was made.
   uint64_t madeAfter = 0;
-  // Any kernel past this turn is taken to reach it, with a pointer in its parameters or without.
+  // Any kernel after this turn is assumed to reach it, even with no pointer to it among its parameters.
   uint64_t exposedAfter = kNever;
   bool isRegistered = false;
   bool isLoggedAsUnwatched = false;

@@ -11,7 +11,7 @@ inline double secondsNow() {
   return static_cast<double>(now.tv_sec) + static_cast<double>(now.tv_nsec) * 1e-9;
 }
 
-// Something that may be spent in a burst, and then only as fast as it comes back. Use it under the lock.
+// A token bucket: it may be spent in a burst, and then only as fast as it refills. Use it under the lock.
 class Budget {
  public:
   constexpr Budget(double most, double backEachSecond) : most_(most), backEachSecond_(backEachSecond), left_(most) {}

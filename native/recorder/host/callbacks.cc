@@ -17,7 +17,7 @@ namespace {
 constexpr size_t kMostWaiting = 16384;
 constexpr uint64_t kDelayedCallbacks = 64;
 constexpr timespec kDelay{0, 3000000};
-// How much around the argument is closed for a run, when closing everything has become too dear.
+// When closing all host memory for a run has become too slow, only this many bytes from its argument are closed.
 constexpr uint64_t kBytesNearArgument = 1 << 20;
 
 struct Waiting {
@@ -59,7 +59,7 @@ void closeForRun(pages::HoldList& closed, uint64_t argument) {
   }
 }
 
-// Its own watches are settled, not retired: in a graph, other work has the same turn and may still be to come.
+// The callback's own watches are settled, not retired: in a graph, other work has the same turn and may be pending.
 void endWaiting(const Waiting& callback) {
   if (Allocation* const target = allocations::at(callback.argument))
     watches::settle(callback.work, *target, Basis::kCallbackArgument);
@@ -124,7 +124,8 @@ void callbackQueued(Work work, uint64_t id, uint64_t argument) {
 
 void runCallback(uint64_t id, const std::function<void()>& body) {
   static Shape ran(calls, "callback-ran thread id");
-  // Once it has run, the host counts as having waited for it. So a host that races with it must get there first.
+  // Once a callback has begun, the host counts as having waited for it. So the first ones are delayed, to let a host
+  // access that races with them happen first.
   if (started++ < kDelayedCallbacks) nanosleep(&kDelay, nullptr);
   ran.write({thisThread(), id});
   const ProgramScope scope;

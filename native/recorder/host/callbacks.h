@@ -4,7 +4,7 @@
 
 namespace recorder::watch {
 
-// That of the host function which this thread is running, or null.
+// The footprint of the host function that this thread is running, or null.
 Footprint* currentFootprint();
 
 }  // namespace recorder::watch

@@ -58,7 +58,7 @@ bool mayReadTooFar(const ucontext_t& context) {
 }
 
 bool isInToolCode(const ucontext_t& context) {
-  // memcpy and memset keep nothing on the stack, so its top is where they return to.
+  // memcpy and memset keep nothing on the stack, so its top word is their return address.
   const auto* const top = reinterpret_cast<const uint64_t*>(context.uc_mcontext.gregs[REG_RSP]);
   return isIn(true, isInCLibrary(context) ? *top : instructionOf(context));
 }

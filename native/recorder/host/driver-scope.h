@@ -1,4 +1,4 @@
-// The time that a thread spends in the driver's code or the recorder's.
+// Marks the time that a thread spends in the driver's code or the recorder's, whose accesses are not the program's.
 #pragma once
 
 #include "watch.h"

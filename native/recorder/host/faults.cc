@@ -23,7 +23,7 @@ constexpr uint64_t bitOf(int signal) { return uint64_t{1} << (signal - 1); }
 constexpr uint64_t kSignalsOfInstructions =
     bitOf(SIGSEGV) | bitOf(SIGTRAP) | bitOf(SIGBUS) | bitOf(SIGFPE) | bitOf(SIGILL);
 
-// A step takes two signals and two changes of protection: some tens of microseconds.
+// Limits single-stepping. A step takes two signals and two changes of protection: some tens of microseconds.
 Budget steps(32768, 4096);
 
 struct Step {
@@ -61,7 +61,7 @@ bool endStep(ucontext_t& context) {
 bool isWorthRetrying() { return std::exchange(changesAtLastRetry, pages::changeCount()) != pages::changeCount(); }
 
 bool handleWithoutLock(uint64_t address) {
-  // If it is opened and still refuses, it is the program that protected it.
+  // If the page was opened and still faults, the program itself has protected it.
   const uint64_t attempt = address ^ (pages::changeCount() << 48);
   if (std::exchange(lastOpenedWithoutLock, attempt) == attempt) return false;
   if (!pages::openWithoutLock(Range::pageOf(address))) return false;
@@ -94,7 +94,7 @@ void letThrough(ucontext_t& context, uint64_t address, bool isWrite) {
 }
 
 bool handleRefusal(ucontext_t& context, uint64_t address) {
-  // The code of a real fault may not be readable.
+  // Test this before decoding: if the fault is the program's own, its instruction may not be readable.
   if (const Locked locked; locked && !pages::isAnyAdopted(Range::of(address, 1))) return isWorthRetrying();
   Instruction instruction = decode(context, address);
   // A sandbox's kernel may not say what sort of access it was.

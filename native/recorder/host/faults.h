@@ -1,4 +1,5 @@
-// What to do when a thread meets a closed page: take note, open it for one instruction, and close it at the trap.
+// Handles a fault on a closed page: note the access, open the page, single-step the instruction, and close the page
+// again at the trap.
 #pragma once
 
 #include <signal.h>

@@ -7,7 +7,8 @@ namespace recorder::watch {
 namespace {
 
 constexpr unsigned kExactFaultsInPage = 16;
-// Past this, a run is taken to go through its memory in bulk, and each guess is a share of those before it.
+// After kBulkBytes of guesses, a run is assumed to work in bulk. Each new guess then covers 1 / kShareOfGuessed of the
+// bytes guessed so far.
 constexpr uint64_t kBulkBytes = 32 * kPageBytes, kShareOfGuessed = 8;
 
 uint64_t runs;
@@ -31,7 +32,7 @@ void Footprint::merge(uint64_t kind, Range range) {
 bool Footprint::add(Range range, bool isWrite) {
   allocations::forEachIn(range, [&](Allocation& allocation) {
     merge(isWrite ? kWrite : kRead, range.within(allocation.range));
-    // The watch stays: that this function comes after the work says nothing about the host.
+    // The watch stays: this function may be ordered after the work while the host's other threads are not.
     for (Watch* watch : allocation.watches)
       if (watch->conflictsWith(range, isWrite)) watch->lastRun = run_;
   });
@@ -53,7 +54,7 @@ void Footprint::countFault(uint64_t address, bool isWrite) {
 
   const Range stretch = Range::of(page.start, guessedBytes_ / kShareOfGuessed).within(touched->range).wholePages();
   for (const Range range : {isBulk ? stretch : page, page}) {
-    // Whether it touches the bytes of pending work must not be left to a guess.
+    // Never guess over bytes that pending work touches, since a race there must be seen exactly.
     bool isInDoubt = false;
     allocations::forEachIn(range, [&](Allocation& other) { isInDoubt |= hasUntouchedWork(other, range, isWrite); });
     if (isInDoubt) continue;

@@ -8,7 +8,7 @@ namespace recorder::watch {
 
 class Footprint {
  public:
-  // That of the first access, or 0.
+  // The place of the first access, or 0.
   uint32_t place = 0;
 
   Footprint();
@@ -16,7 +16,7 @@ class Footprint {
 
   // Says whether any of it was host-visible.
   bool add(Range range, bool isWrite);
-  // After a fault here. If there have been enough, the bytes around are opened and added as a guess.
+  // Counts a fault. After enough of them, the surrounding bytes are opened and added as a guess, to save time.
   void countFault(uint64_t address, bool isWrite);
 
   // Kind, address and bytes, for each range.
@@ -29,7 +29,7 @@ class Footprint {
   uint64_t run_;
   // From kind and start to end.
   OwnMap<std::pair<uint64_t, uint64_t>, uint64_t> ranges_;
-  // By page, and whether they were writes.
+  // Counts of faults, by page and by whether they were writes.
   OwnMap<std::pair<uint64_t, bool>, unsigned> faults_;
   uint64_t guessedBytes_ = 0;
   pages::HoldList opened_{};

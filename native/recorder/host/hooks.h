@@ -8,7 +8,7 @@ void connectToPreload();
 // From now on, system calls may meet closed pages.
 void hookSystemCalls();
 
-// Spares the pages of every alternate stack that is known. Call it under the lock.
+// Leaves open every page that a known alternate signal stack shares with registered memory. Call it under the lock.
 void spareSignalStacks();
 
 // Calls the hook of `beforeSuddenExit`, unless this is a child, or the hook itself is ending the process.

@@ -9,11 +9,12 @@
 
 namespace recorder::watch {
 
-// More than half of the time of mprotect goes to splitting a mapping and joining it again. Linux joins no pages that
-// were given different advice, so now and then a range that is being closed gets some which changes nothing else for
+// Over half of mprotect's time goes to splitting a mapping and merging it again. Linux does not merge pages that were
+// given different madvise advice. So now and then a range that is being closed gets advice that has no other effect on
 // the stand-in's memory. Call it under the lock.
 inline void keepApartIfHot(Range range) {
-  // A prime, so that each of a few buffers that take turns comes up. Each piece of advice may cost two mappings.
+  // The interval is a prime, so that each buffer of a short rotation gets its turn. The total is limited, since each
+  // piece of advice may add two mappings.
   constexpr uint64_t kClosingsBetween = 61, kMostAdvised = 1024;
   static uint64_t closings = 0;
   const uint64_t advised = ++closings / kClosingsBetween;

@@ -1,4 +1,4 @@
-// Work whose bytes are known only after it has run.
+// Kernels, whose bytes are known only after they run. Until then, each allocation that they may reach is watched whole.
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -43,7 +43,8 @@ void forEachTarget(const void* words, size_t count, Visit visit) {
   }
 }
 
-// Exposes the allocations in the range that were not watched for this work. Gives an address to log, or 0 when done.
+// Finds an allocation in the range that the work reached unwatched, and exposes it, so that it is watched for later
+// kernels. Gives an address in it to log, or 0 if there is none left.
 uint64_t nextUnwatched(Work work, Range range) {
   const Locked locked;
   if (!locked) return 0;
@@ -105,7 +106,7 @@ void uploading(const void* source, uint64_t bytes) {
   const DriverScope scope;
   if (isKnownMemory) return forEachTarget(source, bytes / sizeof(uint64_t), allocations::expose);
 
-  // The system copies it, since a bad pointer must get the driver's answer and not a crash here.
+  // Read through the system, since a bad pointer must get the driver's error and not a crash here.
   const int programsErrno = errno;
   uint64_t words[kWordsAtOnce];
   for (uint64_t at = range.start; at < range.end; at += sizeof words) {

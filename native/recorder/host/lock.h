@@ -1,11 +1,11 @@
-// One lock guards all that this folder knows. Its holder touches none of the program's memory, and writes no log: a
-// thread that has a log's lock may fault, and then needs this one.
+// One lock guards all the state in this folder. Its holder must not touch the program's memory or write a log: a thread
+// that holds a log's lock may fault, and then needs this lock.
 #pragma once
 
 namespace recorder::watch {
 
-// Ask whether it is true before going on. It is not in a forked child, nor in a handler of the program's whose signal
-// came while this thread had the lock.
+// Test it before going on. It is false in a forked child, and in one of the program's signal handlers if that
+// interrupted this thread while it held the lock.
 class Locked {
  public:
   Locked();

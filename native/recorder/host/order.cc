@@ -7,7 +7,7 @@ namespace {
 
 constexpr size_t kMostQueues = 4096, kMostEvents = 16384, kMostInClock = 64;
 
-// Only a queue with something pending has one.
+// A queue has one of these only while it has pending work.
 struct Progress {
   uint64_t finished, last;
   Clock awaited;
@@ -16,7 +16,7 @@ struct Progress {
 Lasting<OwnMap<Queue, Progress>> queues;
 Lasting<OwnMap<uint64_t, Clock>> events;
 uint64_t turns;
-// Nothing is known of the work up to this turn.
+// Work up to this turn has been forgotten, and always counts as pending.
 uint64_t forgottenUpTo;
 
 Progress& progressOf(Queue queue) {

@@ -1,5 +1,5 @@
-// Which work the host has waited for. To forget an order here only keeps a watch for longer, so what is kept has
-// limits. Call these under the lock.
+// Tracks which work the host has waited for. Its tables have limits, which is safe: forgetting an order only keeps a
+// watch for longer. Call these under the lock.
 #pragma once
 
 #include "own-heap.h"
@@ -7,7 +7,7 @@
 
 namespace recorder::watch::order {
 
-// For some queues, the last work that comes before a certain point.
+// A vector clock: for each of some queues, the last work that comes before a certain point.
 using Clock = OwnVector<Work>;
 
 // Turns rise through the whole process, from 1.

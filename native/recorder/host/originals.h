@@ -1,5 +1,5 @@
-// The protection that the program gave its pages, in a plain table that can be read at any moment: by a forked child,
-// which may have caught all else in the middle of a change. Changing the table takes the lock.
+// The protection that the program gave its pages. It is a plain table, so that a forked child can read it even if the
+// fork caught the other tables in the middle of a change. Changing it needs the lock.
 #pragma once
 
 #include "range.h"
@@ -11,10 +11,10 @@ bool add(Range pages, int protection);
 void remove(Range pages);
 void change(Range pages, int protection);
 
-// Gives these pages their protection back, or with `isWhole` all that were added with them. Says which it reached.
+// Restores the protection of these pages, or with `isWhole` of every entry that overlaps them. Gives the range covered.
 Range restore(Range pages, bool isWhole);
 
-// mprotect, past the preload library.
+// mprotect as a raw system call, which the preload library does not see.
 bool protect(Range pages, int protection);
 
 }  // namespace recorder::watch::originals

@@ -21,7 +21,7 @@ struct Link {
 
 namespace {
 
-// Each span may cost a mapping, and the program needs its share of the 65,530 that Linux allows by default.
+// Each span may need its own mapping, and the program needs its share of the 65,530 that Linux allows by default.
 constexpr size_t kMostSpans = 30000;
 
 enum GivenUp : uint8_t { kNot, kForNow, kForGood };
@@ -60,7 +60,7 @@ int wantedFor(const Span& span) {
   return holds[kNoAccess] || holds[kNoWrites] ? span.original & ~PROT_WRITE : span.original;
 }
 
-// Opening all of an allocation joins mappings, so it works even when there are too many to split one.
+// Opening a whole allocation merges mappings, so it works even at the limit on mappings, where a split would fail.
 void giveUpAround(Range range) {
   report(Trouble::kProtection);
   const Range opened = originals::restore(range, true);
@@ -105,7 +105,7 @@ void update(Range range, Change change) {
 }  // namespace
 
 void adopt(Range range, int protection) {
-  // A page that has an owner may be protected just now, so what the caller saw of it does not count.
+  // An adopted page may be closed just now, so `protection`, which the caller observed, counts only for new pages.
   const auto originalAt = [&](uint64_t address) { return spanBefore(spans->upper_bound(address)).original; };
   update(range, [&](Span& span) {
     if (!span.owners++) span.original = span.current = protection;

@@ -1,5 +1,5 @@
-// The protection of each page, which follows from counts of those who want it closed or open. Call these under the
-// lock, unless it says otherwise.
+// Sets each page's protection from its _holds_: counted requests to close it (protect it) or open it. Call these under
+// the lock, unless a comment says otherwise.
 #pragma once
 
 #include "range.h"
@@ -32,7 +32,7 @@ void letSharedPagesBe(bool isOpen);
 // It needs no lock.
 bool areAnyShared();
 
-// Leaves the page open, for good or until it is next asked to close.
+// Leaves the page open, either for good or until the next hold that closes it.
 void giveUp(uint64_t address, bool isForGood);
 void giveUpAll();
 
@@ -44,9 +44,9 @@ bool isAnyAdopted(Range range);
 // It rises with each change of protection.
 uint64_t changeCount();
 
-// For those who cannot have the lock: gives adopted pages their own protection back, and says whether there were any.
+// For callers that cannot take the lock. Restores adopted pages' own protection, and says whether there were any.
 bool openWithoutLock(Range range);
-// Closes them again.
+// Closes again the pages that `openWithoutLock` opened.
 void repair();
 
 }  // namespace recorder::watch::pages

@@ -7,7 +7,7 @@ namespace recorder::watch {
 
 constexpr uint64_t kPageBytes = 4096;
 
-// The bytes from `start` up to, but not with, `end`.
+// The bytes from `start` up to, but not including, `end`.
 struct Range {
   uint64_t start = 0, end = 0;
 

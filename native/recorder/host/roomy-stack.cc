@@ -10,7 +10,7 @@
 #include "own-heap.h"
 #include "range.h"
 
-// Its frame is described, so that a stack can be unwound through it.
+// Calls `function` on another stack. It has unwind information, so that a stack walk can pass through it.
 extern "C" void memtwinCallOnStack(void* argument, void (*function)(void*), void* top);
 asm(R"(
   .pushsection .text
@@ -45,7 +45,8 @@ struct Call {
   void* argument;
 };
 
-// The system now takes the alternate stack to be free, and would put a second signal's frame on top of the first.
+// Off the alternate stack, the system thinks that stack is free, and would write a second signal's frame over the
+// first. So it is disabled during the call.
 void callWithNoAlternateStack(void* pointer) {
   const Call& call = *static_cast<Call*>(pointer);
   stack_t none{nullptr, SS_DISABLE, 0}, programs;

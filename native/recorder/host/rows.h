@@ -6,7 +6,7 @@ namespace recorder::watch {
 
 // Rows of bytes with gaps between them, or just one row.
 struct Rows {
-  // From the first byte to the last. It may have been cut, so rows are counted from `origin`.
+  // From the first byte to the last. It may have been clipped by `within`, so rows are counted from `origin`.
   Range hull;
   uint64_t origin = 0, rowBytes = 0, pitch = 0;
 

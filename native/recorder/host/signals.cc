@@ -20,8 +20,8 @@ namespace {
 using Action = struct sigaction;
 using Handler = void (*)(int, siginfo_t*, void*);
 
-// A program that replaces the handler unseen may keep it, and pass faults on to it. So each time that the recorder
-// takes the signal back, it does so with another handler, which has its own memory of the action that it displaced.
+// A program that replaces our handler unseen may save it, and pass faults on to it. So each time that the recorder
+// takes the signal back, it installs a different handler (a _layer_), which remembers the action that it replaced.
 template <int kLayer>
 void onSignal(int signal, siginfo_t* info, void* context);
 constexpr Handler kHandlers[] = {onSignal<0>, onSignal<1>, onSignal<2>, onSignal<3>,
@@ -35,8 +35,8 @@ struct Chain {
 
 SetAction setRealAction;
 
-// The two signals are never blocked, not even in the program's handler for them. This one, which Linux never sends, is
-// blocked there in their place, so that a siglongjmp out of the handler clears it as it would have cleared them.
+// SIGSEGV and SIGTRAP are never blocked, not even in the program's handler for them. This signal, which Linux never
+// sends, is blocked there instead, so that a siglongjmp out of the handler unblocks it as it would have those.
 constexpr int kStandIn = SIGSTKFLT;
 SIGNAL_SAFE_THREAD_LOCAL int deferredSignal = 0;
 
@@ -52,7 +52,7 @@ void install(int signal) {
   const Chain& chain = chainOf(signal);
   Action ours{};
   ours.sa_sigaction = kHandlers[chain.top];
-  // It runs on the stack that the program's handler wants, and may itself meet a closed page.
+  // Our handler uses the stack that the program's handler asked for, and must be able to fault on a closed page itself.
   ours.sa_flags = SA_SIGINFO | SA_NODEFER | (chain.programs[chain.top].sa_flags & (SA_ONSTACK | SA_RESTART));
   sigfillset(&ours.sa_mask);
   for (const int own : {SIGSEGV, SIGTRAP, SIGBUS}) sigdelset(&ours.sa_mask, own);
@@ -79,11 +79,11 @@ void endByDefault(int signal, const siginfo_t& info, ucontext_t& context) {
   callWithRoom(context, beforeEnd, &delivery);
   const Action byDefault{};
   setRealAction(signal, &byDefault, nullptr);
-  // A fault comes again when its instruction does, so the core dump shows the right place.
+  // A real fault needs no raise: its instruction runs again and faults, so the core dump shows the right place.
   if (signal == SIGTRAP || info.si_code <= 0) raise(signal);
 }
 
-// Kept apart, so that its frame is on an alternate stack only when it is needed.
+// Not inlined, so that its large frame takes room on an alternate stack only when it is called.
 __attribute__((noinline)) void passOn(int layer, int signal, siginfo_t* info, ucontext_t* context) {
   Action action;
   {
@@ -156,7 +156,7 @@ bool setProgramsAction(int signal, const Action* action, Action* old) {
     const Locked locked;
     Chain& chain = chainOf(signal);
     if (chain.top < 0) {
-      // Under the lock, so that it cannot land on top of handlers that another thread is installing.
+      // Under the lock, so that it cannot overwrite the handlers that another thread is installing.
       setRealAction(signal, action ? &wanted : nullptr, &before);
     } else {
       before = chain.programs[chain.top];

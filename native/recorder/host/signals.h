@@ -16,7 +16,7 @@ void stayFirst();
 // Stands in for sigaction. False if the call is to go to the system.
 bool setProgramsAction(int signal, const struct sigaction* action, struct sigaction* old);
 
-// In a forked child.
+// Restores the program's own handlers, in a forked child.
 void handBack();
 
 }  // namespace recorder::watch::signals

@@ -55,7 +55,7 @@ void addMemory(uint64_t address, uint64_t bytes, Memory kind) {
   {
     const Locked locked;
     if (!locked) return;
-    // What was here has gone unannounced, as with its context.
+    // Any allocation that is still here was freed unseen, as at the end of its context.
     while (Allocation* const stale = allocations::firstIn(range)) remove(*stale);
     allocation = &allocations::add(range, kind);
     signals::stayFirst();

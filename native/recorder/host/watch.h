@@ -1,4 +1,5 @@
-// Sees the host's own loads and stores in pinned, registered and managed memory, while work on it is pending.
+// Sees the host's own loads and stores in pinned, registered and managed memory, while work on it is pending. It
+// _closes_ (protects) the pages of that work, so that an access faults, and opens them when the host has waited.
 #pragma once
 
 #include <cstdint>
@@ -12,7 +13,7 @@ namespace recorder::watch {
 // Any number that tells a stream from the others.
 using Queue = uint64_t;
 
-// One call's work on a stream.
+// One call's work on a stream. `turn` numbers all the process's work in the order in which it was queued.
 struct Work {
   Queue queue;
   uint64_t turn;
@@ -23,7 +24,7 @@ enum class Memory { kPinned, kRegistered, kManaged };
 // Call it once, before the others.
 void start();
 
-// From here on, a fault that ends the process is logged, as it is anyway once there is host-visible memory.
+// From now on, log a fault that ends the process. Without this call, that starts with the first host-visible memory.
 void catchCrashes();
 
 void addMemory(uint64_t address, uint64_t bytes, Memory kind);
@@ -36,13 +37,14 @@ bool isHostVisible(uint64_t address);
 void enterDriver();
 void leaveDriver();
 
-// Tell of work after its call is in the log. All the nodes of a graph's launch share one Work.
+// Call it after the work's call is in the log. All the nodes of a graph's launch share one Work.
 Work queued(Queue queue);
 // Work whose bytes are known. All but host-visible memory is passed over.
 void touches(Work work, bool isWrite, uint64_t address, uint64_t rowBytes, uint64_t rows = 1, uint64_t pitch = 0);
 // A kernel or a graph, whose bytes are not known until `resolve`. `pointers` are the addresses in its parameters.
 void mayTouch(Work work, const std::vector<uint64_t>& pointers);
-// Any thread may call it, after `mayTouch` for the same work, and before or after the host has waited for that.
+// Gives the bytes that a kernel really touched. Any thread may call it after `mayTouch`, whether or not the host has
+// waited for the work.
 void resolve(Work work, const std::vector<Access>& accesses);
 // Bytes that are being uploaded. Kernels may reach the pinned memory that they point to.
 void uploading(const void* source, uint64_t bytes);

@@ -19,10 +19,12 @@ constexpr uint64_t kMostHitsInReach = 2048;
 using Key = std::tuple<Queue, uint64_t, uint64_t>;
 Lasting<OwnMap<Key, Watch>> byWork;
 uint64_t serials;
-// A look at the signals' handlers takes two system calls, which is much for a loop of small uploads.
+// Limits how often `stayFirst` checks the handlers. That takes two system calls, which would slow a loop of small
+// uploads.
 Budget looksAtHandlers(1024, 10000);
 
-// To log it again tells nothing new, until there is new work. A host that polls a flag would fill the log.
+// Logging the same access again says nothing new until there is new work, and a host that polls a flag would fill the
+// log.
 struct {
   Range range;
   bool isWrite;

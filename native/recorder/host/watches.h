@@ -7,8 +7,9 @@
 
 namespace recorder::watch {
 
-// Only an exact watch has done its job once an access to it is logged: either that raced with the work, or the host
-// comes after the work for good. The others cover bytes that the work may well not touch.
+// Why bytes are watched. An exact watch can end once an access to it is logged: either that access raced with the work,
+// or the host is ordered after the work from then on. The others cover bytes that the work may not touch, so they must
+// stay.
 enum class Basis {
   kExact,
   // Many watches of one queue, made into one.
@@ -29,7 +30,7 @@ struct Watch {
 
   // A watch of a whole allocation stands for a queue's kernels, or host functions, from this turn to that of `work`.
   uint64_t firstTurn = 0;
-  // How many of those have yet to be resolved, or to run.
+  // How many of those kernels are not yet resolved, or of those host functions have not yet run.
   uint64_t unsettled = 0;
   uint64_t hits = 0;
   // The number of the last run of a host function that touched it.

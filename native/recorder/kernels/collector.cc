@@ -39,7 +39,7 @@ struct State {
 // It is never destroyed, since other threads go on while the program exits.
 State& state = *new State;
 
-// The caller holds `ticketLock`. A launch's context may have ended under it, and have freed its ticket already.
+// The caller holds `ticketLock`. The ticket may be free already, if the launch's context has ended meanwhile.
 void freeTicket(uint32_t ticket) {
   if (!state.flights[ticket].mailbox) return;
   if (state.flights[ticket].launch) state.expected--;

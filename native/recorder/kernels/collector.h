@@ -1,4 +1,5 @@
-// A thread that reads the sweepers' messages, and logs each launch's footprint when it is whole.
+// A thread that reads the sweepers' messages, and logs each launch's footprint once it is complete. A _ticket_ is the
+// number that identifies a launch while it is in flight.
 #pragma once
 
 #include <chrono>

@@ -30,7 +30,8 @@ void Footprint::add(const Message& message) {
   if (ranges_.size() >= 4 * kMostRanges) bound();
 }
 
-// Ranges that are joined over a gap become a guess. Their first one stays as it was, to show a certain race.
+// Joins ranges that are at most `gapBytes` apart. A join over a gap is a guess, so the first contiguous part is also
+// kept as it was, and can still show a certain race.
 void Footprint::join(uint64_t gapBytes) {
   std::sort(ranges_.begin(), ranges_.end(), [](const Range& a, const Range& b) {
     return std::tie(a.node, a.kind, a.start) < std::tie(b.node, b.kind, b.start);

@@ -9,7 +9,7 @@
 
 namespace recorder {
 
-// What is known of a launch but for its bytes.
+// What is known of a launch, apart from the bytes that it touched.
 struct Outcome {
   bool isComplete = true;
   uint32_t micros = 0;

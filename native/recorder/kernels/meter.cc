@@ -17,7 +17,7 @@ using namespace driver;
 using namespace sanitizer;
 using namespace std::chrono_literals;
 
-// Those of one context.
+// What measuring needs in one context.
 struct Instruments {
   Handle context = 0, sweeper = 0;
   uint64_t shadow = 0, mailboxOnDevice = 0;
@@ -28,7 +28,7 @@ struct Instruments {
 
 namespace {
 
-// A short program that is killed right after a launch would take the footprint with it, so the first launches wait.
+// A short program that is killed right after a launch would lose its footprint, so the first launches wait for theirs.
 constexpr uint64_t kAwaitedLaunches = 200;
 
 std::mutex contextsLock;
@@ -104,7 +104,7 @@ void endContext(Handle context) {
   Instruments& instruments = instrumentsOf(context);
   if (instruments.isReady.exchange(false)) {
     collector::removeMailbox(*instruments.mailbox);
-    // Its pages go back to the system. Its addresses do not, since the driver has them registered still.
+    // Release the mailbox's pages, but keep its addresses mapped, since the driver still has them registered.
     madvise(instruments.mailbox, sizeof(Mailbox), MADV_DONTNEED);
   }
   hasCrashed = false;
@@ -141,7 +141,7 @@ void Launch::label(const LaunchData& kernel, Handle node) {
     }
   }
   module_ = node ? 0 : kernel.module;
-  // Even a kernel that is not measured is told so, or it would find the label of an earlier launch.
+  // An unmeasured kernel must get userdata too, namely 0, or it would use the label of an earlier launch.
   const bool isMeasured = instruments_ == &instruments && nodes_.size() < kNodes;
   const uint64_t told = isMeasured ? userdataOf(instruments.shadow, ticket_, node != 0) : 0;
   const int status = sanitizerSetLaunchCallbackData(kernel.launch, kernel.function, kernel.streamHandle, told);

@@ -11,10 +11,10 @@
 namespace recorder::meter {
 
 void startContext(Handle context);
-// It makes driver calls, so it must not run in the middle of one.
+// Sets up the context's shadow and sweeper. It makes driver calls, so it must not run in the middle of one.
 void prepare(Handle context);
 void endContext(Handle context);
-// The module that is being loaded is then the sweeper's.
+// If true, the module that is being loaded is the sweeper's, and must not be patched.
 bool isPreparingOnThisThread();
 // Runs a call that loads the sweeper once more, and gives its status.
 int loadUnpatched(const std::function<int()>& load);
@@ -32,7 +32,7 @@ class Launch {
  public:
   struct Node {
     Handle handle, function;
-    // What the footprint calls it.
+    // The node's number in the footprint.
     uint64_t number;
   };
 
@@ -45,7 +45,7 @@ class Launch {
   bool isResting() const { return isResting_; }
   // Those that are measured.
   const std::vector<Node>& nodes() const { return nodes_; }
-  // After the call. If it failed, there is no `work`.
+  // Call it after the launch, to queue the sweeper. If the launch failed, there is no `work`.
   void sweep(Handle stream, std::optional<watch::Work> work);
 
  private:
@@ -57,7 +57,7 @@ class Launch {
   Handle module_ = 0;
   bool isResting_ = false;
   std::vector<Node> nodes_;
-  // As the log has a footprint.
+  // The assumed accesses, in the log's format for a footprint.
   std::vector<uint64_t> assumed_;
 };
 

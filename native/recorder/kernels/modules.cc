@@ -17,7 +17,8 @@ using namespace sanitizer;
 
 namespace {
 
-// A module is costly if it passes the first two. A program that has not passed the third is measured whole.
+// A module is costly if its launches pass both the mean and the total. No module rests until the whole program's
+// kernels have taken kLeastProgramMicros.
 constexpr uint64_t kCostlyMeanMicros = 30, kCostlyTotalMicros = 500, kLeastProgramMicros = 100000;
 constexpr uint64_t kLeastQuietLaunches = 256;
 constexpr size_t kMostSignatures = 1 << 18;
@@ -58,7 +59,7 @@ bool patch(Handle context, Handle module) {
 }
 
 State unpatch(Handle module) {
-  // The translator reads that log first, and so knows in time to learn from the launches that were measured.
+  // This goes in `places`, which the translator reads first. It then knows in time to learn from the measured launches.
   static Shape rested(places, "rested");
   rested.write({});
   const std::lock_guard held(patchingLock);
@@ -96,7 +97,8 @@ void wakeAll() {
   isAnyResting = false;
 }
 
-// A program that does this once in each step must not rest in between. The caller holds `stateLock`.
+// Ends a _quiet_ period, in which all work went to one stream. The next must last at least twice as long before a
+// module rests, so that a program that switches streams in each step never does. The caller holds `stateLock`.
 void endQuiet() {
   quietLaunches = std::max(quietLaunches, 2 * (launches - lastSwitch));
   lastSwitch = launches;
@@ -172,11 +174,12 @@ void beginLaunch(Handle function, uint64_t signature, const std::function<bool()
   const bool isNovel = signatures.insert(signature).second;
   if (isNovel) found->second.lastNovelty = launches;
   const bool isResting = found->second.state == State::kResting;
-  // All wake before a second stream's first kernel, which may spin until a later launch and so could not be waited for.
+  // Wake all modules before a second stream's first kernel. Waking waits for the GPU, and that kernel may spin until a
+  // later launch.
   const bool wakesAll = isAnyResting && launches - lastSwitch < quietLaunches;
   held.unlock();
   if (wakesAll) return wakeAll();
-  // Such a kernel may spin until the host writes.
+  // A kernel that is given host memory may spin until the host writes it, so waking later could deadlock.
   if (isAnyResting && namesHostMemory()) return wakeForHost();
   if (isResting && isNovel) toggle([&](Handle handle, const Module&) { return handle == own; });
 }

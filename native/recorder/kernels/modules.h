@@ -1,6 +1,6 @@
-// Which modules are patched. A patched kernel may run ten times as long, so a costly module rests, unpatched, while no
-// race can depend on it: all work goes to one stream, and its launches repeat earlier ones and name no host memory.
-// Anything else wakes it before its next launch. The translator takes a resting launch's bytes for a guess.
+// Tracks which modules are patched. A patched kernel may run ten times as long, so a costly module _rests_, unpatched,
+// while no race can depend on it: all work goes to one stream, and its launches repeat earlier ones and name no host
+// memory. Anything else wakes it before its next launch. The translator infers a resting launch's bytes.
 #pragma once
 
 #include "../host/watch.h"
@@ -23,8 +23,7 @@ void noteWorkOn(watch::Queue queue);
 void beginLaunch(Handle function, uint64_t signature, const std::function<bool()>& namesHostMemory);
 void endLaunch();
 
-// Before a stream is given something that may wait for the host. Waking waits for the GPU, and after that might not
-// end.
+// Call before queuing anything that may wait for the host. Waking a module waits for the GPU, and could deadlock later.
 void beforeWaitForHost();
 
 // The host has just waited, so this is a cheap time to change code.

@@ -14,7 +14,7 @@ using namespace driver;
 namespace {
 
 constexpr size_t kTensorMapBytes = 128, kTensorMapAlign = 64;
-// The bits of nearly any float are more than this.
+// A parameter below this is taken for a count. The bits of nearly any float, read as an integer, are above it.
 constexpr uint64_t kLargestCount = 1 << 29;
 
 struct Kernel {
@@ -71,7 +71,7 @@ KernelArguments argumentsOf(Handle function, void** parameters, void** extra) {
   size_t index = 0;
   for (const auto& [offset, bytes] : kernel->offsetsAndSizes) {
     const char* value = parameters ? static_cast<const char*>(parameters[index++]) : packed + offset;
-    // The driver may not have judged them yet.
+    // The driver may not have validated the parameters yet.
     if (!value || (!parameters && packedBytes && offset >= *packedBytes)) continue;
     uint64_t number = kLargestCount;
     if (bytes == 4 || bytes == 8) memcpy(&(number = 0), value, bytes);
@@ -79,7 +79,8 @@ KernelArguments argumentsOf(Handle function, void** parameters, void** extra) {
     for (size_t at = 0; at + 8 <= bytes; at += 8) {
       const uint64_t word = wordAt(value + at);
       if (!couldBeAddress(word)) continue;
-      // A tensor map is opaque. It shows as an address at its start, where a list of pointers has a like one beside it.
+      // A tensor map is opaque, but starts with an address. In a list of pointers, the next word would be a similar
+      // address.
       const bool isLikeMap =
           at % kTensorMapAlign == 0 && at + kTensorMapBytes <= bytes && wordAt(value + at + 8) >> 40 != word >> 40;
       found.addresses.push_back(word * kPositions + (bytes == 8  ? kWholeParameter

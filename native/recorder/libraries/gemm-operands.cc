@@ -26,7 +26,7 @@ int32_t scalarType(int32_t computeType, bool isComplex) {
     case 72 ... 73:
       return kInt32;
     default:
-      // Older callers give the type itself. One that is not known stays so.
+      // Older callers pass a cudaDataType here. An unknown value stays unknown.
       return computeType;
   }
 }

@@ -14,7 +14,7 @@
 namespace recorder {
 namespace {
 
-// The program must notice nothing of a hook, and what a hook touches is not the program's doing.
+// Held during a hook, so that errno is preserved and the hook's accesses do not count as the program's.
 class InRecorder {
  public:
   InRecorder() { watch::enterDriver(); }

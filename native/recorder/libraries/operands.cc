@@ -54,7 +54,7 @@ void Operands::add(AccessKind kind, Matrix matrix) {
   }
   if (matrix.isGuess) kind = kind == kWrite ? kMayWrite : kMayRead;
   const auto bytesOf = [&](uint64_t elements) { return (elements * matrix.elementBits + 7) / 8; };
-  // A step of 0 uses the same bytes again, and the log has no steps backwards.
+  // A step of 0 repeats the same bytes. The log has no negative steps, so those start from the other end.
   const auto straighten = [&](int64_t& count, int64_t step) -> uint64_t {
     if (step == 0) count = 1;
     const uint64_t bytes = bytesOf(step < 0 ? -static_cast<uint64_t>(step) : step);

@@ -24,7 +24,8 @@ struct Matrix {
 class Operands {
  public:
   void add(AccessKind kind, Matrix matrix);
-  // The matrix that beta scales is not read if beta is 0. `beta` is 0 if the host cannot know it.
+  // Adds the matrix that beta scales, which is not read if beta is zero. `beta` is the scalar's address, or 0 if that
+  // is not on the host.
   void addScaled(const Matrix& matrix, preload::Word beta, int32_t betaType);
   // With an alpha of 0 the product does not matter, and cuBLAS may leave it out.
   void addFactors(const Matrix& a, const Matrix& b, preload::Word alpha, int32_t alphaType);

@@ -29,7 +29,7 @@ constexpr bool kKnowsCallingConvention = true;
 constexpr bool kKnowsCallingConvention = false;
 #endif
 
-// All the integer registers of a call are passed on, both ways, in case a later PyTorch has another method in the slot.
+// All integer argument and result registers are passed through, in case a later PyTorch has another method in the slot.
 struct Returned {
   uint64_t first, second;
 };
@@ -48,7 +48,7 @@ Returned allocate(void* result, void* self, uint64_t bytes, uint64_t fourth, uin
   return realAllocate.load()(result, self, bytes, fourth, fifth, sixth);
 }
 
-// With one base at each step, the table of methods starts as that of the first base does.
+// Under single inheritance from c10::Allocator, the vtable starts with that class's methods.
 bool isCachingAllocator(void* const* methods) {
   const auto* type = static_cast<const std::type_info*>(methods[-1]);
   if (!type || strcmp(type->name(), kCachingClass) != 0) return false;
@@ -91,7 +91,7 @@ void replaceMethod(void** slot, void* method) {
 void listenForAskedBytes() {
   if (!kKnowsCallingConvention || !isPyTorchLoaded()) return;
   void* const library = dlopen(kLibrary, RTLD_LAZY | RTLD_NOLOAD);
-  // A program that is linked to PyTorch may hold the copy of the variable that counts.
+  // If the program is linked to PyTorch, the variable in use may be the program's own copy (a copy relocation).
   void* variable = dlsym(RTLD_DEFAULT, kAllocator);
   if (!variable && library) variable = dlsym(library, kAllocator);
   dlerror();

@@ -1,4 +1,5 @@
-// PyTorch reports a block's size after rounding. This learns the size that was asked for, where the tensor ends.
+// PyTorch reports a block's size after rounding. This finds the size that was asked for, which is where the tensor
+// ends.
 #pragma once
 
 #include <cstdint>

@@ -34,8 +34,8 @@ void setWriting(bool value) {
   std::atomic_signal_fence(std::memory_order_seq_cst);
 }
 
-// A child shares its parent's mapping of the files, and may write before the handlers of pthread_atfork reach this one,
-// or with none run at all. So the system clears the flag, where it can.
+// A forked child shares its parent's mapping of the logs, and may write before our pthread_atfork handler has run, if
+// it runs at all. So where it can, the system clears the flag (MADV_WIPEONFORK).
 int markAsParent() {
   void* page = mmap(nullptr, kPageBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (page == MAP_FAILED) return errno;
@@ -105,7 +105,7 @@ void Log::append(uint32_t shape, Numbers fields, Numbers tail, std::string_view 
   for (const Numbers& list : {fields, tail})
     for (size_t index = 0; index < list.count; index++) at = putNumber(at, list.first[index]);
   at = std::copy(text.begin(), text.end(), putNumber(at, text.size()));
-  // The first byte comes last, so that a process that is killed here leaves no half of an entry.
+  // The first byte is stored last, so that a process that is killed here leaves no partial entry.
   __atomic_store_n(start, opening[0], __ATOMIC_RELEASE);
   end_ += static_cast<size_t>(at - start);
 }

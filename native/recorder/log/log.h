@@ -63,7 +63,8 @@ class Shape {
   uint32_t id_ = 0;
 };
 
-// What the program did, in order; what its kernels and callbacks touched, which is known later; and its stacks.
+// `calls` has what the program did, in order. `touches` has what its kernels and callbacks touched, which is known only
+// later. `places` has its stacks and its kernels' names.
 extern Log calls, touches, places;
 
 // Opens all three as FOLDER/PID-TIME.calls and so on, and writes the entry `process`. Gives 0, or an errno.

@@ -180,7 +180,8 @@ SAME_SIZE(uint64_t, CUgraphEdgeData)
 
 }  // namespace
 
-// The two may come from different releases, and the sanitizer's newer headers need types that an older cuda.h lacks.
+// The sanitizer's headers and cuda.h may come from different releases, and the first may need types that an older
+// cuda.h lacks.
 #if __has_include(<sanitizer_callbacks.h>) && CUDA_VERSION >= 12090
 #include <sanitizer_callbacks.h>
 

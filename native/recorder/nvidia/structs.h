@@ -102,7 +102,7 @@ struct HostNode {
 struct AllocNode {
   uint64_t poolAndAccess[13], bytes, address;
 };
-// Any type of node. Its parameters begin where a host node's do, but for a copy's.
+// CUgraphNodeParams. Every type's parameters begin at `host`, except a copy's.
 struct AnyNode {
   int type, unused[3];
   HostNode host;

@@ -54,7 +54,7 @@ struct Row {
 // A function's instructions fill in a table, with a row for each stretch of its code.
 struct Table {
   static constexpr size_t kMostRemembered = 8;
-  // From the present row's code to the return address.
+  // The bytes of code from the current row to the return address.
   int64_t bytesLeft;
   Row row{}, remembered[kMostRemembered]{};
   size_t depth = 0;
@@ -100,8 +100,8 @@ struct Table {
   }
 };
 
-// Moves to the instructions that several functions share. False unless they are as compilers write them, which those of
-// a signal's frame are not.
+// Moves past a CIE's header, to the instructions that several functions share. Gives false unless it has the form that
+// compilers write, which a signal frame's does not.
 bool skipCommonHeader(Reader& common) {
   common.at += 4;
   if (common.fixed<uint8_t>() != 1) return false;

@@ -5,7 +5,7 @@
 
 namespace recorder::stacks {
 
-// A frame's top is the address just above its return address. It is small enough to be kept as a number, and never 0.
+// A frame's _top_ is the address just above its return address. A rule packs into 32 bits, and is never 0.
 struct FrameRule {
   enum Kind : uint32_t { kFromStackPointer, kFromFramePointer, kOutermost, kUnusual };
   Kind kind : 2;

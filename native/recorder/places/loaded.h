@@ -20,7 +20,7 @@ inline uint64_t countUnloads() {
 }
 
 struct Owner {
-  // In its file, once the owner is found.
+  // On return from `ownerOf`, the address within the owner's file.
   uintptr_t address;
   // Empty for the program itself, and null for code that is in no file.
   const char* path = nullptr;

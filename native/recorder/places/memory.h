@@ -10,8 +10,9 @@
 
 namespace recorder {
 
-// Reads the process's own memory. A fault's handler must be wary: any page of the heap may be protected, and the fault
-// may have stopped the interpreter halfway through a change. What it cannot read is then zero, or empty.
+// Reads the process's own memory. In a fault's handler it must be _wary_, and test each page first: any page of the
+// heap may be protected, and the fault may have stopped the interpreter halfway through a change. What cannot be read
+// is then zero, or empty.
 class Memory {
  public:
   explicit Memory(bool isWary) : isWary_(isWary) {}

@@ -43,7 +43,7 @@ class Numbering {
 
  private:
   static constexpr size_t kNeighbours = 8;
-  // The seal covers the number, so a slot that two threads wrote at once matches neither key.
+  // `seal` is the key XOR the number, so a slot that two threads wrote at once matches neither key.
   struct Slot {
     std::atomic<uint64_t> seal;
     std::atomic<uint32_t> number;
@@ -51,7 +51,7 @@ class Numbering {
   Slot slots_[kSlots];
 };
 
-// Places, files and modules count together, from 1.
+// Places, files and modules share one sequence of numbers, from 1.
 inline uint32_t newNumber() {
   static std::atomic<uint32_t> last{0};
   return ++last;

@@ -15,7 +15,7 @@ namespace recorder {
 namespace {
 
 bool isInterpreter = false;
-// Where the Python program last was at a call. Threads that work for it borrow that.
+// The Python program's line at its latest call. Worker threads with no line of the user's are given this one.
 std::atomic<python::Line> programsLine{python::Line{}};
 
 bool isMainThread() {
@@ -25,7 +25,8 @@ bool isMainThread() {
 }
 
 uint32_t placeInInterpreter(python::Line own) {
-  // Such as autograd's thread. It may run a hook of the user's, but its next calls are for `backward()` again.
+  // A thread that C++ started, such as autograd's. It may run a hook of the user's, but must not set `programsLine`:
+  // its next calls belong to `backward()` again.
   static SIGNAL_SAFE_THREAD_LOCAL bool isNativeWorker = false;
   if (!own.place) {
     isNativeWorker = !isMainThread();

@@ -1,4 +1,5 @@
-// Where the program stands. A place is a number, whose stack is written to the log `places` once. 0 is no place.
+// A _place_ is the number of the call stack at which the program stands. Each stack is written once, to the log
+// `places`. 0 is no place.
 #pragma once
 
 #include <ucontext.h>

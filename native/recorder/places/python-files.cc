@@ -17,7 +17,8 @@ Numbering<1 << 14> files;
 bool has(string_view text, string_view part) { return text.find(part) != string_view::npos; }
 bool startsWith(string_view text, string_view start) { return text.substr(0, start.size()) == start; }
 
-// Wherever its cache is, torch.compile names a file "c" and 51 characters of a hash, in a folder named for two.
+// Wherever its cache is, torch.compile names a file "c" plus 51 characters of a hash, in a folder named after the first
+// two of those.
 bool isInductors(string_view folder, string_view name) {
   return name.size() == sizeof "c.py" - 1 + 51 && name[0] == 'c' && folder == name.substr(1, 2);
 }
@@ -31,7 +32,7 @@ bool isUsers(string_view path) {
   if (slash == string_view::npos) return true;
   const string_view name = path.substr(slash + 1), parent = path.substr(0, slash);
   const string_view folder = parent.substr(parent.rfind('/') + 1);
-  // The few lines that pip writes to start an installed package, such as bin/vllm, are under every call of it.
+  // pip's launcher script for an installed package, such as bin/vllm, is on every stack, but is not the user's code.
   const bool isLauncher = folder == "bin" && !has(name, ".py");
   return !isLauncher && !isInductors(folder, name);
 }
@@ -67,7 +68,8 @@ __attribute__((noinline)) uint32_t logFileAsUtf8(string_view characters, size_t 
 }  // namespace
 
 File fileNamed(uintptr_t name, const Layout& layout, Memory& memory) {
-  // A str has its length, hash and state, and to 3.11 one more pointer. Unless it is ASCII, 2 or 3 words follow.
+  // A str has its length, hash and state, and up to Python 3.11 one more pointer. Unless it is ASCII, 2 or 3 words
+  // follow.
   const uintptr_t fields = name + layout.objectBytes;
   const bool isOld = layout.minorVersion < 12;
   const uint32_t state = memory.at<uint32_t>(fields + 16) >> (layout.copies ? 8 : 2);

@@ -11,14 +11,14 @@ namespace recorder::python {
 struct File {
   // 0 if the name cannot be read.
   uint32_t id = 0;
-  // Not a package's, the standard library's or a compiler's. The recorder itself must tell, since that decides which
-  // thread's place a call gets, and where the walk over the frames can stop.
+  // False for a file of a package, the standard library or a compiler. The recorder must decide this itself, since it
+  // determines which thread's place a call gets, and where the walk over the frames can stop.
   bool isUsers = false;
   // A `Caller`, or 0.
   uint32_t caller = 0;
 };
 
-// `name` is the address of a str. It is known by its contents, since Python uses an address again and again.
+// `name` is the address of a str. Files are cached by its contents, since Python reuses addresses.
 File fileNamed(uintptr_t name, const Layout& layout, Memory& memory);
 
 }  // namespace recorder::python

@@ -16,7 +16,7 @@ namespace recorder::python {
 namespace {
 
 constexpr int kMostFrames = 1000;
-// From this owner on, a frame only marks where C entered the interpreter.
+// A frame whose `owner` is at least this only marks where C entered the interpreter.
 constexpr uint8_t kOwnedByInterpreter = 3;
 
 Layout layout;

@@ -32,7 +32,7 @@ _Unwind_Reason_Code addFrame(_Unwind_Context* frame, void* argument) {
   return walk.count < kMostFrames ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
-// Code that was made at run time may be replaced unannounced, so no rule of its own is kept.
+// Code that was generated at run time may be replaced without notice, so it always gets kUnusual.
 __attribute__((noinline, cold)) uint32_t learnRule(Key key, uintptr_t returnAddress) {
   const FrameRule rule = ownerOf(returnAddress - 1).path ? ruleAt(returnAddress) : FrameRule{FrameRule::kUnusual, 0, 0};
   uint32_t number;

@@ -7,7 +7,7 @@
 
 namespace recorder::stacks {
 
-// About 20 are the recorder's, the driver's and the runtime's. Unoptimised Thrust adds as many.
+// About 20 frames are the recorder's, the driver's and the runtime's. Unoptimised Thrust adds as many again.
 constexpr size_t kMostFrames = 64;
 
 struct Walk {

@@ -1,6 +1,6 @@
 // How a function of the driver is written:
 //
-// DRIVER_CALL(cuMemFree_v2, Address address) { … }
+//   DRIVER_CALL(cuMemFree_v2, Address address) { … }
 //
 // The body runs under the global lock, after cuInit, and fails by throwing a Status. The recorder is told before and
 // after. The function's per-thread variant (_ptsz or _ptds), if any, is defined too. A symbol with no body fails as not

@@ -3,7 +3,10 @@ import { readdirSync, readFileSync } from "node:fs";
 import { basename, dirname, relative, resolve } from "node:path";
 import { build } from "vite";
 
-/** These must stay one copy: errors are told apart by class, and the rest is loaded late or shared with main.js. */
+/**
+ * These stay out of the bundles. Errors must have one copy, since they are told apart by class. The rest is loaded
+ * late, or shared with main.js.
+ */
 const SHARED =
   /dist\/(core\/support\/errors\.js|cli\/(exit|terminal)\.js|cli\/reports\/(sarif|junit|suppression-files)|native-executor\/)/;
 

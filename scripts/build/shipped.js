@@ -6,8 +6,8 @@ const PREBUILT = [...NATIVE_FILES, "patches.fatbin", "sweeper.fatbin"];
 const SHIPPED = [...PREBUILT.map((name) => `prebuilds/linux-x64/${name}`), "include/memtwin.h"];
 
 /**
- * The build goes on without a compiler or nvcc, and npm leaves out a listed file that is absent without a word.
- * So `npm pack` is told what the package in `root` lacks, and `npm publish` is stopped.
+ * The build carries on without a compiler or nvcc, and npm silently leaves out a listed file that is absent. So this
+ * warns `npm pack` of what the package in `root` lacks, and stops `npm publish`.
  */
 export function checkShippedFiles(root, npmCommand) {
   const missing = SHIPPED.filter((path) => !existsSync(join(root, path)));

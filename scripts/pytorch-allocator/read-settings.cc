@@ -21,7 +21,7 @@ int main() try {
   size_t roundingBytes = 20 << 20, segmentBytes = 20 << 20;
   double fraction = 1;
 #ifdef CPU_BUILD
-  // Such a build has only the keys that all devices share, and passes over any other until a device has registered.
+  // A CPU build has only the keys that all devices share, and ignores any other key until a device has registered.
   Shared::registerDeviceConfigParserHook([](const std::string&) {}, {});
 #elif RELEASE >= 210
   fraction = Cuda::per_process_memory_fraction();

@@ -43,7 +43,7 @@ inline void printEvent(std::ostream& out, const allocator::TraceEntry& event) {
   out << R"({"action":")" << ACTIONS[event.action_]
       << (event.action_ == event.OOM ? R"(","device_free":)" : R"(","addr":)") << event.addr_ << R"(,"size":)"
       << event.size_ << R"(,"stream":)" << uintptr_t(event.stream_);
-  // These say which release wrote the file. A real time would make each run's output differ.
+  // Replay infers the release from which of these fields are there. A real time would make each run's output differ.
   static int microseconds = 0;
   if (RELEASE >= 202) out << R"(,"time_us":)" << ++microseconds;
   if (RELEASE >= 208) out << R"(,"compile_context":"N/A")";

@@ -1,7 +1,9 @@
 import { posix } from "node:path";
 import { importsOf } from "./rules.js";
 
-/** TypeScript names a source by its output's ending, and AssemblyScript by none. */
+/**
+ * Resolves an import. TypeScript names a source file by its output's extension, and AssemblyScript with no extension.
+ */
 function resolve(file, specifier, texts) {
   const path = posix.join(posix.dirname(file), specifier);
   const source = path.replace(/\.([cm]?)jsx?$/, ".$1ts");

@@ -23,7 +23,7 @@ export async function restartIfAddressesAreCapped(): Promise<void> {
   const child = spawn(process.execPath, [...flags, ...process.argv.slice(1)], { stdio: "inherit", env });
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const)
     process.on(signal, () => child.kill(signal));
-  // If it cannot start, this process goes on, and names the cap if it meets it.
+  // If the child cannot start, this process carries on, and names the cap in its error if it runs into it.
   await new Promise((resolve) => {
     child.on("error", resolve);
     child.on("exit", (code, signal) => process.exit(code ?? 128 + constants.signals[signal!]));

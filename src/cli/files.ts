@@ -21,7 +21,7 @@ export function displayName(path: string): string {
   return path === "-" ? "(standard input)" : path;
 }
 
-/** Why a file cannot be reached is left to whatever reads or writes it to say. */
+/** Undefined for any failure. The code that reads or writes the file reports the cause. */
 export function statsOf(path: string): Stats | undefined {
   return orElse(() => statSync(path), undefined);
 }
@@ -67,7 +67,7 @@ export async function aboutFile<Result>(path: string, work: () => Result | Promi
   }
 }
 
-/** The same for each name of one file. Undefined for all but a plain file. */
+/** Identifies a regular file, whatever name it is reached by. Undefined for anything else. */
 function identityOf(path: string): string | undefined {
   const file = orElse(() => statSync(path, { bigint: true }), undefined);
   return file?.isFile() ? `${file.dev}:${file.ino}` : undefined;
@@ -82,7 +82,7 @@ export function refuseOverwriting(outputPath: string | undefined, inputPaths: re
 
 type Piece = string | Uint8Array;
 
-/** An error of the system's becomes one for the user. Any other stays as it is. */
+/** Turns a system error into an `InputError`. Any other error is given back unchanged. */
 export function cannotWrite(path: string, error: unknown): unknown {
   if (!(error instanceof Error && "syscall" in error)) return error;
   return new InputError(`Cannot write ${path}: ${causeOf(error)}.`);

@@ -21,7 +21,7 @@ export function checkHeapRoom(): void {
 /** The same, for a caller that knows about how much it will take next. */
 export function checkHeapRoomFor(bytes: number): void {
   if ((uncheckedBytes += bytes) < CHECK_EVERY_BYTES) return;
-  // What was announced before may still be young, and V8 will move it all at once.
+  // Memory from earlier calls may still be in the young generation, and V8 will promote it all at once.
   const youngBytes = Math.min(announcedBytes, YOUNG_GENERATION_BYTES / 3);
   announcedBytes += uncheckedBytes;
   uncheckedBytes = 0;

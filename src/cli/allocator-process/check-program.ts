@@ -35,7 +35,7 @@ async function failureIn(work: Promise<unknown>): Promise<AllocatorFailure | und
 }
 
 function shellTest(command: string, transcript: readonly string[]): string {
-  // A pool is filled by one request, over and over.
+  // The input that fills a pool repeats one request many times. `yes` says that more briefly.
   const repeats = transcript.length - 1 - transcript.findLastIndex((line) => line !== transcript.at(-1));
   const listed = repeats > MOST_LISTED_REPEATS ? transcript.slice(0, -repeats) : transcript;
   const program = /[;&|\n]/.test(command) ? `(${printable(command)})` : printable(command);
@@ -49,7 +49,7 @@ function shellTest(command: string, transcript: readonly string[]): string {
 
 function adviceFor(failure: AllocatorFailure, session: Session): string {
   if (failure.check === "protocol") return " Other output belongs on standard error.";
-  // The driver finds a hang too, in a program that answers all too well.
+  // The test kit also reports a hang for a program that keeps answering without end. More time would not help that one.
   if (failure.check !== "hang" || !session.hasHung) return "";
   const flush = session.hasEverAnswered ? "" : " Does it flush its output after each line?";
   return ` It had ${session.timeoutMs} ms (--reply-timeout).${flush}`;
@@ -67,7 +67,7 @@ async function check(session: Session, options: AllocatorOptions): Promise<Progr
   }
   session.requireStarted();
 
-  // The case must stand on its own: in a new process, and with the full time for each answer.
+  // Confirm the failing case by itself: in a new process, and with the full time for each answer.
   const wasHurried = session.hasHung && session.mayHurry;
   const earlierErrorText = session.errorText;
   session.mayHurry = false;

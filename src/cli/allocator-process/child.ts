@@ -6,7 +6,7 @@ import { Violation } from "../../testing/allocator/types.js";
 import { ProcessTree } from "./process-tree.js";
 
 const LONGEST_LINE = 4096;
-/** The answer to a long batch may be longer: an offset for each size, which may be a single digit. */
+/** An answer to a long batch may be this many times as long as the request: a one-digit size may get a long offset. */
 const LONGEST_ANSWER_RATIO = 12;
 const KEPT_ERROR_LENGTH = 4000;
 /** How long the pipes may stay open after an exit: a grandchild can hold them for ever. */
@@ -72,7 +72,8 @@ export class Child {
       const unfinished = this.partialLine && ` It wrote ${quote(this.partialLine)} with no newline.`;
       this.fail("hang", `The program did not answer ${this.lastQuestion}.${unfinished}`);
     };
-    // If memtwin itself was held up, the answer may be waiting in the pipe, which is read before an immediate runs.
+    // If memtwin itself was held up, the answer may be waiting in the pipe. Node reads that before it runs an
+    // immediate.
     const timer = setTimeout(() => setImmediate(giveUp), timeoutMs);
     this.process.stdin.write(`${line}\n`);
     return answer.finally(() => clearTimeout(timer));
@@ -83,7 +84,10 @@ export class Child {
     return this.tree?.survey() ?? [];
   }
 
-  /** Ends its input. Gives the fault, if it had one, or exits with an error within `timeoutMs`. */
+  /**
+   * Closes its input, and waits up to `timeoutMs` for it to exit. Gives its fault, if it had one or exits with an
+   * error.
+   */
   async finish(timeoutMs: number): Promise<Violation | undefined> {
     if (this.fault) return this.fault;
     this.question = undefined;
@@ -105,7 +109,7 @@ export class Child {
   }
 
   private kill(): void {
-    // Only once: later, its group's id may be someone else's.
+    // Only once, since its group's id may later be given to another process.
     this.tree?.kill();
     this.tree = undefined;
   }

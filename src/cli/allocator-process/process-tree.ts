@@ -33,8 +33,8 @@ export class ProcessTree {
   }
 
   /**
-   * Notes the members of this moment, and gives the groups that they lead, negated as `kill` takes
-   * them. One that left the group can be found only while its parent lives.
+   * Updates the list of members, and gives the process groups that they lead, negated as `kill` takes them. A process
+   * that left the group can be found only while its parent lives.
    */
   survey(): number[] {
     for (const [pid, startTime] of this.members) {

@@ -9,7 +9,7 @@ const OPTIONAL = ["batch", "stats", "record-stream", "trim", ...FEATURES];
 const OK = { form: /^ok$/, words: '"ok"' };
 
 /**
- * What may follow each request. docs/allocators.md describes the protocol; `init` names no version, since a program
+ * The allowed answers to each request. docs/allocators.md describes the protocol. `init` needs no version: a program
  * lists the optional requests that it knows, and is sent no others.
  */
 const ANSWERS = {
@@ -27,7 +27,7 @@ const offsetsOf = (words: string[]): number[] | null => (words[0] === "null" ? n
 
 /** The allocator in a session's child. */
 export class RemoteAllocators {
-  /** All that it was sent from the latest `init` on, replies of the driver too. */
+  /** Every line sent to the program since the latest `init`, including the replies to its driver calls. */
   transcript: string[] = [];
   private driver: AllocatorDriver | undefined;
 

@@ -6,13 +6,16 @@ import { Watchdog } from "./watchdog.js";
 /** What a shell exits with when it cannot find or run a command. */
 const NOT_STARTED_CODES = [126, 127];
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
-/** In a hurry, an answer may take this many times as long as the slowest one so far, and at least this long. */
+/**
+ * When hurrying (see `mayHurry`), an answer may take `factor` times as long as the slowest so far, or `leastMs` if
+ * more.
+ */
 const HURRY = { factor: 4, leastMs: 100 };
 
 /** Keeps one child running, starts another after a fault, and leaves none behind however memtwin ends. */
 export class Session {
   hasEverAnswered = false;
-  /** Shrinking a hang meets it dozens of times. With this set, the waits after the first one are short. */
+  /** Shrinking a hang repeats it dozens of times. With this set, the timeouts after the first hang are short. */
   mayHurry: boolean;
   hasHung = false;
   /** The latest child, which may have ended. */
@@ -42,7 +45,10 @@ export class Session {
     throw new InputError(`--allocator: cannot start ${quote(this.command)}. ${this.errorText}`);
   }
 
-  /** Sends a line that is about a question, and gives what `parse` makes of the answer. It may throw a `Violation` too. */
+  /**
+   * Sends `line`, which is `question` or a reply that the program needs to answer it. Gives what `parse` makes of the
+   * answer. `parse` may throw a `Violation` too.
+   */
   async ask<Answer>(line: string, question: string, parse: (answer: string) => Answer): Promise<Answer> {
     await this.haltIfInterrupted();
     const phase = this.running ? "later" : "start";

@@ -1,7 +1,10 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 
-/** It remembers the last line that it was sent. Its input ends when memtwin does, however that came about. */
+/**
+ * Remembers the last line of ids that it was sent, and kills those when its input ends, as it does however memtwin
+ * ends.
+ */
 const SCRIPT = 'while read -r line; do ids=$line; done; [ -z "$ids" ] || kill -s KILL -- $ids';
 
 /** Kills processes if memtwin is itself killed, and so can run no handler. */

@@ -7,7 +7,7 @@ import { checkHeapRoom } from "../heap-guard.js";
 import { Progress } from "../terminal.js";
 import { planPathFor, PlanWriter } from "./plan-files.js";
 
-/** With this many between looks, the heap is watched about as often as when a plan is read from a file. */
+/** With this many ops between checks, the heap is checked about as often as when a plan is read from a file. */
 const OPS_BETWEEN_LOOKS = 512;
 
 export interface CheckedLog {
@@ -58,7 +58,7 @@ async function checkOne(
   }
 }
 
-/** A log that cannot be checked does not keep the others from it. */
+/** A log that cannot be checked does not stop the others from being checked. */
 export async function checkLogs(stems: readonly string[], { leaks, out }: Options): Promise<CheckedLog[]> {
   const progress = new Progress();
   const logs: CheckedLog[] = [];

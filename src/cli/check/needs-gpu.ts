@@ -2,7 +2,7 @@
 import { basename } from "node:path";
 
 const PYTORCH = /^lib(torch|c10_cuda)/;
-/** They ask for a table if a driver is there, and work without it. */
+/** These libraries ask for an export table if a driver is there, but work without it. */
 const COMPILERS = /^lib(nvrtc|nvJitLink|nvvm|nvfatbin)\b/;
 const REAL_RUNTIME = /^libcudart\b/;
 const PYTHON_BINDINGS = /\/cuda\/bindings\//;

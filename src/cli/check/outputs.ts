@@ -12,7 +12,7 @@ export interface OutputFlags extends ReportFlags {
   report?: string;
 }
 
-/** The standard stream that a path stands for. To replace its file would lose what the program printed. */
+/** The standard stream that a path refers to, if any. Replacing that file would lose what the program printed. */
 function streamAt(path: string): NodeJS.WriteStream | undefined {
   if (path === "-") return process.stdout;
   const file = statsOf(path);

@@ -31,7 +31,9 @@ export class PlanWriter {
   private failure: unknown;
   private readonly cleanUps: (() => void)[] = [];
 
-  /** Ops come with no pause in which zlib's stream could run, so a plan to be gzipped waits in `scratchPath`. */
+  /**
+   * Ops arrive synchronously, so zlib's stream cannot run meanwhile. A plan to be gzipped goes to `scratchPath` first.
+   */
   constructor(
     readonly path: string,
     private readonly scratchPath: string,

@@ -8,7 +8,7 @@ import type { CheckedLog } from "./check-logs.js";
 import { reasonsToNeedGpu } from "./needs-gpu.js";
 import { type WithoutGpu, withoutGpuOf } from "./without-gpu.js";
 
-/** Whose a finding, a warning or a result is. Its line numbers count in that process's plan. */
+/** The process that a finding, a warning or a result comes from. Its line numbers refer to that process's plan. */
 export interface Origin {
   readonly process: number;
   /** Only if it was saved. */
@@ -83,7 +83,7 @@ function outlivingWarning(processId: number): Warning {
   };
 }
 
-/** Peaks are those of the process with the highest, since it is not known whether two came at the same time. */
+/** Each peak is the highest of any one process, not a sum: it is not known whether two came at the same time. */
 function totalOf(all: readonly RunStatistics[]): RunStatistics {
   const sum = (field: keyof RunStatistics): number => all.reduce((total, each) => total + each[field], 0);
   const most = (field: keyof RunStatistics): number => Math.max(0, ...all.map((each) => each[field]));
@@ -102,7 +102,7 @@ export function programReportOf(recording: Recording): ProgramReport {
     checked.flatMap(({ report, plan }) =>
       itemsOf(report).map((item) => ({ ...item, process: report.processId, plan })),
     );
-  // A process that was not seen to its own end may have been about to free what it held.
+  // Leaks count only in a process that was recorded to its normal end. Any other may have been about to free them.
   const wasSeenToEnd = ({ cutShortBy, processId }: LogReport): boolean =>
     !end.signal && !cutShortBy && !outliving.includes(processId);
   return {

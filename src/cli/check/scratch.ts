@@ -5,7 +5,7 @@ import { join, resolve } from "node:path";
 import { InputError } from "../../core/support/index.js";
 import { causeOf } from "../../core/io/system-errors.js";
 
-/** Its input ends when memtwin does, however that came about. */
+/** `read` returns when the shell's input ends, which it does however memtwin ends. */
 const REMOVE_AT_END = 'read -r line; rm -rf -- "$0"';
 
 /**

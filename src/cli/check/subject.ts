@@ -10,7 +10,7 @@ import { failureText, type Origin, type ProcessSummary, type ProgramReport } fro
 const MOST_PROCESSES_NAMED = 8;
 const LONGEST_COMMAND = 100;
 const NO_SITE = "(unknown place)";
-/** A name in quotes is matched too, so that it can be left as it is. */
+/** Quoted names are matched too, so that a "line 7" inside one is left alone. */
 const MENTION_OF_LINE = /"(?:[^"\\]|\\.)*"|\b(on )?(?:plan )?line (\d+)\b/g;
 
 /** Suppressing and grouping keep a finding's fields, though their types do not say so. */
@@ -19,7 +19,10 @@ const originOf = (item: object): Origin => item as Origin;
 const planPosition = ({ plan }: Origin, line: number): string =>
   plan === undefined ? `plan line ${line}` : `${printable(plan)}:${line}`;
 
-/** The simulator says "line 7" of the plan. That becomes the user's line, with the plan's if two share it. */
+/**
+ * The simulator's "line 7" is a line of the plan. This replaces it with the user's own line, and adds the plan's if two
+ * ops share that.
+ */
 function inUsersLines(text: string, { places }: Finding<string>): string {
   return text.replace(MENTION_OF_LINE, (whole, on: string | undefined, digits: string | undefined) => {
     if (digits === undefined) return whole;
@@ -64,7 +67,7 @@ export function programSubject(report: ProgramReport): Subject {
   function repeatLines(group: Group): string[] {
     const times = `${count(group.length, "time")} in all`;
     if (group.length === 1) return isSeveral ? [`In ${processList(group)}.`] : [];
-    // Warnings about a whole process have no place, so only their words tell them apart, and none may be left out.
+    // Warnings about a whole process have no place, so only their messages tell them apart. Each message must be shown.
     const others = group[0].places.length > 0 ? unlikeOthers(group) : group;
     const wordings = new Set(others.map((other) => inUsersLines(other.message, other)));
     wordings.delete(inUsersLines(group[0].message, group[0]));

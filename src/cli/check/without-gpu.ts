@@ -5,9 +5,9 @@ import type { LogReport } from "../../recorder/translate/check-log.js";
 
 export interface WithoutGpu {
   readonly noGpu: true;
-  /** What a reader must know. None is a warning. */
+  /** What a reader must know about a run with no GPU. These are not warnings. */
   readonly notes: readonly string[];
-  /** The most that any one process asked for, so the highest --fail-allocation that fails one. */
+  /** The most allocations that any one process made, which is the highest --fail-allocation that has an effect. */
   readonly allocations: number;
   /** How many allocations --fail-allocation failed: at most one in each process. */
   readonly failedOnPurpose: number;

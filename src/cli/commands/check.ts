@@ -30,7 +30,7 @@ interface Flags extends OutputFlags, MachineFlags {
 
 const say = (text: string): void => printError(`memtwin: ${text}`);
 
-/** The stand-in asks this process to read each module, so the program's children are served too while they last. */
+/** The stand-in asks this process to read each module, so the server stays up until the program's children end too. */
 async function runToEnd(
   command: readonly string[],
   folder: string,
@@ -53,7 +53,7 @@ async function recordAndCheck(command: readonly string[], descriptors: number[],
     const options = { measureAll: flags.measureAll, notify: say, descriptors, machine };
     const { end, outliving } = await runToEnd(command, folder, options);
     const failures = startFailures(folder);
-    // Such a process may have left the start of a log, with nothing in it.
+    // A process whose recorder failed to start may have left an empty log.
     const stems = logStems(folder).filter((stem) => !failures.some(({ processId }) => processId === processIdOf(stem)));
     return { command, end, folder, machine, outliving, failures, logs: await checkLogs(stems, flags) };
   } finally {
@@ -73,7 +73,7 @@ async function check(name: string, args: string[], flags: Flags, command: Comman
   const report = programReportOf(recording);
   process.exitCode = exitCodeOf(recording, report);
   if (checkedNothing(report)) return nothingCheckedLines(report).forEach(say);
-  // A report for people names them itself.
+  // A text report on standard error shows the errors itself.
   if (flags.report !== undefined || flags.json || flags.format !== "text") report.errors.forEach(say);
   const write = (path?: string): Promise<boolean> => reporter.write(report, programSubject(report), reportOutput(path));
   const failed = await write(flags.report).catch((error: unknown) => {

@@ -14,7 +14,7 @@ const VERDICTS = {
 };
 const row = table("", left(7), left(9));
 
-/** Only `memtwin check` has these needs, so one that is unmet changes no exit code. */
+/** Only `memtwin check` has these needs, so an unmet one does not change the exit code. */
 const checkOf = ({ name, isMet, detail, remedies }: Need): Check => ({
   name,
   status: isMet ? "ok" : "absent",

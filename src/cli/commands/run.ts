@@ -26,7 +26,7 @@ async function run(path: string, flags: Flags, command: Command): Promise<void> 
   const { gpu, capacity, leaks } = flags;
   const reporter = await openReporter(flags, path, command.parent!.version()!);
   const dropResults = !reporter.showsResults;
-  // A GPU is there to move the bytes, whether or not they are printed.
+  // With --gpu the bytes are always computed, whether or not results are printed.
   const values = dropResults && !gpu ? "none" : "promised";
   const check = gpu ? (await import("../../native-executor/run-on-gpu.js")).runPlanOnGpu : runSource;
   const report = await aboutFile(path, () =>

@@ -27,7 +27,7 @@ interface Flags {
   json?: boolean;
 }
 
-/** `failure` and `story` speak of the short plan's lines; the steps of `plan` keep those of the long one. */
+/** `failure` and `story` use the short plan's line numbers. The steps of `plan` keep the long plan's. */
 interface Shrunk {
   plan: Plan;
   failure: { kind: string; line?: number; message: string };
@@ -46,7 +46,7 @@ function chooseFinding(findings: readonly Finding[], { kind, line }: Flags): Fin
 }
 
 async function shrink(long: Plan, flags: Flags, shouldStop: (best: readonly PlanStep[]) => boolean): Promise<Shrunk> {
-  // Bad input shows here, before a child process starts. To the model, a refusal is one more thing to compare.
+  // Bad input is caught here, before a child process starts. With --model it is not, since refusals are compared too.
   const findings = flags.model ? [] : findingsOf(long, flags.leaks || flags.kind === "leak");
   if (flags.gpu || flags.model) {
     const { plan, mismatch } = await shrinkDivergence(long, flags.gpu ? "gpu" : "model", shouldStop);

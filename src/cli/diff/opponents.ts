@@ -20,7 +20,7 @@ export interface Origin {
 
 export interface Opponent {
   compare(plan: Plan, path: string): Comparison;
-  /** It can take no further plan. */
+  /** Whether the driver has failed, so that no further plan can run. */
   isBroken(): boolean;
   /** Follows the last plan. */
   finish(): Origin;
@@ -37,7 +37,10 @@ export async function recordingOpponent(path: string): Promise<Opponent> {
   };
 }
 
-/** In `diff --record a.jsonl b.jsonl`, the first was surely meant as a plan. */
+/**
+ * Refuses to overwrite anything but a recording. In `diff --record a.jsonl b.jsonl`, a.jsonl was surely meant as a
+ * plan.
+ */
 async function requireReplaceable(path: string): Promise<void> {
   if (path === "-") throw new InputError("--record takes a file's name, since the report goes to standard output.");
   const file = statsOf(path);

@@ -15,7 +15,7 @@ const HOLD_FREED_BYTES = 16 * 2 ** 20;
 export interface GpuCheckOptions {
   /** With none, nothing is delayed. */
   readonly delaySeed?: number;
-  /** Takes the naive model, and so a small plan. */
+  /** Measuring coverage runs the naive model, so it is only for small plans. */
   readonly withCoverage?: boolean;
   /** Stands between the delays and the real executor. */
   readonly wrap?: CompareOptions["wrap"];
@@ -28,7 +28,7 @@ export function checkAgainstGpu(gpu: Gpu, plan: Plan, options: GpuCheckOptions =
     const executor = options.wrap?.(real) ?? real;
     return delaySeed === undefined ? executor : withDelays(executor, real.delay.bind(real), delaySeed, plan);
   };
-  // One run in four frees at once, as `diff` does, and so meets addresses that are in use again.
+  // One run in four frees at once, as `diff` does, so that reused addresses are tested too.
   const holdFreedBytes = (delaySeed ?? 0) % 4 === 0 ? 0 : HOLD_FREED_BYTES;
   const comparison = orRefusal(() => compareOnGpu(gpu, plan, { wrap, holdFreedBytes }));
   if (comparison instanceof InputError) return { refusal: `Line ${comparison.line}: ${comparison.message}` };

@@ -15,7 +15,7 @@ const SHRINK_TIME_MS = 60_000;
 export interface Campaign {
   readonly target: FuzzTarget;
   readonly seed: number;
-  /** Of the whole campaign. A shard does every `count`-th, from `index` on. */
+  /** The cases in the whole campaign. A shard does every `count`-th, from `index` on. */
   readonly runs: number;
   readonly shard: { readonly index: number; readonly count: number };
   /** No new run starts after this long. */
@@ -86,7 +86,7 @@ export async function runCampaign(campaign: Campaign): Promise<Outcome> {
     return { ...shrunk.mismatch, index, originalOps: plan.steps.length, plan: textOf(shrunk.plan) };
   }
 
-  /** Every job comes to an end before an error goes on, so that none starts a child after the others were closed. */
+  /** Waits for every job before it throws, so that none starts a child after the others have been closed. */
   async function onEachJob(work: (checker: Checker) => Promise<void>): Promise<void> {
     const jobs = checkers.map((checker) => work(checker).catch(stopOn));
     await Promise.allSettled(jobs);

@@ -15,7 +15,10 @@ const DELAY_MICROSECONDS = { least: 100, most: 600 };
 
 const WORK: ReadonlySet<OpName> = new Set(["fill", "copy", "kernel", "call", "callback", "launch"]);
 
-/** A delay is a kernel, and has a kernel's order with the legacy stream. It may go only before an op that has it too. */
+/**
+ * A delay is a kernel, so it is ordered with the legacy stream as kernels are. It may go only before an op that has the
+ * same order, or it would add order that the plan lacks.
+ */
 function isDelayable({ kind, stream, reads, legacyWaits, isStaged }: Command): boolean {
   if (!WORK.has(kind) || legacyWaits !== AS_WORK || isStaged) return false;
   const mayBeTakenEarly =
@@ -30,9 +33,9 @@ function choicesFor(seed: number, text: string): Choices {
 }
 
 /**
- * Makes half of the streams slow, and holds back half of their work. Left alone, a GPU runs small ops in the order in
- * which they were queued, and so keeps many an order that nobody promised. The choices come from the text of a name or
- * an op, not from its place, so they stay the same while a plan shrinks.
+ * Makes half of the streams slow, by delaying half of their work. Left alone, a GPU runs small ops in the order in
+ * which they were queued, which hides missing synchronization. The choices are seeded by the text of a stream's name or
+ * an op, not by its position, so they stay the same while a plan shrinks.
  */
 export function withDelays(
   inner: Executor,

@@ -26,7 +26,8 @@ export function streamOutput(stream: NodeJS.WriteStream): ReportOutput {
 
 async function suppressorOf(flags: ReportFlags, inputPath: string): Promise<Suppressor | undefined> {
   if (flags.suppressions === undefined && flags.writeSuppressions === undefined) return undefined;
-  // The kinds are handed over since this module is bundled with the simulator, and that one would load it again.
+  // The kinds are passed in because suppression-files.js is outside the simulator's bundle, and would load a second
+  // copy.
   const kinds = [...FINDING_KINDS, ...WARNING_KINDS];
   return (await import("./suppression-files.js")).openSuppressions(flags, inputPath, kinds);
 }

@@ -4,7 +4,10 @@ import { type Finding, formatFinding, type OpResult, type RunStatistics } from "
 import { count, formatSize, printable } from "../../core/support/index.js";
 import { displayName } from "../files.js";
 
-/** What a report is about, a plan or a program, and how each format speaks of it. All but `planOf` is printable. */
+/**
+ * What a report is about, a plan or a program, and how each format speaks of it. Every text but `planOf`'s is safe to
+ * print.
+ */
 export interface Subject {
   readonly name: string;
   /** What went wrong beside the findings. With any, no format may read as a success. */
@@ -16,7 +19,7 @@ export interface Subject {
   positionOf(result: OpResult): string;
   /** A finding's message or fix, as it is shown. */
   reword(text: string, finding: Finding<string>): string;
-  /** A group's count, and where its others stand. `planName` is for a format with its own way to name a file. */
+  /** Lines that say how often a group occurs, and where. `planName` is for a format with its own way to name a file. */
   repeatLines(group: Group, planName?: string): string[];
   /** A group's first finding in full, and then its `repeatLines`. */
   groupText(group: Group): string;

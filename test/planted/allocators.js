@@ -87,7 +87,7 @@ export class CountingFreeList extends FreeList {
 
 const bestFit = { policy: "best-fit" };
 
-/** `checks` are the verdicts that are true of the bug. `options` are the least that it takes to see it. */
+/** `checks` are the checks that may rightly report the bug. `options` are the fewest that it takes to expose it. */
 export const PLANTED_ALLOCATORS = {
   "never merges with the hole on the left": {
     checks: ["recovery", "atomic-batch"],

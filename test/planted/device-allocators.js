@@ -81,10 +81,10 @@ const caching = (Allocator, ...checks) => ({
 });
 const ordered = (Allocator, ...checks) => ({ ...caching(Allocator, ...checks), twin: "ordered" });
 const paged = (Allocator, ...checks) => ({ checks, make: (capacity) => new Allocator(capacity), twin: "paged" });
-/** `mostOps` is the least that shows the bug, with a few to spare. */
+/** `mostOps` is a little more than the fewest ops that show the bug. */
 const deep = (mostOps, Allocator, ...checks) => ({ ...paged(Allocator, ...checks), twin: "plain", mostOps });
 
-/** The options say only what the allocator takes. All that steers the search has its default. */
+/** The correct allocators. Their options say only what each accepts, and leave the search at its defaults. */
 export const TWINS = {
   caching: { ...caching(CachingAllocator), options: { align: 512 } },
   ordered: { ...ordered(OrderedPool), options: { align: 16 } },

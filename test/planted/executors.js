@@ -11,8 +11,8 @@ const withFields = (command, fields) =>
 const TAKES_MEMORY_AWAY = ["free", "unmap", "grant", "launch"];
 
 /**
- * Each gives, by kind, what becomes of a command: another one, or none. None reaches outside the memory of its op.
- * A fork that is never joined is an error of the driver, and these bugs have to show in the bytes.
+ * Each bug maps kinds of command to a replacement, or to none. No bug reaches outside the memory of its op. Waits in a
+ * capture are kept: the driver refuses a fork that is never joined, and these bugs have to show in the bytes.
  */
 export const EXECUTOR_BUGS = {
   "drops its waits": () => ({ wait: (command) => command.capture && command }),

@@ -5,7 +5,7 @@ import { fuzzCase } from "../../src/testing/fuzz/cases.js";
 import { orRefusal } from "../../src/testing/plans/bad-input.js";
 import { shrinkMismatch } from "../../src/testing/shrink/shrink-mismatch.js";
 
-/** A bug in a class or in a rule. It gets the real method, bound, then the object, then the arguments. */
+/** Replaces a method of a class or a rule. `bug` gets the real method (bound), then the object, then the arguments. */
 export function patch(owner, method, bug) {
   const target = owner.prototype ?? owner;
   const real = target[method];

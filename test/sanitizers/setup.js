@@ -13,7 +13,8 @@ export default function setup({ provide }) {
   provide("standIn", buildStandIn(SANITIZER_FLAGS));
   // Built now, so that no compiler runs under the preloaded runtime.
   buildStandIn();
-  // Node is not built with the sanitizer, so its runtime must load first, and find the C++ library's `throw` then.
+  // Node is not built with the sanitizer, so its runtime must be preloaded, along with the C++ library whose `throw` it
+  // intercepts.
   process.env.LD_PRELOAD = `${runtimeOf("libasan.so")} ${runtimeOf("libstdc++.so")}`;
   // vitest kills its processes, so leaks are looked for in the programs that the tests start.
   process.env.ASAN_OPTIONS = "detect_leaks=0";

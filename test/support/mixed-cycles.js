@@ -84,7 +84,10 @@ export class MixedCycles {
     for (const each of [event, graph, buffer, stream]) each.free();
   }
 
-  /** Asks for nearly all that the twin counts as free. The driver keeps more than the difference for itself. */
+  /**
+   * Asks for nearly all that the simulator counts as free. The driver must refuse, since it keeps more than the rest
+   * for itself.
+   */
   #expectRefusal(kind, takenBytes) {
     const allocate = () => this.device.empty("u8", this.device.capacity - takenBytes - 64 * MiB, { kind });
     expect(allocate).toThrow(

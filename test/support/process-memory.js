@@ -42,8 +42,8 @@ export async function settledMemory() {
 }
 
 /**
- * The mean growth from one sample to the next, less the largest and the smallest few, so that one-off steps do not
- * count. A median would also overlook a leak that takes its memory in a lump every few rounds.
+ * The mean growth from one sample to the next, without the largest and smallest few, so that one-off steps do not
+ * count. A median would miss a leak that takes its memory in a lump every few rounds.
  */
 export function growthPerCycle(samples, cyclesPerRound) {
   const growths = samples.slice(1).map((sample, round) => sample - samples[round]);

@@ -1,4 +1,4 @@
-// One sound call of each command, on a file whose names would take over a terminal.
+// One valid call of each command, on a file whose names hold escape sequences that would take over a terminal.
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { formatPlan } from "../../../src/index.js";

@@ -48,7 +48,8 @@ function halves({ open }, input, output) {
   test("a long sum stays in f32, however it is split", () => {
     const device = open();
     const [side, k] = [8, 2 ** 13];
-    // Every partial sum is exact in f32. Half of the terms add up to more than f16 holds, in more bits than bf16 has.
+    // Every partial sum is exact in f32. But the first half of the terms add up to more than f16 holds, and need more
+    // bits than bf16 has.
     const row = ramp(k).map((at) => (at === 0 ? 33 : at < k / 2 ? 32 : -32));
     const [a, b, c] = [device.empty(input, side * k), device.empty(input, k * side), device.empty(output, side * side)];
     for (const index of ramp(side)) a.upload(row, { offset: index * k });

@@ -60,7 +60,10 @@ function gatherTwin(table, from, to) {
   table.forEach((page, block) => to.set(from.subarray(page * pageLength, (page + 1) * pageLength), block * pageLength));
 }
 
-/** Each gives a function that launches its kernel on these pages. The table is uploaded first, as that waits. */
+/**
+ * Each gives a function that launches its kernel on these pages. The table is uploaded beforehand, since an upload
+ * waits.
+ */
 function bumping(device, pages) {
   const [table, module] = [device.from("u32", pages), device.loadModule({ ptx: PAGED_PTX })];
   const parameters = (pool) => [{ read: table }, pool, { f32: 1 }];

@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { encode, simulate } from "../../../src/index.js";
 import { expectBadInput, kindOf, ramp, valuesOf } from "./support.js";
 
-/** In deviations. docs/device.md states them. */
+/** In standard deviations. docs/device.md states these tolerances. */
 const NORMAL_TOLERANCE = { f32: 1e-6, f64: 1e-13 };
 
 const sumOf = (values) => values.reduce((sum, value) => sum + value, 0);

@@ -35,14 +35,14 @@ export function sharedMemory({ open, computes }) {
     const kernel = device.loadModule({ ptx: PTX }).kernel("relay", { twin: (to, bytes) => void (to[0] = bytes) });
     const launch = (sharedBytes) =>
       kernel.launch({ grid: 1, block: 1, sharedBytes, args: [{ write: out }, { u32: sharedBytes }] });
-    // Without values, it still shows that the driver took the launch.
+    // On a back end that computes no values, this still shows that the driver accepted the launch.
     const expectRelayed = (bytes) => expect(valuesOf(out)).toEqual([computes ? bytes : 0]);
     return { launch, expectRelayed, most: device.maxSharedBytes - STATIC_BYTES };
   }
 
   test("a launch can have all of a block's shared memory, in any order of sizes", () => {
     const { launch, expectRelayed, most } = relayOn(open());
-    // The second is under 48 KiB by itself, but not with the kernel's own.
+    // The second size is under 48 KiB by itself, but not with the kernel's static shared memory.
     for (const bytes of [32 * KIB, 32 * KIB + 4, most, 4, most - 4]) {
       launch(bytes);
       expectRelayed(bytes);

@@ -8,7 +8,7 @@ const plainSleep = (milliseconds) => new Promise((resume) => setTimeout(resume, 
 const first = (buffer) => buffer.read(([byte]) => byte);
 
 export function waits({ open: openAsItIs }) {
-  // A GPU holds its waits only if it is asked to.
+  // On a GPU, waits are held back only if `holdWaits` asks for it.
   function open(options) {
     const asItIs = openAsItIs(options);
     const device = asItIs.backend === "gpu" ? openAsItIs({ holdWaits: 250, ...options }) : asItIs;

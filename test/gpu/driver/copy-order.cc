@@ -86,7 +86,7 @@ void graphWithPageableDownload(CUstream stream) {
   });
 }
 
-// A race with no slow work to widen it, so one early read in many tries settles it.
+// No slow work can widen this race, so it is tried many times. One early read proves it.
 void synchronousUpload(CUstream reader, const std::string& kind, uint32_t* (*hostMemory)(size_t)) {
   constexpr size_t kBytes = 8 * kMiB;
   CUdeviceptr device = deviceMemory(kBytes), lastWord = device + kBytes - 4, seen = deviceMemory(4);

@@ -12,7 +12,7 @@ Work copyOf(Kind from, Kind to, size_t bytes) {
   };
 }
 
-// Frees another allocation each time, of enough for all trials.
+// Each call frees another allocation. There are enough for all the trials.
 Work freeOfNext() {
   std::vector<CUdeviceptr> live(16);
   for (CUdeviceptr& address : live) address = memoryOf(Kind::async);

@@ -1,4 +1,4 @@
-// Kernels, each under what is to be found of it, in the notation of test/recorder/ptx/uses.js.
+// Each kernel follows an `expect` line with the uses that must be found, in the notation of test/recorder/ptx/uses.js.
 #include <cooperative_groups.h>
 #include <cooperative_groups/memcpy_async.h>
 #include <cooperative_groups/reduce.h>

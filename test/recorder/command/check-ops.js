@@ -6,7 +6,7 @@ import { LogReader } from "../../../dist/recorder/log/reader.js";
 
 const BUSY_MS = 30_000;
 
-/** Keeps the thread as a long log would. */
+/** Blocks the thread, as checking a long log would. */
 function keepBusy(onProgress) {
   writeSync(1, "busy\n");
   const start = performance.now();

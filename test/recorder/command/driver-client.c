@@ -19,7 +19,7 @@ static void describe(void) {
   printf("%d of %zu\n", devices, bytes);
 }
 
-// It forgets the first buffer if the second cannot be had.
+// It leaks the first buffer if the second allocation fails.
 static void allocate(void) {
   void *first, *second;
   int status = cuMemAlloc_v2(&first, 4 << 20);

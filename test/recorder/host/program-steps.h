@@ -78,7 +78,7 @@ inline const Steps kProgramSteps = {
     }},
     STEP("call-driver") { touchAsDriver(base + n[0], n[1]); }},
     STEP("protection") {
-      // Past the preload library, which would open the page.
+      // Raw system calls, since the preload library would open the page.
       const Sockets sockets;
       const bool canRead = syscall(SYS_write, sockets.ends[0], base + n[0], 1) == 1;
       say(syscall(SYS_read, sockets.ends[0], base + n[0], 1) == 1 ? "open" : canRead ? "read-only" : "closed");
@@ -178,7 +178,8 @@ inline const Steps kProgramSteps = {
         raise(SIGSEGV);
       });
     }},
-    // As in a sandbox whose kernel leaves these out. It stays in front only with no preload library.
+    // Imitates a sandbox whose kernel leaves out a fault's cause. This handler stays first only with no preload
+    // library.
     STEP("hide-causes") {
       setHandler(SIGSEGV, SA_NODEFER, [](int signal, siginfo_t* info, void* context) {
         greg_t* const registers = static_cast<ucontext_t*>(context)->uc_mcontext.gregs;

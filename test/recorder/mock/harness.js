@@ -11,7 +11,7 @@ import { LogReader } from "../../../src/recorder/log/reader.ts";
 const here = fileURLToPath(new URL(".", import.meta.url));
 const root = join(here, "../../..");
 const PREBUILT = join(root, `prebuilds/${process.platform}-${process.arch}`);
-/** Those that all calls have, and a hash. */
+/** The fields that every call has, and the signature, which is a hash. */
 const UNSHOWN_FIELDS = new Set(["thread", "place", "context", "signature"]);
 
 export const CONTEXT = 0xc0;

@@ -34,7 +34,7 @@ struct Gpu {
   std::map<Handle, std::vector<std::pair<Handle, Handle>>> edges;
   // By stream, its newest node.
   std::map<Handle, Handle> captures;
-  // By function, what a sweeper would find after it. By ticket, what one has still to find.
+  // `touches` has what each function's launch marks. `marks` has, by ticket, what a sweeper has yet to collect.
   std::map<Handle, std::vector<recorder::Message>> touches, marks;
   // What runs when the host next waits. Sweepers do so only if the GPU `isSlow`.
   std::vector<std::function<void()>> queue;

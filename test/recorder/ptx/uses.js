@@ -1,6 +1,6 @@
 // A short way to write a kernel's uses: "0:r 8:w+16*4 counter:a".
 
-/** In the order of the bits of USE. The capitals are reads and writes beyond. */
+/** In the order of the bits of USE. R and W are `readsBeyond` and `writesBeyond`. */
 const LETTERS = [..."rwa?sRW"];
 const spell = (use) => LETTERS.filter((_, bit) => use & (1 << bit)).join("");
 

@@ -32,7 +32,8 @@ async function superviseWorker(nth) {
 if (thread === "main" || !isMainThread) {
   await workThenEnd();
 } else {
-  // Termination strikes at another place each time. The clean-up has each of its calls fail in turn.
+  // Repeated, since termination strikes at a different place each time. With "failed-clean-up", each call of the
+  // clean-up fails in turn.
   const goesOn = (rounds) => (ending === "failed-clean-up" ? !standIn.status().failurePending : rounds < 5);
   let rounds = 0;
   while (goesOn(rounds)) await superviseWorker(++rounds);

@@ -6,7 +6,7 @@ const ERROR_OFFSET = 16;
 const HEADER_BYTES = 32;
 const DEFINITION = 1;
 
-/** A negative number is written as the recorder's cast to 64 bits would leave it. */
+/** A negative number is written as the recorder would write it: cast to 64 unsigned bits. */
 function leb128(number) {
   const bytes = [];
   let rest = BigInt.asUintN(64, BigInt(number));

@@ -37,8 +37,8 @@ bool isTakenEarly(StreamObject& stream, const Rows& to, const Rows& from) {
   return std::any_of(before.begin(), before.end(), [](const auto& node) { return node && !node->done; });
 }
 
-// Pageable memory is touched as late as any other, since CUDA promises no more. It does promise that a copy from the host
-// to the host is done when it returns.
+// Pageable memory is touched as late as any other, since CUDA promises no more. It does promise that a host-to-host
+// copy is done when its call returns.
 void queueCopy(const Rows& to, const Rows& from, Stream handle) {
   StreamObject& stream = streamOf(handle);
   if (to.bytes == 0 || to.count == 0) return;

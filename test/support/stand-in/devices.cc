@@ -18,7 +18,7 @@ Context makeContext(Device device) {
   return context;
 }
 
-// What is left in it is not swept away, as the driver would, so that a leak stays visible in the counts.
+// Unlike the driver, this does not free what is left in the context, so that a leak stays visible in the counts.
 void dropContext(Context context) {
   if (!state().contexts.erase(context)) die("a context was destroyed twice");
   for (Context other : state().contexts) other->peers.erase(context);

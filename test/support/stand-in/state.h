@@ -68,13 +68,13 @@ struct Mapping {
   std::map<cu::Device, uint64_t> changedAt = {};
 };
 
-// What a graph allocates. Its address lasts while any graph, launch or the lack of a free holds on to it.
+// Memory that a graph allocates. Its address lasts while any graph or launch refers to it, or it is not yet freed.
 struct GraphMemory {
   ~GraphMemory();
   void spoil() const;
   cu::Address address;
   size_t bytes;
-  // The driver faults on it until then. After a free it only has other bytes.
+  // Before the first launch, an access faults, as on the driver. After a free, it only finds other bytes.
   bool wasLaunched = false;
   // The next launch that allocates it comes after this.
   std::weak_ptr<Node> lastFree = {};
@@ -172,7 +172,8 @@ void dropStream(cu::Stream stream);
 cu::EventObject& eventOf(cu::Event event);
 // The last work of the streams that this one is implicitly ordered after.
 Nodes implicitlyBefore(const cu::StreamObject& stream);
-// Not on a capturing stream. A mark that is no work leaves a blocking stream free of the legacy stream.
+// The stream must not be capturing. If not `isWork`, as for a record, a blocking stream does not wait for the legacy
+// one.
 std::shared_ptr<Node> queue(cu::StreamObject& stream, Action action, Nodes after = {}, bool isWork = true);
 // Queues it, or captures it.
 void enqueue(cu::StreamObject& stream, Action action, Work work = Work::kernel);

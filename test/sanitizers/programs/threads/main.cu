@@ -28,7 +28,7 @@ void work(int thread) {
 int main(int count, char** arguments) {
   const std::string mistake = count > 1 ? arguments[1] : "";
   if (!mistake.empty()) {
-    // The store is the stand-in's own.
+    // The stand-in itself stores to `target`, so only a sanitized library can report it.
     int* const version = new int;
     int* const target = mistake == "overrun" ? version + 1 : version;
     std::thread other([=] { cuDriverGetVersion(target); });

@@ -51,7 +51,7 @@ inline void ownContext(int device, unsigned char mark) {
   CUcontext context;
   OK(cuCtxCreate(&context, nullptr, 0, device));
   launch(device, mark);
-  // The context takes these with it.
+  // Destroying the context frees these.
   CUdeviceptr buffer;
   CUstream stream;
   OK(cuMemAlloc(&buffer, kBytes));

@@ -52,7 +52,7 @@ if(MEMTWIN_SANITIZE)
     list(REMOVE_ITEM options -s -nodefaultlibs)
     set_target_properties(${library} PROPERTIES LINK_OPTIONS "${options};-fsanitize=${MEMTWIN_SANITIZE}")
   endforeach()
-  # One stands in for libc's functions, as a sanitizer does. The other has the same source as its twin.
+  # Left out: the preload replaces functions of libc, as a sanitizer does, and cudart-12 has the source of cudart-13.
   set_target_properties(memtwin-preload memtwin-cudart-12 PROPERTIES EXCLUDE_FROM_ALL ON)
   if(MEMTWIN_SANITIZE STREQUAL thread)
     # Node cannot load ThreadSanitizer.
@@ -64,7 +64,7 @@ else()
     target_compile_options(${library} PRIVATE "SHELL:-include \"${OLD_SYSTEMS}\"")
   endforeach()
   foreach(library memtwin-recorder memtwin-preload memtwin-cuda memtwin-cudart-12 memtwin-cudart-13)
-    # A new glibc has their functions in libc, and would leave them unnamed. On an old one, a program may lack them.
+    # A new glibc has dlopen and threads in libc, so the linker would drop these two libraries. An old glibc needs them.
     target_link_libraries(${library} PRIVATE
       "-Wl,--push-state,--no-as-needed,-l:libdl.so.2,-l:libpthread.so.0,--pop-state")
   endforeach()

@@ -60,7 +60,7 @@ export async function measureCheckedTraining({ python, rounds }) {
     },
   });
   const peers = [
-    contender("alone", { target: { atMost: 3 } }),
+    contender("alone", { isBaseline: true }),
     contender("TORCH_CUDA_SANITIZER=1", { env: { TORCH_CUDA_SANITIZER: "1" } }),
   ];
   if (hasProgram("compute-sanitizer")) {

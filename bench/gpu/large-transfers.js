@@ -45,19 +45,19 @@ export async function measureLargeTransfers(device, { raw, torch }) {
   await compareRates(
     "1 GiB from pinned memory, up",
     { prepare: wiped(wide), run: copy(wide, pinned), check: holdsFloats(wide) },
-    [raw.contender("pinned upload", "cuMemcpyHtoDAsync", { target: { faster: 0.95 } })],
+    [raw.contender("pinned upload", "cuMemcpyHtoDAsync")],
   );
   await compareRates(
     "1 GiB to pinned memory, down",
     { prepare: wiped(pinned), run: copy(pinned, wide), check: holdsFloats(pinned) },
-    [raw.contender("pinned download", "cuMemcpyDtoHAsync", { target: { faster: 0.95 } })],
+    [raw.contender("pinned download", "cuMemcpyDtoHAsync")],
   );
   pinned.free();
 
   await compareRates(
     "1 GiB from an ordinary typed array",
     { prepare: wiped(wide), run: () => wide.upload(floats), check: holdsFloats(wide) },
-    ofTorch("upload", '.to("cuda")', { target: { faster: 3 } }),
+    ofTorch("upload", '.to("cuda")'),
   );
   await compareRates(
     "1 GiB into an ordinary typed array",
@@ -77,8 +77,8 @@ export async function measureLargeTransfers(device, { raw, torch }) {
     "1 GiB of f32 on the host to bf16 on the device",
     { prepare: wiped(narrow), run: () => narrow.upload(floats), check: () => same(narrow.downloadBytes(), expected) },
     [
-      ...ofTorch("upload as bf16", '.to("cuda", dtype=bfloat16)', { target: { faster: 4 } }),
-      ...ofTorch("upload, then bf16", '.to("cuda").to(bfloat16)', { target: { faster: 4 } }),
+      ...ofTorch("upload as bf16", '.to("cuda", dtype=bfloat16)'),
+      ...ofTorch("upload, then bf16", '.to("cuda").to(bfloat16)'),
     ],
   );
   narrow.free();

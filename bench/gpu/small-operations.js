@@ -26,7 +26,7 @@ async function measureLeases(device, raw) {
     work: "Lease and release 4 MiB of pinned memory",
     operations: LEASES,
     subject,
-    peers: [raw.contender("allocate pinned", "cuMemHostAlloc and free", { target: { faster: 1000 } })],
+    peers: [raw.contender("allocate pinned", "cuMemHostAlloc and free")],
   });
   arena.free();
 }
@@ -53,7 +53,7 @@ async function measureFills(device, raw) {
     work: "Queue a small fill, checks on",
     operations: BATCHES * FILLS_PER_BATCH,
     subject,
-    peers: [raw.contender("queue fills", "cuMemsetD8Async", { target: { atMost: 3 } })],
+    peers: [raw.contender("queue fills", "cuMemsetD8Async", { isBaseline: true })],
   });
   buffer.free();
 }

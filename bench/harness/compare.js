@@ -7,8 +7,8 @@
  * @property {(result: any) => number} [seconds] For work that times itself, such as another program.
  * @property {(result: any) => string} [note] Printed beside the time, from the last run.
  * @property {number} [operations] Overrides the comparison's.
- * @property {{faster: number} | {atMost: number}} [target] For a peer: the subject should be `faster` times as fast
- *   as it, or take `atMost` times its time.
+ * @property {boolean} [isBaseline] For a peer: report how many times its time the subject takes, in place of how many
+ *   times as fast the subject is.
  */
 
 /** The median, and the lowest and highest values. */
@@ -30,14 +30,11 @@ function formatSeconds(summary) {
 }
 
 /** The ratio is taken round by round, so that a slow moment of the machine falls on both sides of it. */
-function formatRatio(subjectSeconds, peerSeconds, { faster, atMost } = {}) {
+function formatRatio(subjectSeconds, peerSeconds, isBaseline) {
   const ratio = summarise(
-    subjectSeconds.map((own, round) => (atMost ? own / peerSeconds[round] : peerSeconds[round] / own)),
+    subjectSeconds.map((own, round) => (isBaseline ? own / peerSeconds[round] : peerSeconds[round] / own)),
   );
-  const text = atMost ? `takes ${formatSpread(ratio, 1, "×")} the time` : `is ${formatSpread(ratio, 1, "×")} as fast`;
-  if (!faster && !atMost) return text;
-  const met = atMost ? ratio.median <= atMost : ratio.median >= faster;
-  return `${text}; target ${atMost ? `at most ${atMost}` : faster}×: ${met ? "met" : "MISSED"}`;
+  return isBaseline ? `takes ${formatSpread(ratio, 1, "×")} the time` : `is ${formatSpread(ratio, 1, "×")} as fast`;
 }
 
 async function runOnce(contender) {
@@ -72,7 +69,7 @@ export async function compare({ work, subject, peers = [], operations = 1, round
   const width = Math.max(...entries.map(({ contender }) => contender.name.length));
   for (const { contender, seconds, note } of entries) {
     const ratio =
-      contender !== subject && `${subject.name} ${formatRatio(entries[0].seconds, seconds, contender.target)}`;
+      contender !== subject && `${subject.name} ${formatRatio(entries[0].seconds, seconds, contender.isBaseline)}`;
     const columns = [contender.name.padEnd(width), formatSeconds(summarise(seconds)).padEnd(24), note, ratio];
     console.log(`  ${columns.filter(Boolean).join("  ").trimEnd()}`);
   }

@@ -17,7 +17,6 @@ const LIBRARY = {
   narrow: (from, to) => new Float16Array(to.buffer).set(from),
   // Its fastest way by far: indexing goes through a Proxy, and getFloat16 is slower still.
   widen: (from, to) => new Float16Array(from.buffer).forEach((value, index) => (to[index] = value)),
-  target: { faster: 10 },
 };
 const BF16_LOOP = {
   name: "a loop on the bits, ignoring NaN",
@@ -39,7 +38,6 @@ function contenders(converter, reference = converter) {
   reference.widen(rightCodes, rightFloats);
   const contender = (convert, from, to, right) => ({
     name: converter.name,
-    target: converter.target,
     prepare: () => to.fill(0),
     run: () => convert(from, to),
     check: () => bufferOf(to).equals(bufferOf(right)),

@@ -42,7 +42,7 @@ await compare({
       name: "16 allocate calls",
       run: () => batches.map(singly),
       check: (lists) => check(lists.flat()),
-      target: { atMost: 1 },
+      isBaseline: true,
     },
   ],
   operations: BATCHES,

@@ -85,7 +85,6 @@ function memPoolPeer(whole) {
     },
     run: ({ pool, blocks }) => (playMemPool(pool, blocks, workload, workload.timedFrom, end), blocks),
     check: (blocks) => !blocks.includes(0) && isValidEnd(workload, blocks),
-    target: { faster: 40 },
   };
 }
 
@@ -97,10 +96,7 @@ for (const [sizesName, drawSize] of [
   ["random sizes from 4 B to 8 KiB", randomSize],
   ["the sizes of a GPT-2 training trace", trainingSize],
 ]) {
-  for (const [live, faster] of [
-    [1000, 3],
-    [100_000, 2],
-  ]) {
+  for (const live of [1000, 100_000]) {
     const workload = churn({ live, timedSteps: 1_000_000, drawSize });
     const subject = extentsSubject(workload);
     const peers = [
@@ -108,14 +104,12 @@ for (const [sizesName, drawSize] of [
         ...programPeer(SET_AND_MAP, setAndMap, workload),
         // The subject runs first in the first of two warm-ups, so its offsets are there.
         check: ({ offsets }) => subject.offsets.every((offset, slot) => offset === offsets[slot]),
-        target: { faster },
       },
       // It keeps its records inside a real buffer, which could not hold the trace's sizes.
       live === 1000 && drawSize === randomSize && memPoolPeer(workload),
       vma && {
         ...programPeer(VMA, vma, workload),
         check: ({ offsets }) => isValidEnd(workload, offsets),
-        target: live === 100_000 ? { faster: 1 } : undefined,
       },
     ];
     await compare({

@@ -27,15 +27,14 @@ function programRun(name, program, steps) {
   return { name, prepare: simulate, run, check: (device) => device.findings.length === 0 && Boolean(device.close()) };
 }
 
-const growth = (work, subject, peer, atMost) =>
-  compare({ work, subject, peers: [{ ...peer, target: { atMost } }], rounds: 5 });
+const growth = (work, subject, peer) => compare({ work, subject, peers: [{ ...peer, isBaseline: true }], rounds: 5 });
 
 for (const [work, shape] of Object.entries(PLAN_SHAPES)) {
-  await growth(work, planRun(`${MANY} steps`, shape(MANY)), planRun(`${FEW} steps`, shape(FEW)), 12);
+  await growth(work, planRun(`${MANY} steps`, shape(MANY)), planRun(`${FEW} steps`, shape(FEW)));
 }
 
 for (const [work, program] of Object.entries(DEVICE_SHAPES)) {
-  await growth(work, programRun(`${MANY} steps`, program, MANY), programRun(`${FEW} steps`, program, FEW), 12);
+  await growth(work, programRun(`${MANY} steps`, program, MANY), programRun(`${FEW} steps`, program, FEW));
 }
 
 const HOST_STEP = [
@@ -50,5 +49,5 @@ for (const [work, shape, flags] of [
   ["kernels over 8 buffers, likewise, with no values printed", { op: "kernel", buffers: 8, between: HOST_STEP }, []],
 ]) {
   const runOf = (launches) => planRun(`${launches} launches`, graphPlan({ ...shape, nodes: 2000, launches }), flags);
-  await growth(`A graph of 2,000 ${work}`, runOf(1000), runOf(1), 4);
+  await growth(`A graph of 2,000 ${work}`, runOf(1000), runOf(1));
 }

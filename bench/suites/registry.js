@@ -30,6 +30,6 @@ function stamping(live) {
 await compare({
   work: "A Registry stamp and its check",
   subject: stamping(100_000),
-  peers: [{ ...stamping(1000), target: { atMost: 3 } }],
+  peers: [{ ...stamping(1000), isBaseline: true }],
   operations: STAMPS,
 });

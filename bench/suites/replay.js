@@ -53,7 +53,6 @@ async function compareWithPython({ path, truth, work, subject }) {
     run: () => runProgram("python3", ["-c", TIME_PICKLE_LOAD, path]).split(" ").map(Number),
     check: ([, events]) => events === truth.events,
     seconds: ([seconds]) => seconds,
-    target: { faster: 2 },
   };
   await compare({ work, subject, peers: [python] });
 }

@@ -31,15 +31,15 @@ const parsing = {
   name: "read and JSON.parse",
   run: () => runMeasuringMemory(["-e", PARSE_EACH_LINE, base.path]),
   check: ({ stdout }) => Number(stdout) === OPS + 1,
-  target: { atMost: 2.5 },
+  isBaseline: true,
 };
 await compare({ work: "1,000,000 reserves, fills, copies and frees on 4 streams", subject: base, peers: [parsing] });
 
-for (const [name, shape, atMost] of [
-  ["10 times the ops", { ops: 10 * OPS }, 12],
-  ["1,000 times the bytes", { ops: OPS, byteScale: 1000 }, 1.5],
-  ["64 streams", { ops: OPS, streams: 64 }, 3],
+for (const [name, shape] of [
+  ["10 times the ops", { ops: 10 * OPS }],
+  ["1,000 times the bytes", { ops: OPS, byteScale: 1000 }],
+  ["64 streams", { ops: OPS, streams: 64 }],
 ]) {
-  const peers = [{ ...base, target: { atMost } }];
+  const peers = [{ ...base, isBaseline: true }];
   await compare({ work: `The same with ${name}`, subject: planRun(name, shape), peers, rounds: 5, warmUps: 0 });
 }

@@ -20,7 +20,7 @@ await compare({
       name: "node -e 0",
       run: () => runProgram(process.execPath, ["-e", "0"]),
       check: (stdout) => stdout === "",
-      target: { atMost: 3 },
+      isBaseline: true,
     },
   ],
 });

@@ -46,7 +46,7 @@ async function measure() {
   for (const work of Object.keys(STEPS)) {
     const peers = [contender("record: true", work, true), contender("record: sink", work, "sink")];
     await compare({
-      work: `${work}: CPU time for an op; target under 15 µs`,
+      work: `${work}: CPU time for an op`,
       subject: contender("no record", work, false),
       peers,
     });

@@ -57,6 +57,7 @@ describe("the tarball", () => {
       "dist/plan.schema.json",
       "dist/playground.html",
       "LICENSE",
+      "CHANGELOG.md",
       "dist/core.wasm",
     ];
     expect(packed).toEqual(expect.arrayContaining(needed));

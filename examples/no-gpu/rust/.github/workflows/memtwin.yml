@@ -10,7 +10,7 @@ jobs:
         with:
           node-version: 22
       # The tarball that `npm pack` makes in a clone of memtwin. It needs no compiler and no CUDA toolkit.
-      - run: npm install --global ./tools/memtwin-0.1.0.tgz
+      - run: npm install --global ./tools/memtwin-0.2.0.tgz
       # Built first, so that only the tests run under the check.
       - run: cargo test --no-run
       - run: memtwin check --no-gpu -- cargo test

@@ -1,4 +1,4 @@
-// What differs between the simulator and the GPU. Everything else in this folder is shared by both.
+// What differs between the simulator and the GPU. The rest of src/device, apart from simulated/, serves both.
 import type { Dtype, HostArray } from "../core/dtypes/dtypes.js";
 import type { Executor, Memory, Payload, RecordedEvent, Region, Stream } from "../core/simulator/index.js";
 import type { BlasLibrary } from "./compute/gemm-backend.js";
@@ -13,7 +13,7 @@ export interface Capabilities {
   readonly pageableAccess: boolean;
 }
 
-/** Values on the host, and the dtype that they are stored as. It is the `attachment` of a `write` or a `read`. */
+/** Values on the host, and the dtype that they are stored as. A `write` or `read` carries this as its `attachment`. */
 export interface HostData {
   readonly array: HostArray;
   readonly dtype: Dtype;
@@ -22,20 +22,20 @@ export interface HostData {
 /** The `attachment` of an `alloc` whose memory exists already. */
 export type ExistingMemory = { readonly array: Uint8Array } | { readonly address: bigint; readonly owned: boolean };
 
-/** Host-visible memory as any thread can find it: the addon's handle, and an offset in bytes. */
+/** A location in host-visible memory that any thread can use: the addon's handle, and an offset in bytes. */
 export interface NativePlace {
   readonly handle: number;
   readonly offset: number;
 }
 
-/** Reaches host-visible memory with no copy. */
+/** Exposes host-visible memory as an `ArrayBuffer`, with no copy. */
 export interface MemoryMapper {
   map(place: NativePlace, bytes: number): ArrayBuffer;
-  /** Detaches what `map` gave. */
+  /** Detaches a buffer that `map` returned. */
   unmap(buffer: ArrayBuffer): void;
 }
 
-/** The bytes of a GPU back end. The simulator has none but the twin's. */
+/** Access to the real bytes of a GPU back end. The simulator only models bytes, and has no such object. */
 export interface RealMemory extends MemoryMapper {
   placeOf(region: Region): NativePlace;
   /** The payload of a `call` that uploads to the one buffer that it writes. */
@@ -47,7 +47,7 @@ export type ModuleImage =
   | { readonly cubin: Uint8Array }
   | { readonly source: string; readonly flags: readonly string[] };
 
-/** An argument of a launch: the bytes of a value, or a buffer by its place in the op's lists. */
+/** An argument of a launch: the bytes of a value, or a buffer given by its index in the command's reads or writes. */
 export type LaunchParameter = Uint8Array | { readonly list: "reads" | "writes"; readonly index: number };
 
 export type Dimensions = readonly [x: number, y: number, z: number];
@@ -60,10 +60,10 @@ export interface Launch {
   readonly twin: Payload["twin"];
 }
 
-/** Gives the payload of a launch's `call`. */
+/** Builds the payload of a launch's `call` op. */
 export type Launcher = (launch: Launch) => Payload;
 
-/** Gives undefined if the module has no kernel of this name. */
+/** Returns undefined if the module has no kernel of this name. */
 export type KernelFinder = (name: string) => Launcher | undefined;
 
 export type RandomDtype = "f32" | "f64";
@@ -73,7 +73,7 @@ export type Distribution =
 
 export interface RandomSource {
   restart(seed: bigint): void;
-  /** For a `call` that writes one buffer. An odd number of normals uses up one more. */
+  /** Builds the payload of a `call` that fills one buffer. Normals come in pairs, so an odd count wastes one. */
   generate(dtype: RandomDtype, distribution: Distribution): Payload;
 }
 
@@ -84,22 +84,25 @@ export interface Backend {
   readonly capabilities: Capabilities;
   /** The most shared memory that one block of a kernel can have. */
   readonly maxSharedBytes: number;
-  /** The simulator has neither of these. */
+  /** Only a GPU back end has `executor` and `realMemory`. */
   readonly executor?: Executor;
   readonly realMemory?: RealMemory;
 
   isOutOfMemory(error: unknown): boolean;
-  /** It is asked once for each memory. */
+  /** The base address of an allocation. The Device asks once for each. */
   addressOf(memory: Memory): bigint;
-  /** Whether the address can only have come from this back end's `addressOf`. A GPU's are used again, so it says no. */
+  /**
+   * Whether the address can only have come from this back end's `addressOf`. Always false on a GPU, whose driver may
+   * hand the same address to other code.
+   */
   hasIssued(address: bigint): boolean;
-  /** Whether other code holds memory at this address, which no live memory of this Device's was seen to have. */
+  /** Whether other code holds memory at this address. Asked only when no live memory of the Device's is known there. */
   isForeign(address: bigint): boolean;
   makeCurrent(): void;
   /** Settles when this event has fired. */
   whenDone(event: RecordedEvent): Promise<void>;
   isDone(event: RecordedEvent): boolean;
-  /** What the driver has left, for all its users. The simulator has no other user. */
+  /** The free bytes that the driver reports, which other programs use up too. The simulator leaves this out. */
   freeBytes?(): number;
   loadModule(image: ModuleImage): KernelFinder;
   openRandom(seed: bigint): RandomSource;

@@ -43,19 +43,19 @@ import type { Settings } from "./settings.js";
 
 type HostBytes = ArrayBufferLike | ArrayBufferView;
 
-/** A GPU's memory, or the simulator's. `simulate` and `openGpu` give one. */
+/** The memory, streams and kernels of one GPU, real or simulated. Get one from `simulate` or `openGpu`. */
 export class Device implements Disposable {
-  /** No two Devices have the same, in any thread. */
+  /** Unique to this Device, across all threads. */
   readonly id: string = toHex(crypto.getRandomValues(new Uint8Array(16)));
   readonly backend: "simulator" | "gpu";
   readonly name: string;
   readonly ordinal: number;
-  /** In bytes. */
+  /** The device's total memory, in bytes. */
   readonly capacity: number;
   readonly capabilities: Capabilities;
   /** The most shared memory that one block of a kernel can have. */
   readonly maxSharedBytes: number;
-  /** Where work goes that names no stream. */
+  /** The default stream, for work that names no other. */
   readonly stream: Stream;
   readonly random: Random;
   readonly blas: Blas;
@@ -84,20 +84,20 @@ export class Device implements Disposable {
     this.callbacks = new CallbackQueue(runtime.session);
   }
 
-  /** What this Device holds of `device`, `async` and `managed` memory. An arena counts whole. */
+  /** The bytes of `device`, `async` and `managed` memory that this Device holds. An arena counts at its full size. */
   get usedBytes(): number {
     const { closed, state } = this.runtime.session;
     return closed ? 0 : state.gpus[0].usage.bytes;
   }
 
-  /** What is left to allocate. On a GPU the driver says it, so its own share and that of other programs count. */
+  /** The bytes left to allocate. On a GPU this is the driver's figure, which reflects other programs' use too. */
   get freeBytes(): number {
     const { session, backend } = this.runtime;
     session.requireOpen();
     return backend.freeBytes?.() ?? bytesLeft(session.state.gpus[0]);
   }
 
-  /** Whether the two can use each other's buffers. Two Devices on one GPU cannot. */
+  /** Whether `other` is this very Device. Two Devices cannot use each other's buffers, even on one GPU. */
   sameDevice(other: Device): boolean {
     return other?.id === this.id;
   }
@@ -107,13 +107,13 @@ export class Device implements Disposable {
     return shouldUseManaged(this.capabilities, bytes, options);
   }
 
-  /** Makes the context current on this thread, for other native code. memtwin's own calls see to that themselves. */
+  /** Makes the CUDA context current on this thread, for other native code. memtwin's own calls do not need this. */
   makeCurrent(): void {
     this.runtime.session.requireOpen();
     this.runtime.backend.makeCurrent();
   }
 
-  /** Reading it before it is written is a finding. */
+  /** Allocates `length` elements and does not initialize them. Reading them before they are written is a finding. */
   empty<Type extends Dtype>(dtype: Type, length: number, options: BufferOptions = {}): DeviceBuffer<Type> {
     checkOptions("A buffer", options, ["name", "kind", "stream"]);
     const { runtime } = this;
@@ -127,7 +127,7 @@ export class Device implements Disposable {
     );
   }
 
-  /** The memset is queued on the stream. Managed memory, which the host can read, is zero when this returns. */
+  /** Allocates `length` elements and queues a memset. Managed memory is already zero when this returns. */
   zeros<Type extends Dtype>(dtype: Type, length: number, options: BufferOptions = {}): DeviceBuffer<Type> {
     return this.runtime.session.during("zeros", () =>
       this.initialised(this.empty(dtype, length, options), (buffer) => {
@@ -166,7 +166,7 @@ export class Device implements Disposable {
     throw new InputError("This device has no pageable access, so it cannot use an array in place. Use register.");
   }
 
-  /** Memory from other code. Freeing the buffer frees the memory only if it is `owned`. */
+  /** Wraps memory that other code allocated at `address`. Freeing the buffer frees that memory only with `owned`. */
   wrap<Type extends Dtype>(
     dtype: Type,
     length: number,
@@ -180,7 +180,7 @@ export class Device implements Disposable {
     return Object.assign(new DeviceBuffer(this.runtime, target, dtype), { isAlias: !owned });
   }
 
-  /** One allocation to take leases from. `buffer.block` is for an allocator of your own. */
+  /** Makes one allocation, from which leases are taken by best fit. For your own allocator, use `buffer.block`. */
   arena(bytes: number, options: ArenaOptions = {}): MemoryArena {
     return openArena(this.runtime, bytes, options);
   }
@@ -189,7 +189,7 @@ export class Device implements Disposable {
     return new PinnedArena(this.runtime, bytes, options);
   }
 
-  /** For inference: one allocation, one upload, and a view for each tensor. */
+  /** Uploads weights for inference: one allocation, with a view for each tensor. */
   flatWeights<Type extends ModelDtype = "f32">(
     tensors: Iterable<HostTensor>,
     options: ModelOptions<Type> = {},
@@ -197,7 +197,7 @@ export class Device implements Disposable {
     return flatWeights(this, tensors, options);
   }
 
-  /** One allocation for each tensor. */
+  /** Uploads weights for training: one allocation for each tensor. */
   trainingWeights<Type extends ModelDtype = "f32">(
     tensors: Iterable<HostTensor>,
     options: ModelOptions<Type> = {},
@@ -205,7 +205,7 @@ export class Device implements Disposable {
     return trainingWeights(this, tensors, options);
   }
 
-  /** The same tensors in one allocation, zeroed by one memset. */
+  /** Allocates tensors with the names and shapes of `like`, in one allocation that a single memset zeroes. */
   flatGradients<Type extends ModelDtype>(
     like: TensorSet | Iterable<TensorSpec | HostTensor>,
     options: ModelOptions<Type> = {},
@@ -218,7 +218,7 @@ export class Device implements Disposable {
     return (this.legacy ??= new Stream(this.runtime, this.runtime.scheduler.sharedStream()));
   }
 
-  /** Non-blocking by default. */
+  /** Creates a stream, which is non-blocking by default. */
   newStream(options: NameOption & { blocking?: boolean } = {}): Stream {
     checkOptions("newStream", options, ["name", "blocking"]);
     const { name = "stream", blocking = false } = options;
@@ -227,7 +227,7 @@ export class Device implements Disposable {
     return new Stream(this.runtime, scheduler.open(session.names.next(name), blocking || undefined, true));
   }
 
-  /** While it is on, using a buffer on another stream, or on the host, inserts the waits. */
+  /** While true, using a buffer on another stream or on the host first waits for the work that it would race with. */
   get trackEvents(): boolean {
     return this.runtime.scheduler.tracksEvents;
   }
@@ -242,12 +242,12 @@ export class Device implements Disposable {
     this.runtime.session.apply({ op: "sync" });
   }
 
-  /** The same wait as a promise. It orders what comes after the `await`. */
+  /** Like `synchronize`, but does not block. Only code that runs after the `await` counts as ordered after the work. */
   whenDone(): Promise<void> {
     return whenStreamsDone(this.runtime, [...this.runtime.scheduler.streams]);
   }
 
-  /** Runs `body` on this thread, after the stream's earlier work. The promise gives its result, or its error. */
+  /** Runs `body` on this thread after the stream's earlier work. The promise settles with its result or its error. */
   callback<Result, const Args extends readonly CallbackArgument[] = []>(
     body: (...arrays: CallbackArrays<Args>) => Result,
     options: CallbackOptions<Args> = {},
@@ -275,17 +275,17 @@ export class Device implements Disposable {
     return scoped(body, () => uploadCache.openGuards--);
   }
 
-  /** The same code and options give the same module. */
+  /** Compiles and loads GPU code. Loading the same code with the same options again returns the same module. */
   loadModule(source: ModuleSource): KernelModule {
     return this.modules.load(source);
   }
 
-  /** All so far, thrown or collected, up to the first 10,000. */
+  /** The findings so far, whether thrown or collected. Only the first 10,000 are kept. */
   get findings(): readonly Finding[] {
     return this.runtime.session.log.findings;
   }
 
-  /** What may be wrong, by a guess. None is ever thrown. */
+  /** Possible mistakes, which are not certain enough to be findings. They are never thrown. */
   get warnings(): readonly Warning[] {
     return this.runtime.session.log.warnings;
   }
@@ -302,9 +302,9 @@ export class Device implements Disposable {
     return this.leaksAtClose?.slice() ?? simulator.leaksAmong([...state.liveBlocks()].sort(byPlace));
   }
 
-  /** Gives the plan to `sink` in pieces, so it may be longer than a string can be. */
+  /** Passes the plan to `sink` in pieces, so the plan may be longer than the longest string. */
   toPlan(sink: PlanSink): void;
-  /** The text of a plan of all that was done. It needs `record: true`. */
+  /** Returns all that this Device has done, as the text of a plan. It needs the option `record: true`. */
   toPlan(): string;
   toPlan(sink?: PlanSink): string | undefined {
     const { recording } = this.runtime.session;

@@ -4,7 +4,7 @@ import type { Capabilities } from "./backend.js";
 const DEFAULT_THRESHOLD_BYTES = 8 * 2 ** 30;
 
 export interface ManagedPolicyOptions {
-  /** Says yes on a discrete card with pageable access too, where managed memory is usually slower. */
+  /** Also recommends managed memory on a discrete card with pageable access, where it is usually slower. */
   allowDiscrete?: boolean;
 }
 

@@ -12,15 +12,18 @@ export interface DeviceOptions {
   stream?: "own" | "shared";
   /** Findings are thrown by default. If they are only collected, an op that cannot run is skipped. */
   findings?: "throw" | "collect";
-  /** Notes each op, with its caller's file and line: `true` keeps them for `toPlan`, and a sink gets them as they come. */
+  /** Records each op with its caller's file and line. `true` keeps the ops for `toPlan`; a sink gets them as text. */
   record?: boolean | PlanSink;
-  /** Using a buffer on another stream inserts the waits. */
+  /** With true, using a buffer on another stream or on the host first waits for the work that it would race with. */
   trackEvents?: boolean;
-  /** Buffers are managed memory by default. Without the option, they are if `MANAGED_MEMORY` is `1`. */
+  /** Makes `managed` the default kind of memory. The default is true if the environment has `MANAGED_MEMORY=1`. */
   managed?: boolean;
   /** The most constants that the upload cache keeps: 1,024 by default. */
   uploadCacheEntries?: number;
-  /** The longest timer, in milliseconds, that a promised wait lets go first. It is 250 on the simulator, and 0 on a GPU. */
+  /**
+   * To expose a forgotten `await`, promises such as `whenDone()` settle only after the program's timers of up to this
+   * many milliseconds have fired. The default is 250 on the simulator, and 0 (no delay) on a GPU.
+   */
   holdWaits?: number;
   /** @internal */
   refuseAllocation?: (op: Op) => boolean;

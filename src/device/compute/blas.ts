@@ -13,12 +13,12 @@ const MAX_SIDE = 2 ** 31 - 1;
 export interface GemmOptions<Type extends GemmDtype = "f32"> extends StreamOption {
   a: DeviceBuffer<Type>;
   b: DeviceBuffer<Type>;
-  /** Whatever the dtypes, the sums are made in f32. */
+  /** The result. Whatever the dtypes, sums are accumulated in f32. */
   c: DeviceBuffer<Type> | DeviceBuffer<"f32">;
   m: number;
   n: number;
   k: number;
-  /** By default 1 and 0. With a `beta` of 0, c is not read. */
+  /** By default `alpha` is 1 and `beta` is 0. With a `beta` of 0, c is not read. */
   alpha?: number;
   beta?: number;
   transposeA?: boolean;
@@ -31,7 +31,7 @@ function requireDtype({ dtype, name }: DeviceBuffer, allowed: readonly string[],
   if (!allowed.includes(dtype)) throw new InputError(`unsupported dtype "${dtype}" of ${quote(name)}: ${rule}.`);
 }
 
-/** cuBLAS. It is `device.blas`. */
+/** Matrix products by cuBLAS, available as `device.blas`. */
 export class Blas {
   private library: BlasLibrary | undefined;
 

@@ -7,11 +7,11 @@ import type { Runtime } from "../session/runtime.js";
 import { streamField } from "../session/scheduler.js";
 import { type Operand, touchedBy } from "./operands.js";
 
-/** More entries for the op, each a part of a block. A twin neither sees them nor depends on them. */
+/** Accesses that `rawAddresses` infers from pointers passed as plain values. A kernel's twin never sees them. */
 export interface Extra {
-  /** These are certain, and may be empty. */
+  /** Certain reads. An empty span only checks that its block is live. */
   readonly reads: readonly Span[];
-  /** Their undefined bytes become unknown, and their known ones stay. */
+  /** Guessed writes. They turn undefined bytes into unknown ones, and leave known bytes as they are. */
   readonly mayWrite: readonly Span[];
 }
 
@@ -22,15 +22,15 @@ export interface Call {
   readonly atomics?: readonly Operand[];
   readonly extra?: Extra;
   readonly stream: string;
-  /** What each buffer must start on, beside its own element's size. */
+  /** Each buffer must start on a multiple of this, as well as of its element size. */
   readonly align?: number;
   readonly facts?: Pick<Op<"call">, "gemm" | "elementBytes">;
 }
 
-/** How many places an operand takes in one of the op's lists. The first has its start. */
+/** How many entries an operand takes in one of the op's lists: one for its start, then one for each part. */
 export const entryCount = ({ parts }: Operand): number => 1 + (parts?.length ?? 0);
 
-/** Makes the op's lists, which must be asked for in the order in which the simulator looks their names up. */
+/** Builds the op's lists of buffers. Build them in the order in which the simulator looks their names up. */
 class Entries {
   readonly targets: Span[] = [];
   readonly aligns: number[] = [];
@@ -61,7 +61,10 @@ class Entries {
   }
 }
 
-/** Queues a kernel or a library's work. A misaligned element would fault the GPU for good, so it never gets there. */
+/**
+ * Queues a kernel or a library call, and returns whether it ran. The op states each buffer's alignment, so the
+ * simulator stops a misaligned access, which would ruin a real GPU's context.
+ */
 export function call({ scheduler, session }: Runtime, work: Call, payload: Payload): boolean {
   const { name, stream, align = 1, facts, extra } = work;
   const entries = new Entries(align);

@@ -4,11 +4,11 @@ import type { Payload } from "../../core/simulator/index.js";
 export const GEMM_DTYPES = ["f32", "f16", "bf16"] as const;
 export type GemmDtype = (typeof GEMM_DTYPES)[number];
 
-/** Row-major. Its `call` reads a, b and, unless `beta` is 0, c; and writes c. */
+/** A product of row-major matrices. Its `call` op reads a, b and (unless `beta` is 0) c, and writes c. */
 export interface Gemm {
-  /** Of a and b. */
+  /** The dtype of a and b. */
   readonly inputDtype: GemmDtype;
-  /** Of c: the inputs', or f32. */
+  /** The dtype of c: `inputDtype` or f32. */
   readonly outputDtype: GemmDtype;
   readonly m: number;
   readonly n: number;

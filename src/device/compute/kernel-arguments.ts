@@ -15,7 +15,7 @@ export const isUse = (key: string): key is BufferUse => USES.includes(key);
 export interface BufferArgument {
   readonly use: BufferUse;
   readonly operand: Operand;
-  /** Where its start is in its list of the op: `atomics`, or else `writes` if it is there. */
+  /** The index of the buffer's first entry in the op's list for its use. An `update` is indexed in `writes`. */
   readonly index: number;
 }
 
@@ -26,7 +26,7 @@ export interface ValueArgument {
 
 export type Argument = BufferArgument | ValueArgument;
 
-/** The value as the kernel gets it, which is a copy of its own. */
+/** The value that the kernel receives. A struct's bytes are copied, since a kernel takes them by value. */
 export const valueOf = ({ type, bytes }: ValueArgument): number | bigint | Uint8Array =>
   type === "bytes" ? bytes.slice() : decode(bytes, type)[0];
 
@@ -66,7 +66,7 @@ export class KernelArguments {
     };
   }
 
-  /** A command has its atomics behind its writes, so this must wait until all is declared. */
+  /** Call this after declaring all buffers: a command lists atomics after its writes, which shifts their indices. */
   parameters(): LaunchParameter[] {
     return this.inOrder.map((argument) => {
       if ("bytes" in argument) return argument.bytes;

@@ -4,7 +4,7 @@ import type { Dtype } from "../../core/dtypes/dtypes.js";
 import { count, describeValue, InputError, quote, requireList } from "../../core/support/index.js";
 import { type Argument, isUse } from "./kernel-arguments.js";
 
-/** Parameters and arguments are compared by these words, which a message shows as well. */
+/** Parameters and arguments are compared in this text form, which the error message also shows. */
 const valueWords = (type: string): string => `"${type}"`;
 const bufferWords = (use: string, dtype: string): string => `{ ${use}: "${dtype}" }`;
 

@@ -8,7 +8,7 @@ import { Elements } from "./twin/elements.js";
 import { TwinRun } from "./twin/run.js";
 import type { Habit } from "./twin/sweeps.js";
 
-/** A launch, with the buffers that are no argument as lists of their own. */
+/** A launch as its twin sees it. `reads`, `writes` and `atomics` hold the buffers that are not arguments. */
 export interface DeclaredLaunch
   extends Pick<TwinLaunch, "grid" | "block">, Record<"reads" | "writes" | "atomics", readonly BufferArgument[]> {
   readonly args: readonly Argument[];
@@ -17,12 +17,15 @@ export interface DeclaredLaunch
 const isKnown = ({ use, operand }: BufferArgument): boolean =>
   use === "write" || touchedBy(operand).every((span) => span.load().state === "known");
 
-/** The same output, passed twice, is one array. An input is an array of its own, with the values from before the launch. */
+/**
+ * Arguments with equal keys share one array, so an output that is passed twice is one array. An input has no key: it
+ * gets an array of its own, with the values from before the launch.
+ */
 function sharingKeyOf({ use, operand: { target, dtype, parts } }: BufferArgument): string | undefined {
   return use === "read" || parts ? undefined : `${target.block.name} ${target.offset} ${target.bytes} ${dtype}`;
 }
 
-/** One launch of a caller's twin, which a graph runs many times. */
+/** A kernel's twin, bound to the arguments of one launch. In a graph it runs again at each launch of the graph. */
 export class LaunchedTwin implements SparseTwin {
   constructor(
     private readonly twin: KernelTwin,

@@ -7,7 +7,10 @@ type OneOf<Keys extends string, Value> = { [Key in Keys]: Record<Key, Value> }[K
 
 export type BufferUse = "read" | "write" | "update" | "atomic";
 
-/** What the kernel touches of a buffer whose start it gets; by default, all. Offsets and lengths count elements. */
+/**
+ * The parts of a buffer that the kernel touches; by default, all of it. The kernel still receives the buffer's start
+ * address. Offsets and lengths count elements.
+ */
 type Parts =
   | {
       ranges?: readonly { readonly offset: number; readonly length: number }[];
@@ -24,7 +27,7 @@ type Parts =
 export type KernelArgument =
   (OneOf<BufferUse, DeviceBuffer> & Parts) | OneOf<Dtype, number | bigint> | { bytes: ArrayBufferView };
 
-/** A dtype for a value, `"bytes"` for a struct, or such as `{ read: "f32" }` for a buffer. */
+/** A dtype for a value, `"bytes"` for a struct, or a use and a dtype for a buffer, as in `{ read: "f32" }`. */
 export type KernelParameter = Dtype | "bytes" | OneOf<BufferUse, Dtype>;
 
 /** What a twin gets after the kernel's own arguments. */
@@ -37,7 +40,10 @@ export interface TwinLaunch {
   readonly atomics: HostArray[];
 }
 
-/** Does a whole launch's work in JavaScript. It gets each buffer as `download` would give it, then a `TwinLaunch`. */
+/**
+ * A JavaScript function that the simulator runs in place of a kernel, once for the whole grid. It receives the kernel's
+ * arguments, each buffer as the typed array that `download` would return, and then a `TwinLaunch`.
+ */
 export type KernelTwin = (...parameters: never[]) => void;
 
 type DtypeOf<Parameter> = Extract<Parameter[keyof Parameter], Dtype>;
@@ -62,7 +68,7 @@ export type ArgumentsFor<List extends Signature> = List extends readonly KernelP
 
 type ValuesFor<List extends readonly KernelParameter[]> = { -readonly [Index in keyof List]: ValueFor<List[Index]> };
 
-/** A list whose length the compiler does not know says nothing of any one parameter. */
+/** Only a tuple types each parameter. For a list of unknown length, any twin is accepted. */
 export type TwinFor<List extends Signature> = List extends readonly KernelParameter[]
   ? number extends List["length"]
     ? KernelTwin

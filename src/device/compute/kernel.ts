@@ -19,21 +19,21 @@ const MAX_THREADS = 1024;
 const MAX_ALIGN = 256;
 
 export interface LaunchOptions<Arguments = readonly KernelArgument[]> extends StreamOption {
-  /** Blocks, and threads in each: a number, or up to three. */
+  /** `grid` counts blocks, and `block` the threads in each. Both take a number, or a list of up to three. */
   grid: number | readonly number[];
   block: number | readonly number[];
   args?: Arguments;
-  /** Buffers that the kernel reaches in another way, such as through a table of addresses. */
+  /** With `writes` and `atomics`: buffers that the kernel reaches other than by `args`, as through a pointer table. */
   reads?: readonly DeviceBuffer[];
   writes?: readonly DeviceBuffer[];
   atomics?: readonly DeviceBuffer[];
   /** Dynamic shared memory, up to the device's `maxSharedBytes`. */
   sharedBytes?: number;
-  /** Each buffer must start on a multiple of this, such as 16 for `float4`. Its element's size always counts. */
+  /** Each buffer must start on a multiple of this, such as 16 for `float4`. Element alignment is always checked. */
   align?: number;
 }
 
-/** A kernel with parameters needs its arguments. */
+/** Makes `args` required if the kernel declares any parameters. */
 export type LaunchOptionsFor<List extends Signature> = LaunchOptions<ArgumentsFor<List>> &
   ([] extends ArgumentsFor<List> ? unknown : { args: ArgumentsFor<List> });
 
@@ -59,7 +59,7 @@ function dimensionsOf(what: string, given: number | readonly number[], limits: D
   }) as unknown as Dimensions;
 }
 
-/** A function of a module. `module.kernel` gives one. */
+/** A kernel of a loaded module, from `module.kernel`. */
 export class Kernel<Options extends LaunchOptions<readonly unknown[]> = LaunchOptions> {
   readonly name: string;
 

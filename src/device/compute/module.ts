@@ -32,11 +32,14 @@ export type ModuleSource =
 export interface KernelOptions<List extends Signature = undefined> {
   /** What each launch must pass, such as `["f32", { read: "f32" }]`. It types the twin and the launch's `args`. */
   parameters?: List;
-  /** What the simulator runs in its place. Without one, its outputs are defined but unknown. */
+  /**
+   * A function that the simulator runs in place of the kernel. Without one, the outputs count as written, but their
+   * values are unknown.
+   */
   twin?: TwinFor<List>;
 }
 
-/** Loaded code. It lasts as long as its device. */
+/** Loaded GPU code, from `device.loadModule`. It lasts as long as its device. */
 export class KernelModule {
   private readonly launchers = new Map<string, Launcher>();
   private readonly habits = new Map<string, Habit>();

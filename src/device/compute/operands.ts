@@ -6,16 +6,19 @@ import { type Access, allOf, isUsable, isValid, type TypedTarget } from "../memo
 import { DeviceBuffer } from "../memory/buffer.js";
 
 export interface Operand extends TypedTarget {
-  /** With these, the call gets the buffer's start and touches nothing else of it. Each may have a target of its own. */
+  /**
+   * If given, the call receives the buffer's start address but touches only these parts. A part's target may be another
+   * block inside the buffer.
+   */
   readonly parts?: readonly Access[];
 }
 
-/** The bytes that it touches. A part that is freed or out of bounds is left out, as it stops its op. */
+/** The bytes that an operand touches. Freed or out-of-bounds parts are left out, since the op will not run anyway. */
 export function touchedBy({ target, parts }: Operand): Span[] {
   return parts ? parts.filter(isValid).map((part) => part.target.part(part.offset, part.bytes)) : [target];
 }
 
-/** A block table often is a typed array. The holes of a sparse list become `undefined`, and so are refused. */
+/** A page table is often a typed array. The holes of a sparse list become `undefined`, and so are refused. */
 function listOf(what: string, given: unknown): unknown[] {
   if (ArrayBuffer.isView(given) && "length" in given) return Array.from(given as Uint8Array, Number);
   requireList(what, given);
@@ -34,7 +37,10 @@ function numberedPage({ target, dtype }: DeviceBuffer, page: unknown, pageLength
   return { target, offset: byteLengthOf(dtype, page * pageLength), bytes: byteLengthOf(dtype, pageLength) };
 }
 
-/** It keeps its own span, so that it has its own life and starts undefined if it is a block. */
+/**
+ * A page given as a buffer. It stays its own target, so a page that is a block is checked for its own lifetime and for
+ * bytes that it has not written.
+ */
 function bufferPage({ runtime, target: pool, dtype }: DeviceBuffer, page: unknown): Access {
   if (typeof page === "number") throw new InputError("Page numbers need a pageLength, in elements.");
   const { target } = runtime.own<DeviceBuffer>("a buffer", page, DeviceBuffer);

@@ -9,18 +9,18 @@ import { call } from "./call.js";
 const DEFAULT_SEED = 299_792_458n;
 
 export interface UniformOptions extends NameOption {
-  /** Values lie above `low` and up to `high`, before rounding: by default 0 and 1. */
+  /** Values lie above `low` and up to `high`, before rounding. The defaults are 0 and 1. */
   low?: number;
   high?: number;
 }
 
 export interface NormalOptions extends NameOption {
-  /** By default 0 and 1. */
+  /** By default `mean` is 0 and `deviation` is 1. */
   mean?: number;
   deviation?: number;
 }
 
-/** One stream of random numbers: cuRAND's Philox generator, on the device's stream. It is `device.random`. */
+/** One sequence of random numbers from cuRAND's Philox generator, on the device's stream: `device.random`. */
 export class Random {
   private currentSeed = DEFAULT_SEED;
   private source: RandomSource | undefined;
@@ -32,7 +32,7 @@ export class Random {
     return this.currentSeed;
   }
 
-  /** Restarts the numbers, even if the seed is the same. */
+  /** Setting the seed restarts the sequence, even if the seed is the same. */
   set seed(seed: bigint | number) {
     if ((typeof seed !== "bigint" && !Number.isSafeInteger(seed)) || seed < 0 || seed >= 2n ** 64n) {
       throw new InputError(`A seed is a whole number from 0 to 2^64 - 1, not ${describeValue(seed)}.`);

@@ -1,4 +1,5 @@
-// Addresses that a launch passes as plain values. What they point to must be live; what the kernel does there is a guess.
+// Finds addresses that a launch passes as plain values. The memory at such an address must be live. What the kernel
+// does with it can only be guessed.
 import { Arena, type Block, sharedBytes, type Span } from "../../core/simulator/index.js";
 import { formatAddress } from "../../core/support/hex.js";
 import { quote } from "../../core/support/index.js";
@@ -11,9 +12,9 @@ export const ADDRESS_BYTES = 8;
 const LEAST_ADDRESS = 2n ** 16n;
 
 interface Pointee {
-  /** From the address to the end of its buffer. It is empty if the pointer reaches nothing, or the buffer is freed. */
+  /** The bytes from the address to the end of its buffer. Empty if the address is that end, or the buffer is freed. */
   readonly rest: Span;
-  /** It is the `address` of this one buffer, and of no pool. */
+  /** The value is the `address` of exactly one live buffer, and that buffer is not a pool with blocks placed in it. */
   readonly isWhole: boolean;
 }
 
@@ -36,7 +37,7 @@ function restOf(runtime: Runtime, block: Block, address: bigint): Pointee {
   return { rest: block.part(offset, block.bytes - offset), isWhole: false };
 }
 
-/** Undefined if it is no address of this Device's. */
+/** What an address points to, or undefined if it is not one of this Device's addresses. */
 function pointeeOf(runtime: Runtime, address: bigint): Pointee | "dangling" | undefined {
   const { backend, givenAddresses } = runtime;
   const givers = givenAddresses.at(address);
@@ -44,13 +45,15 @@ function pointeeOf(runtime: Runtime, address: bigint): Pointee | "dangling" | un
   if (giver && !rival && giver.bytes > 0 && !giver.block.tenancy) return { rest: giver, isWhole: true };
   const pool = giver?.block ?? ownerOf(runtime, address);
   const owner = giver?.block ?? (pool && (placedBlockAt(runtime, pool, address) ?? pool));
-  // Only its pages have given addresses out, and none of them lies here now.
+  // The program has only asked for addresses of this pool's blocks, and no live block holds this one. So it is
+  // dangling, unless it points just past the end of a block.
   if (owner?.tenancy && !givenAddresses.hasGiven(owner) && !owner.memory.foreign) {
     const before = placedBlockAt(runtime, owner, address - 1n);
     return before ? restOf(runtime, before, address) : "dangling";
   }
   if (owner && (giver || !(owner instanceof Arena))) return restOf(runtime, owner, address);
-  // A wrapper's end is not its memory's, and on a GPU other code may have been given the address since.
+  // A freed buffer that gave out this address makes it stale, with two exceptions: freeing a borrowed wrapper does not
+  // free its memory, and on a GPU other code may have been given the address since.
   const gone = givers.find(({ memory }) => !memory.foreign || memory.mustFree);
   if (gone && !backend.isForeign(address)) return restOf(runtime, gone.block, address);
   const before = ownerOf(runtime, address - 1n);
@@ -58,7 +61,10 @@ function pointeeOf(runtime: Runtime, address: bigint): Pointee | "dangling" | un
   return owner || backend.hasIssued(address) ? "dangling" : undefined;
 }
 
-/** What a launch may reach through the addresses among its values, beside the bytes that it `declared`. */
+/**
+ * The accesses that a launch may make through addresses among its `values`, beyond the spans that it `declared`.
+ * Returns "refused" after reporting a stale address.
+ */
 export function rawAddresses(
   runtime: Runtime,
   name: string,
@@ -82,12 +88,12 @@ export function rawAddresses(
       const because = `an address in the arena ${quote(rest.name)}, and none of its leases is declared`;
       if (!isDeclared) say("unknown-pointer", because, "Name the leases that it touches in reads or writes.");
     } else if (rest.block instanceof Arena) {
-      // Its memory lasts as long as its leases do.
+      // A freed arena's memory lasts until its last lease is freed, so a declared lease keeps the address valid.
       if (declared.some(({ memory }) => memory === rest.memory)) continue;
       say("use-after-free", `the address of the freed arena ${quote(rest.name)}`, "Free it after the launch.");
       return "refused";
     } else {
-      // Undefined bytes say that it is an output, or is not read whole.
+      // A buffer with undefined bytes is taken to be an output, or to be read only in part.
       const isRead = isWhole && !isDeclared && rest.load().state !== "undefined";
       reads.push(isRead ? rest : rest.part(0, 0));
       if (!isDeclared && rest.bytes > 0) mayWrite.push(rest);

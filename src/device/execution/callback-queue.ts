@@ -9,11 +9,14 @@ import { SpanIndex } from "./span-index.js";
 
 export interface Callback extends Accesses {
   readonly record: RecordedEvent;
-  /** It reports its own failure. */
+  /** Never throws: a failure rejects the callback's promise. */
   run(): void;
 }
 
-/** What needs no call of the driver, as is also so of the host's own reads and writes, and of freeing a lease or block. */
+/**
+ * Ops that need no driver call, so a callback may make them. `callsDriver` also allows host accesses to host-visible
+ * memory, and frees of leases and blocks.
+ */
 const BOOKKEEPING: ReadonlySet<string> = new Set(["reserve", "block", "view", "stamp", "check"]);
 
 const QUEUES_WORK: ReadonlySet<string> = new Set(["fill", "copy", "call", "callback"]);
@@ -28,7 +31,7 @@ function callsDriver(op: Op, [target]: readonly Span[]): boolean {
 }
 
 export class CallbackQueue implements Watcher {
-  /** By the slot of their stream, in order. */
+  /** The pending callbacks of each stream, in order, keyed by the stream's slot. */
   private readonly lanes = new Map<number, Set<Callback>>();
   private readonly byBytes = { reads: new SpanIndex<Callback>(), writes: new SpanIndex<Callback>() };
   private phase: "idle" | "own ops" | "function" = "idle";
@@ -45,7 +48,7 @@ export class CallbackQueue implements Watcher {
     return !this.session.closed && this.lanes.get(callback.record.moment!.slot)?.has(callback) === true;
   }
 
-  /** Waits for these, and runs them and all that come before them. */
+  /** Waits for these callbacks' events, then runs every callback whose event the host has waited past, oldest first. */
   finish(callbacks: Iterable<Callback> = this.all()): void {
     if (this.phase !== "idle") return;
     this.phase = "own ops";
@@ -60,7 +63,7 @@ export class CallbackQueue implements Watcher {
     }
   }
 
-  /** Runs the program's own function. */
+  /** Runs the user's callback function. Meanwhile, any op that needs the driver is a finding. */
   guarding<Result>(body: () => Result): Result {
     this.phase = "function";
     try {
@@ -79,7 +82,10 @@ export class CallbackQueue implements Watcher {
     if (this.phase === "idle" && !this.session.capturing) this.finish(this.neededBy(op, targets));
   }
 
-  /** An upload's caller has yet to save its bytes under the latest line, so `before` sees to those. */
+  /**
+   * Runs the callbacks that are due. Not after a `write`, whose caller still has to save its bytes under the latest
+   * line of the plan; `before` runs the callbacks that an upload waits for.
+   */
   after({ op }: Op): void {
     if (op !== "write" && !this.session.capturing) this.finish([]);
   }
@@ -92,7 +98,7 @@ export class CallbackQueue implements Watcher {
     const isOrdered = (callback: Callback): boolean => this.comesAfter(streamOf(op), callback);
     if (op.op === "write" && callsDriver(op, targets)) return this.all().filter(isOrdered);
     if (this.byBytes.reads.isEmpty && this.byBytes.writes.isEmpty) return [];
-    // A capture allows no wait, so nothing can be put off past its start.
+    // Waiting is illegal during a capture, so callbacks with buffers must run before one begins.
     if (op.op === "capture") return this.all().filter(hasBuffers);
     if (op.op === "free") return this.rivalsOf({ reads: [], writes: targets });
     if (op.op === "launch")
@@ -112,7 +118,10 @@ export class CallbackQueue implements Watcher {
       for (const span of callback[list]) this.byBytes[list][change](span, callback);
   }
 
-  /** Work that does not is a race, and must stay one. */
+  /**
+   * Whether new work on the named stream is ordered after the callback. If not, the two may race, and running the
+   * callback early would hide that.
+   */
   private comesAfter(name: string, { record: { moment } }: Callback): boolean {
     const { streams } = this.session.state;
     const stream = streams.get(name);
@@ -121,7 +130,7 @@ export class CallbackQueue implements Watcher {
     return tied.some((other) => (isLegacy(stream) || isLegacy(other)) && other.timeline.follows(moment!));
   }
 
-  /** The oldest that the host has waited for. */
+  /** Removes and returns the oldest callback whose event the host has waited for. */
   private takeFinished(): Callback | undefined {
     let oldest: Callback | undefined;
     for (const [first] of this.lanes.values()) {

@@ -1,4 +1,4 @@
-// A function of the host's in stream order. callback-queue.ts says when it runs.
+// Host functions that run in stream order. callback-queue.ts decides when each runs.
 import { bytesOf } from "../../core/dtypes/convert.js";
 import { type Accesses, type Rope, sharedBytes, type Span } from "../../core/simulator/index.js";
 import {
@@ -30,7 +30,7 @@ export type CallbackArgument = { read: DeviceBuffer } | { write: DeviceBuffer } 
 export interface CallbackOptions<
   Args extends readonly CallbackArgument[] = readonly CallbackArgument[],
 > extends StreamOption {
-  /** Host-visible buffers. The function gets the array of each, as in a scope of that mode. */
+  /** Host-visible buffers. The function receives an array for each, as in `buffer.read`, `write` or `update`. */
   args?: Args;
 }
 
@@ -42,7 +42,7 @@ export type CallbackArrays<Args extends readonly CallbackArgument[]> = {
 interface Use {
   readonly mode: ScopeMode;
   readonly buffer: DeviceBuffer;
-  /** On the simulator, what a `write` or an `update` starts from. The op itself leaves unknown bytes there. */
+  /** On the simulator, the contents that a `write` or `update` starts from, saved before the op makes them unknown. */
   readonly before?: Rope;
 }
 
@@ -83,7 +83,7 @@ function withArrays<Result>(runtime: Runtime, uses: readonly Use[], body: (array
   return enter();
 }
 
-/** Applies the op, and gives its uses if it ran. Its finding is left for `log.throwAdded`. */
+/** Applies the `callback` op, and returns its uses if it ran. The caller must call `log.throwAdded` afterwards. */
 function enqueue(runtime: Runtime, queue: CallbackQueue, uses: readonly Use[], stream: string): Use[] | undefined {
   const { session, scheduler, backend } = runtime;
   const { reads, writes } = accessesOf(uses);
@@ -134,7 +134,7 @@ export function queueCallback<Result>(
       for (const target of frees) release(runtime, target);
     }
   };
-  // Another request's call may be the one to run it.
+  // Keep the caller's async context, since a Device call from an unrelated request may be what runs the callback.
   const inOwnContext = nodeHooks()?.AsyncResource.bind(runAll) ?? runAll;
   let isAwaited = false;
   const outcome = new Promise<Result>((resolve, reject) => {
@@ -155,7 +155,7 @@ export function queueCallback<Result>(
   try {
     session.log.throwAdded();
   } catch (finding) {
-    // It is queued all the same, and its caller has no promise to hear more from.
+    // The callback stays queued, but its caller gets no promise, so a later rejection must not go unhandled.
     outcome.catch(() => undefined);
     throw finding;
   }

@@ -4,7 +4,7 @@ import { whenEventsDone } from "./waits.js";
 
 /** A point in a stream's work. `stream.record()` makes one. */
 export class DeviceEvent extends Handle {
-  /** A promise may outlive `free`, and still needs the event. */
+  /** The user's handle and each pending `whenDone` promise hold the event. The last to let go destroys it. */
   private holders = 1;
 
   /** @internal */
@@ -22,7 +22,7 @@ export class DeviceEvent extends Handle {
     this.runtime.session.apply({ op: "sync", event: this.liveName() });
   }
 
-  /** The same wait as a promise. It orders what comes after the `await`. */
+  /** Like `synchronize`, but does not block. Only code that runs after the `await` counts as ordered after the work. */
   whenDone(): Promise<void> {
     const { session } = this.runtime;
     session.requireOpen();
@@ -37,7 +37,7 @@ export class DeviceEvent extends Handle {
     const { session, backend, polls } = this.runtime;
     session.requireOpen();
     const event = this.liveName();
-    // CUDA forbids a query wherever it forbids a wait, so that op gives the finding.
+    // CUDA forbids a query wherever it forbids a wait, so in those cases the `sync` op below reports the finding.
     if (!this.wasCaptured && !session.capturing) {
       const { latest } = session.state.events.get(event);
       if (session.state.order.host.hasFinished(latest.moment!)) return true;

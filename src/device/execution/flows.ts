@@ -1,9 +1,9 @@
-// What Node's async hooks tell of a program's chains of callbacks and awaits. All of it is a guess, and only decides in
-// which order held waits end.
+// Follows a program's flows (chains of callbacks and awaits) through Node's async hooks. This is all heuristic, and
+// only decides the order in which held waits end.
 
-/** A flow that has slept this often with no call of a Device is a heartbeat or a poll, and holds nothing up. */
+/** A flow that sleeps this often without calling a Device is taken for a heartbeat or a poll, and delays no wait. */
 export const MOST_SLEEPS = 4;
-/** Promises are counted in a ring, by their async id. */
+/** The followers of each promise are counted in a ring buffer, indexed by async id. */
 const ID_MASK = 2 ** 20 - 1;
 
 /** Node has no public way to ask how long a timer is, or whether it was cleared. */
@@ -17,7 +17,7 @@ export interface NodeTimer {
 /** The async context of one chain. */
 interface Flow {
   readonly sleeps: number;
-  /** The callback that set its latest timer. Timers that are set together are one sleep. */
+  /** The async id of the callback that set the flow's latest timer. Timers set in one callback count as one sleep. */
   readonly setIn: number;
 }
 
@@ -30,7 +30,10 @@ export interface Flows {
   noteCall(): void;
   /** The file operations that have not called back. Node 26 leaves some out of its own list of active resources. */
   readonly fileRequests: Set<number>;
-  /** For the `then` that an `await` calls: tells later whether anything follows the promise of that async function. */
+  /**
+   * Call this inside the `then` that an `await` invokes. The function that it returns tells whether anything awaits the
+   * async function that contains the `await`.
+   */
   followedTest(): () => boolean;
 }
 
@@ -38,13 +41,13 @@ type NodeHooks = ReturnType<typeof process.getBuiltinModule<"node:async_hooks">>
 
 export const nodeHooks = (): NodeHooks | undefined => globalThis.process?.getBuiltinModule?.("node:async_hooks");
 
-/** `onTimer` hears of each timer of a flow that is not idle, and can ask whether a promise waits for it. */
+/** Calls `onTimer` for each timer set by a flow that is not idle. `isAwaited` tells if a promise waits on it. */
 export function watchFlows(onTimer: (timer: NodeTimer, isAwaited: () => boolean) => void): Flows | undefined {
   const hooks = nodeHooks();
   // Bun has the hooks, and never calls them.
   if (!hooks || process.versions.bun) return undefined;
   const flows = new hooks.AsyncLocalStorage<Flow>();
-  // A timer may take its context before the hook has counted the sleep, so its callback finds that here.
+  // A timer may capture its async context before the hook has counted the sleep, so the new count is kept here too.
   const counted = new WeakMap<object, { from: Flow; to: Flow }>();
   const followers = new Uint8Array(ID_MASK + 1);
   const fileRequests = new Set<number>();
@@ -57,7 +60,7 @@ export function watchFlows(onTimer: (timer: NodeTimer, isAwaited: () => boolean)
     const to = from.setIn === setIn ? from : { sleeps: (missed?.from === from ? missed.to : from).sleeps + 1, setIn };
     flows.enterWith(to);
     counted.set(timer, { from, to });
-    // A sleep is a promise, and at once the timer that settles it.
+    // A sleep shows as a promise that is directly followed by the timer that settles it.
     const promise = lastPromise === id - 1 && lastPromiseIn === setIn ? lastPromise : undefined;
     if (to.sleeps <= MOST_SLEEPS) onTimer(timer, () => promise !== undefined && followers[promise & ID_MASK] > 0);
   }

@@ -25,7 +25,7 @@ export class Graph extends Handle {
     return !this.freed && !this.runtime.session.closed && this.recorded?.isCurrent() === true;
   }
 
-  /** Runs the graph on the bytes of this moment; by default on the stream that captured it. */
+  /** Queues the graph, which works on its buffers' contents as they are then. The default stream is the capture's. */
   launch(options?: StreamOption): void {
     checkOptions("launch", options, ["stream"]);
     const { runtime, recorded } = this;
@@ -38,7 +38,7 @@ export class Graph extends Handle {
     session.apply({ op: "launch", graph, stream: streamField(stream) });
   }
 
-  /** Launches that are queued still run. */
+  /** Destroys the graph. Launches that are already queued still run. */
   free(): void {
     const graph = this.liveName();
     if (this.recorded) this.runtime.session.apply({ op: "destroy", graph });
@@ -55,7 +55,10 @@ export class Graph extends Handle {
 
 const NOT_ASYNC = "A capture's function must not be async, since other code would run inside the capture.";
 
-/** A plan's graph may leave memory behind at each launch, but a buffer object has one life. */
+/**
+ * In a plan, a graph may allocate memory that outlives each launch. A `DeviceBuffer` is allocated and freed only once,
+ * and cannot stand for such memory, so a Device refuses it.
+ */
 function requireNoLiveLocals(ended: Capture): void {
   const [local] = ended.liveLocals;
   if (!local || ended.unjoined()) return;
@@ -69,9 +72,9 @@ export function capture(runtime: Runtime, body: () => void, stream: string, labe
   requireFunction("What is captured", body);
   const { session, scheduler } = runtime;
   const name = session.names.next(label);
-  // Event tracking follows one capture, though a plan may have several.
+  // A plan may have several captures open at once, but a Device's event tracking can follow only one.
   if (!isOutsideCapture(session, "a second capture", MOVE_IT_OUT)) return new Graph(runtime, name, stream, undefined);
-  // When findings are thrown, skipping the ops on the memory of a failed capture would pass for success.
+  // When findings are thrown, using a failed capture's memory must throw too. A skipped op would look like success.
   const begin = { op: "capture", stream: streamField(stream), reportLost: session.log.throws || undefined } as const;
   const began = session.attempt<"capture">(begin);
   const end = { op: "end-capture", graph: name, stream: streamField(stream) } as const;

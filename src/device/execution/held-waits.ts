@@ -6,7 +6,10 @@ import { MOST_SLEEPS } from "./flows.js";
 import { OtherWork } from "./other-work.js";
 import { type Ordered, WaitOrder } from "./wait-order.js";
 
-/** What a wait's patience is counted in. Time is no measure, since a busy machine must give the same findings. */
+/**
+ * The most steps of other work that a wait lets go first, weighted by `COST`. Steps are counted, not time, so that a
+ * busy machine gets the same findings.
+ */
 const PATIENCE = 256;
 const COST = { timers: PATIENCE / MOST_SLEEPS, immediate: 4, request: 1 };
 
@@ -25,7 +28,8 @@ let spent = 0;
 let isRunning = false;
 let hasNewWait = false;
 
-// A test may put fake timers in the place of the global ones and of Node's modules, but leaves this prototype alone.
+// Tests may replace the global timers and those of Node's modules with fakes. So this file keeps the original
+// `setTimeout`, and calls Node's scheduler through its prototype, which fake timers leave alone.
 const { setTimeout: firstSetTimeout } = globalThis;
 function schedule(method: "wait" | "yield"): Promise<void> {
   if (!otherWork.flows) return new Promise((resume) => firstSetTimeout(resume, 1));
@@ -35,30 +39,30 @@ function schedule(method: "wait" | "yield"): Promise<void> {
 const pause = (): Promise<void> => schedule("wait");
 export const nextTurn = (): Promise<void> => schedule("yield");
 
-/** Lets the program's other work go one step on, and says whether there was any. */
+/** Lets the program's other work advance by one step, and returns whether there was any. */
 async function giveWay({ longestTimer, firstTimer }: HeldWaits, asksForActivity: boolean): Promise<boolean> {
   const activity = asksForActivity ? otherWork.activity() : undefined;
   const timersPending = activity === "request" ? undefined : otherWork.takeTimers(longestTimer, firstTimer);
   if (!activity && !timersPending) return false;
   spent += timersPending ? COST.timers : COST[activity!];
   if (activity === "request") await pause();
-  // A timer that is refreshed may never fire.
+  // The loop is bounded, since a timer that keeps being refreshed may never fire.
   for (let paused = 0; paused <= longestTimer && timersPending?.(); paused++) await pause();
   return true;
 }
 
-/** Each wait ends in a turn of its own, so what follows one runs before the next covers any more. */
+/** Ends one wait per turn of the event loop, so the code after it runs before the next wait orders any more work. */
 async function releaseAll(): Promise<void> {
   isRunning = true;
   let isQuiet = false;
   do {
-    // Timers that cannot be seen still go first if they are short. The first pause may be set before them.
+    // Where timers cannot be seen, an extra pause lets short ones fire first, even those set just after the wait.
     if (!otherWork.flows && hasNewWait) await pause();
     const isNew = hasNewWait;
     hasNewWait = false;
     await nextTurn();
     const wait = order.next()!;
-    // That question costs time for each timer and socket, so a long run of old waits asks it only once.
+    // Asking Node for its activity costs time per timer and socket, so a long run of old waits asks only once.
     const asksForActivity: boolean = !isQuiet || isNew || hasNewWait || order.isShort;
     isQuiet = spent >= wait.deadline || !(await giveWay(wait.owner, asksForActivity));
     if (!isQuiet) continue;
@@ -70,7 +74,7 @@ async function releaseAll(): Promise<void> {
   isRunning = false;
 }
 
-/** Holds back the promised waits of one Device. */
+/** Delays the promises of one Device's waits, such as those of `whenDone`. */
 export class HeldWaits {
   readonly firstTimer: number;
   private readonly lanes = new Map<string, Wait[]>();
@@ -80,14 +84,17 @@ export class HeldWaits {
     this.before();
   }
 
-  /** The flow that calls the Device may be about to forget a wait. */
+  /** A flow that calls the Device is not idle, so its sleep count starts again. */
   before(): void {
     otherWork.flows?.noteCall();
   }
 
   after(): void {}
 
-  /** Settles as `done` does, but late. By default it takes the function that is now awaiting as the one to be followed. */
+  /**
+   * Settles as `done` does, but only once the wait is released. By default, `isFollowed` asks about the async function
+   * that is awaiting now.
+   */
   hold(
     stream: string,
     record: RecordedEvent | undefined,

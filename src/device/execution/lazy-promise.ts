@@ -10,12 +10,12 @@ export class LazyPromise<Value> extends Promise<Value> {
   }
 
   constructor(
-    /** It fails if the work does, whether or not anything awaits it. */
+    /** Rejects if the work fails, whether or not anything awaits this promise. */
     protected readonly ready: Promise<unknown>,
     private readonly start: () => Promise<Value>,
   ) {
     super(() => undefined);
-    // Whoever awaits gets the failure, and the driver repeats it to the next call anyway.
+    // No failure is lost: whoever awaits gets it, and the driver reports it again at the next call.
     ready.catch(() => undefined);
   }
 
@@ -27,7 +27,7 @@ export class LazyPromise<Value> extends Promise<Value> {
   }
 }
 
-/** A wait with no value. To handle only its failure, as `whenDone().catch(log)` does, is not to await it. */
+/** A lazy promise for a wait with no value. An error handler alone, as in `.catch(log)`, does not await it. */
 export class LazyWait<Value> extends LazyPromise<Value> {
   override then<Result = Value, Recovery = never>(
     onFulfilled?: ((value: Value) => Result | PromiseLike<Result>) | null,

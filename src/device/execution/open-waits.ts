@@ -6,7 +6,10 @@ interface Holder {
   letGo(): void;
 }
 
-/** The promised waits that have not ended. One that nobody awaits lets its events go once another wait has covered them. */
+/**
+ * The promised waits that have not ended. A wait that nobody awaits releases its events once the host has waited for
+ * their work by other means.
+ */
 export class OpenWaits {
   private readonly records = new Map<Holder, readonly RecordedEvent[]>();
   private sweepAt = LEAST_SWEPT;
@@ -18,7 +21,7 @@ export class OpenWaits {
     this.records.set(wait, records);
   }
 
-  /** Says whether it still had its events. */
+  /** Returns false if the wait has already released its events. */
   delete(wait: Holder): boolean {
     return this.records.delete(wait);
   }

@@ -1,7 +1,10 @@
-// What else a Node program has in hand, which a held wait lets go first. Other runtimes do not tell.
+// Tracks a Node program's pending timers and I/O, which a held wait lets go first. Other runtimes hide them.
 import { type Flows, type NodeTimer, watchFlows } from "./flows.js";
 
-/** A timer that no promise waits for is more often a time limit than a sleep, so it must be this much shorter. */
+/**
+ * A timer that no promise waits for is more often a time limit than a sleep, so it goes first only if it is at most
+ * this share of `holdWaits`.
+ */
 const BARE_TIMER_SHARE = 1 / 8;
 const LEAST_SWEPT = 64;
 
@@ -23,7 +26,10 @@ export class OtherWork {
   private timersSeen = 0;
   private sweepAt = LEAST_SWEPT;
 
-  /** Gives the serial number of the next timer. Earlier ones, such as a test runner's, know nothing of this Device. */
+  /**
+   * Starts watching for one more Device, and returns the serial number of the next timer. That Device ignores earlier
+   * timers, such as a test runner's.
+   */
   open(longestTimer: number): number {
     this.flows ??= watchFlows((timer, isAwaited) => this.noteTimer(timer, isAwaited));
     this.longestTimer = Math.max(this.longestTimer, longestTimer);
@@ -37,7 +43,10 @@ export class OtherWork {
     [this.timers, this.longestTimer] = [[], 0];
   }
 
-  /** Takes the timers that were set since it was last asked, up to this length. Gives a function that says whether any still is. */
+  /**
+   * Takes the pending timers of up to `milliseconds` that were set since the last call. Returns a function that says
+   * whether any of them is still pending, or undefined if there are none.
+   */
   takeTimers(milliseconds: number, firstSerial: number): (() => boolean) | undefined {
     const isWanted = ({ timer, serial, isAwaited }: Entry): boolean =>
       serial >= firstSerial && timer._idleTimeout <= milliseconds * (isAwaited() ? 1 : BARE_TIMER_SHARE);
@@ -53,7 +62,7 @@ export class OtherWork {
     return active.includes("Immediate") ? "immediate" : undefined;
   }
 
-  /** One that outlasted a whole wait may never call back, and must not hold up the next as well. */
+  /** A file request that outlasted a whole wait may never call back, and must not delay the next wait as well. */
   forgetRequests(): void {
     this.flows?.fileRequests.clear();
   }

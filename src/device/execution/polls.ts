@@ -1,9 +1,9 @@
-// The answers to `event.query()` where waits are held: "not yet" for as long as a wait would last.
+// Makes `event.query()` answer "not yet" for as long as a held wait would last.
 import type { RecordedEvent } from "../../core/simulator/index.js";
 import { entryOf } from "../../core/support/index.js";
 import { type HeldWaits, nextTurn } from "./held-waits.js";
 
-/** A loop that never lets the event loop turn must end too. */
+/** After this many queries in one turn of the event loop the answer is "done", so that a busy loop ends too. */
 const QUERIES_BEFORE_DONE = 3;
 
 interface Poll {

@@ -4,10 +4,10 @@ import { entryOf } from "../../core/support/index.js";
 /** By the bucket that a span starts in. */
 type Buckets<Value> = Map<number, Map<Span, Set<Value>>>;
 
-/** A span lies in two buckets at most of this size. */
+/** The bucket size for a span: the next power of two, so that the span overlaps at most two buckets. */
 const bucketBytesOf = ({ bytes }: Span): number => 2 ** Math.ceil(Math.log2(Math.max(bytes, 1)));
 
-/** Finds values by the bytes that they have. Spans may overlap. */
+/** Maps spans, which may overlap, to values, and finds the values whose spans share bytes with a given span. */
 export class SpanIndex<Value> {
   /** By physical memory, then by the size of the buckets. */
   private readonly memories = new Map<object, Map<number, Buckets<Value>>>();

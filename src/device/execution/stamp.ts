@@ -3,7 +3,7 @@ import { InputError } from "../../core/support/index.js";
 import type { Runtime } from "../session/runtime.js";
 import { Handle } from "./handle.js";
 
-/** Remembers which allocations and leases some buffers lay in. `device.stamp` makes one. */
+/** Remembers the allocations and leases behind some buffers, to tell later if any was freed. From `device.stamp`. */
 export class BufferStamp extends Handle {
   private readonly exists: boolean;
 

@@ -40,12 +40,12 @@ export class Stream extends Handle {
     this.runtime.scheduler.synchronize(this.liveName());
   }
 
-  /** The same wait as a promise. It orders what comes after the `await`. */
+  /** Like `synchronize`, but does not block. Only code that runs after the `await` counts as ordered after the work. */
   whenDone(): Promise<void> {
     return whenStreamsDone(this.runtime, [this.liveName()]);
   }
 
-  /** Queued work still runs, and nothing waits for it. */
+  /** Destroys the stream without waiting. Work that is already queued still runs. */
   free(): void {
     if (this.isBuiltIn) throw new InputError(`The stream ${quote(this.name)} lasts as long as its device.`);
     this.freed = this.runtime.scheduler.destroy(this.liveName());

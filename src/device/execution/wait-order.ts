@@ -1,13 +1,13 @@
 // Which of the held waits ends next.
 
-/** Once in so many, the oldest wait goes first, so that none waits for ever. */
+/** Once in this many turns the oldest wait goes first, so that none starves. */
 const FAIR_TURN = 32;
 const MOST_SEARCHED = 64;
 
 export interface Ordered<Wait> {
   /** The held waits of its stream, the latest in the stream first. */
   readonly lane: Wait[];
-  /** Its place in that stream. */
+  /** The plan line of the wait's event, which gives its position in the stream. */
   readonly line: number;
   /** False if nothing seems to await the function that awaits it. */
   isFollowed(): boolean;
@@ -15,7 +15,7 @@ export interface Ordered<Wait> {
 }
 
 export class WaitOrder<Wait extends Ordered<Wait>> {
-  /** The oldest first. One that is over stays until it is at an end. */
+  /** Oldest first. A wait that is over is removed only when it reaches either end of the list. */
   private readonly waits: Wait[] = [];
   private ended = 0;
 
@@ -31,8 +31,8 @@ export class WaitOrder<Wait extends Ordered<Wait>> {
   }
 
   /**
-   * A forgotten wait must end last. It is one that nothing follows, or else the older, since something is awaited in its
-   * place. A wait covers all before it in its stream, so those go first.
+   * A forgotten wait should end last. So this prefers the newest wait whose function something awaits, or else the
+   * newest of all. Ending a wait orders all earlier work of its stream, so the earlier waits of that stream end first.
    */
   next(): Wait | undefined {
     const { waits } = this;

@@ -4,14 +4,17 @@ import type { Runtime } from "../session/runtime.js";
 import { streamField } from "../session/scheduler.js";
 import { LazyPromise, LazyWait } from "./lazy-promise.js";
 
-/** Goes before work that CUDA cannot capture and that has no op of its own, and says whether it may go ahead. */
+/**
+ * Call this before work that CUDA cannot capture and that has no op of its own. During a capture it reports a finding
+ * and returns false.
+ */
 export function isOutsideCapture(session: Session, name: string, instead: string, why?: string): boolean {
   if (!session.capturing) return true;
   session.apply({ op: "call", name, uncapturable: why ?? `${name} is not allowed while any stream captures`, instead });
   return false;
 }
 
-/** Some events that a promise waits for. `letGo` is called once, when it needs them no more. */
+/** The events that a promise waits for. `letGo` is called once, when the promise no longer needs them. */
 export interface Awaited {
   readonly events: readonly string[];
   /** Waits for one stream end in its order. */
@@ -20,8 +23,8 @@ export interface Awaited {
 }
 
 /**
- * When the events have fired and the result is awaited, the host counts as having waited, and `finish` runs. A wait
- * with no `finish` gives nothing.
+ * Returns a promise of what `finish` returns. The host counts as having waited, and `finish` runs, only once the events
+ * have fired and something awaits the promise.
  */
 export function whenEventsDone<Value = void>(runtime: Runtime, awaited: Awaited, finish?: () => Value): Promise<Value> {
   const { session, backend, heldWaits, openWaits } = runtime;
@@ -47,7 +50,7 @@ export function whenStreamsDone<Value = void>(
   finish?: () => Value,
 ): Promise<Value> {
   const { session } = runtime;
-  // A wait is as illegal in a capture as a sync, so that op gives the finding.
+  // Waiting is illegal during a capture, so apply a `sync` to get that finding.
   if (session.capturing) session.apply({ op: "sync" });
   const events = (session.capturing ? [] : streams).map((stream) => {
     const event = session.names.next("done");

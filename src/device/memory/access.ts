@@ -1,15 +1,15 @@
-// The handles of a Device hold the simulator's own blocks and spans. These say what a call does with one.
+// A Device's buffers wrap the simulator's own blocks and spans. These types describe a call's access to one.
 import type { Dtype } from "../../core/dtypes/dtypes.js";
 import type { Span } from "../../core/simulator/index.js";
 
-/** What one op is to touch of a target, which may be more than it has. `offset` counts from the target's start. */
+/** The bytes of `target` that one op asks for, which may be out of bounds. `offset` counts from the target's start. */
 export interface Access {
   readonly target: Span;
   readonly offset: number;
   readonly bytes: number;
 }
 
-/** What a buffer is to the functions behind its methods. */
+/** The part of a `DeviceBuffer` that the functions behind its methods need. */
 export interface TypedTarget {
   readonly target: Span;
   readonly dtype: Dtype;
@@ -23,12 +23,12 @@ export const isUsable = ({ block }: Span): boolean => !block.freed;
 export const isValid = ({ target, offset, bytes }: Access): boolean =>
   isUsable(target) && bytes <= target.bytes - offset;
 
-/** The op would pass and move nothing. It is left out, so that the driver hears nothing of it. */
+/** Whether the access is valid and has no bytes. Its op is then left out, so the driver is not called. */
 export const isEmpty = (access: Access): boolean => access.bytes === 0 && isValid(access);
 
 /**
- * What event tracking waits for: just these bytes, so that it need not look through the past of the rest. In a caller's
- * own array it is the whole target, since the caller may go on to touch that with no call that tracking would see.
+ * The span that event tracking waits for: only the accessed bytes, so the history of the rest need not be searched. In
+ * a caller's own array it is the whole target, which the caller may go on to touch without calling the Device.
  */
 export function spanOf(access: Access): Span {
   const { target, offset, bytes } = access;

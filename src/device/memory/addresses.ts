@@ -1,4 +1,4 @@
-// Addresses out, and foreign pointers in.
+// Gives out the addresses of buffers, and wraps pointers that come from other code.
 import { Arena, type Block, outermost, type Span } from "../../core/simulator/index.js";
 import { formatAddress } from "../../core/support/hex.js";
 import { describeValue, InputError, quote } from "../../core/support/index.js";
@@ -6,7 +6,7 @@ import type { Runtime } from "../session/runtime.js";
 import { isUsable, isValid } from "./access.js";
 import { allocate, reserve, viewOf } from "./lifetime.js";
 
-/** Memory is placed when an address in it is first given out. One lease's gives away those of its whole arena. */
+/** The address of a span. An allocation, or a lease's whole arena, enters the address book when first asked for one. */
 export function startOf({ session, backend, wrappers }: Runtime, { block, memory, offset }: Span): bigint {
   const { addresses } = session.state;
   const whole = outermost(block);
@@ -15,7 +15,7 @@ export function startOf({ session, backend, wrappers }: Runtime, { block, memory
   return addresses.baseOf(memory)! + BigInt(offset);
 }
 
-/** It applies no op unless it is at fault, so a capture does not mind it. */
+/** Applies an op only to report a bad target or offset, so asking for an address is allowed during a capture. */
 export function addressAt(runtime: Runtime, target: Span, offset: number): bigint {
   runtime.session.requireOpen();
   if (!isValid({ target, offset, bytes: 0 })) return (viewOf(runtime.session, target, offset, 0, "address"), 0n);
@@ -25,20 +25,20 @@ export function addressAt(runtime: Runtime, target: Span, offset: number): bigin
   return address;
 }
 
-/** An arena is no buffer, so an empty batch gives the finding if it is freed. */
+/** An arena takes no `view`, so an empty `reserve` is what reports the finding if the arena is freed. */
 export function addressOfArena(runtime: Runtime, arena: Block): bigint {
   return isUsable(arena) ? addressAt(runtime, arena, 0) : (reserve(runtime.session, arena, [], "address"), 0n);
 }
 
-/** An empty range belongs to what it lies strictly inside. */
+/** The block that holds any of these bytes. An empty range has an owner only if it lies strictly inside one. */
 function ownerOf(runtime: Runtime, address: bigint, bytes: number): Block | undefined {
   const owner = runtime.session.state.addresses.ownerOf(address, Math.max(bytes, 1));
   return owner && (bytes > 0 || startOf(runtime, owner) < address) ? owner : undefined;
 }
 
 /**
- * The block of the program's own that an address into `pool` means, if it means one. That may be a freed one, but if
- * another has taken its place, the address may have been worked out anew. The pool's own address is no page's.
+ * The placed block that an address inside `pool` refers to, if any. A live block at the address wins over a freed one
+ * that gave the address out, since the program may have computed it again. The pool's own `address` refers to no block.
  */
 export function placedBlockAt(runtime: Runtime, pool: Block, address: bigint): Block | undefined {
   const { givenAddresses } = runtime;
@@ -85,7 +85,7 @@ export function wrap(runtime: Runtime, address: bigint, bytes: number, owned: bo
   const block = allocate(runtime, { label, kind: "device", bytes, facts, existing: { address, owned } });
   if (bytes === 0 || !isUsable(block)) return block;
   wrappers.add(block, address);
-  // Its free is the memory's, so the address is then known to be stale.
+  // Freeing an owning wrapper frees the memory, so remember the address to recognize it as stale afterwards.
   if (owned) runtime.givenAddresses.add(address, block);
   return block;
 }

@@ -19,15 +19,15 @@ import { allocateArena, type ArenaFields, dispose, release, reserve } from "./li
 const NAMED = ["name"];
 
 export interface ArenaOptions extends NameOption {
-  /** The default is that of the device's buffers. */
+  /** The default is `device`, or `managed` if the Device was opened with `managed`. */
   kind?: "device" | "managed" | "pinned";
   /** Each lease starts on a multiple of this power of two, in bytes. The default is 256. */
   align?: number;
-  /** A freed lease goes back only when the host has waited for its work. By default it goes back at once. */
+  /** With true, a freed lease's bytes are reused only after the host has waited for the work on them. */
   whenIdle?: boolean;
 }
 
-/** Bytes of an arena. */
+/** A buffer whose bytes are taken from an arena. Freeing it returns them to the arena. */
 export class Lease<Type extends Dtype = "u8"> extends DeviceBuffer<Type> {
   /** Where it starts in its arena, in bytes. */
   get offset(): number {
@@ -40,11 +40,11 @@ export class MemoryArena implements Disposable {
   /** @internal */
   readonly runtime: Runtime;
   readonly align: number;
-  /** How long the backing took to allocate. */
+  /** How long the arena's own allocation took. */
   readonly allocationMilliseconds: number;
   /** @internal */
   protected readonly backing: Block;
-  /** V8 drops a class's shape, and all code compiled for it, at a full collection that leaves no instance. */
+  /** Keeps one `Lease` alive. When a full collection leaves none, V8 drops the class's shape and its optimized code. */
   private latestLease: Lease | undefined = undefined;
 
   /** @internal */
@@ -60,7 +60,7 @@ export class MemoryArena implements Disposable {
     return this.backing.memory.kind;
   }
 
-  /** What each lease's `offset` counts from. */
+  /** The arena's base address, which each lease's `offset` counts from. */
   get address(): bigint {
     return addressOfArena(this.runtime, this.backing);
   }
@@ -73,7 +73,7 @@ export class MemoryArena implements Disposable {
     return this.backing.bytes;
   }
 
-  /** With their rounding, and with those that were freed and still have a copy pending. */
+  /** The bytes in use, rounded up to `align`. Freed leases count until their bytes have returned to the arena. */
   get leasedBytes(): number {
     const statistics = this.statistics();
     if (statistics) return statistics.leasedBytes;
@@ -82,7 +82,7 @@ export class MemoryArena implements Disposable {
     return leases.reduce((sum, { bytes }) => sum + roundedRequest(bytes, this.align), 0);
   }
 
-  /** 0 once the arena is freed. */
+  /** The bytes that no lease holds, or 0 once the arena is freed. */
   get freeBytes(): number {
     return this.statistics()?.freeBytes ?? 0;
   }
@@ -96,18 +96,21 @@ export class MemoryArena implements Disposable {
     return this.leaseOf(this.allocate([bytes], options)[0]);
   }
 
-  /** A lease of each size in bytes, or none. The finding is `out-of-memory` if it is full, and otherwise `fragmented`. */
+  /**
+   * Takes a lease for each size in bytes, all or none. A refusal is the finding `out-of-memory` if too few bytes are
+   * free, and otherwise `fragmented`.
+   */
   reserve(sizes: readonly number[], options?: NameOption): Lease[] {
     if (!Array.isArray(sizes)) throw new InputError(`reserve takes a list of sizes, not ${describeValue(sizes)}.`);
     return this.allocate(sizes.slice(), options).map((each) => this.leaseOf(each));
   }
 
-  /** A lease of so many elements. */
+  /** Takes a lease of `length` elements of `dtype`. */
   empty<Type extends Dtype>(dtype: Type, length: number, options?: NameOption): Lease<Type> {
     return new Lease(this.runtime, this.allocate([byteLengthOf(dtype, length)], options)[0], dtype);
   }
 
-  /** It gives no more leases, and its memory goes with the last of them. */
+  /** Ends the arena for new leases. Its memory is released when the last live lease is freed. */
   free(): void {
     release(this.runtime, this.backing);
   }

@@ -8,12 +8,12 @@ interface Entry extends Range {
   readonly array: Uint8Array;
 }
 
-/** The caller's arrays that one Device uses. No op costs more for their number. */
+/** Indexes the caller's own arrays that one Device uses, so that an op's cost does not grow with their number. */
 export class ArrayBook implements Watcher {
-  /** A GPU needs none, since it works on the arrays themselves. */
+  /** Only on the simulator. A GPU works on the arrays themselves. */
   readonly mirrors: Mirrors | undefined;
   private readonly byMemory = new Map<Memory, Entry>();
-  /** The ranges count from the start of each buffer. */
+  /** The ranges in use of each `ArrayBuffer`, counted from its start. */
   private readonly byBuffer = new WeakMap<ArrayBufferLike, RangeList<Entry>>();
   private readonly blocksOfGraphs = new WeakMap<Graph["body"], readonly Block[]>();
   private freeing: Block | undefined = undefined;
@@ -31,7 +31,7 @@ export class ArrayBook implements Watcher {
     this.byMemory.set(block.memory, entry);
   }
 
-  /** The first block that stands for any of these bytes. */
+  /** The first block that already uses any bytes of this array. */
   holderOf({ buffer, byteOffset, length }: Uint8Array): Block | undefined {
     const entry = length > 0 ? this.byBuffer.get(buffer)?.seek(byteOffset) : undefined;
     return entry && entry.start < byteOffset + length ? entry.block : undefined;
@@ -79,7 +79,7 @@ export class ArrayBook implements Watcher {
     return this.blocksOfGraphs.get(body)!;
   }
 
-  /** An array is empty once its `ArrayBuffer` is transferred, and the new owner may let the bytes go. */
+  /** Marks a block as gone if its `ArrayBuffer` was transferred, which empties the array. The new owner may free it. */
   private noteIfDetached(block: Block): void {
     if (this.byMemory.get(block.memory)?.array.length !== 0 || block.missing || block.freed) return;
     this.session.attempt({ op: "free", id: block.name, detached: true }, [block]);

@@ -20,7 +20,7 @@ import { copy, fill, fillAtOnce, patternOf } from "./stream-work.js";
 import { download, downloadAsync, type DownloadOptions, upload, type UploadOptions } from "./transfers.js";
 
 export interface NameOption {
-  /** What findings and plans call it. A number is added, so it need not be unique. */
+  /** The name in findings and plans. A number is appended, so it need not be unique. */
   name?: string;
 }
 
@@ -44,7 +44,7 @@ export class DeviceBuffer<Type extends Dtype = Dtype> implements Disposable {
   /** @internal */
   declare readonly target: Span;
   declare readonly dtype: Type;
-  /** @internal It borrows a pointer, so that freeing it is never a fault. */
+  /** @internal True for a pointer that was wrapped without `owned`. Freeing such a buffer is never a finding. */
   declare isAlias?: boolean;
 
   /** @internal */
@@ -70,7 +70,7 @@ export class DeviceBuffer<Type extends Dtype = Dtype> implements Disposable {
     return this.target.bytes;
   }
 
-  /** It never changes, and may be asked for during a capture. An empty buffer's is 0. */
+  /** The address of the first element, or 0 if the buffer is empty. It never changes, and may be read in a capture. */
   get address(): bigint {
     return this.addressAt(0);
   }
@@ -80,7 +80,7 @@ export class DeviceBuffer<Type extends Dtype = Dtype> implements Disposable {
     return addressAt(this.runtime, this.target, byteLengthOf(this.dtype, offset));
   }
 
-  /** A part that does not own its memory; by default, all from `offset` on. */
+  /** A view of `length` elements from `offset`; by default, to the end. A view does not own its memory. */
   view(offset = 0, length?: number, options?: NameOption): DeviceBuffer<Type> {
     checkOptions("view", options, ["name"]);
     requireWhole("An offset", offset);
@@ -94,7 +94,10 @@ export class DeviceBuffer<Type extends Dtype = Dtype> implements Disposable {
     );
   }
 
-  /** A part that your own allocator hands out. It starts undefined, shares no byte with another, and must be freed. */
+  /**
+   * Declares a block that your own allocator has placed in this buffer. The block starts uninitialized, may not overlap
+   * another live block, and must be freed.
+   */
   block(offset: number, length: number, options?: NameOption): DeviceBuffer<Type> {
     checkOptions("block", options, ["name"]);
     requireWhole("An offset", offset);
@@ -117,32 +120,32 @@ export class DeviceBuffer<Type extends Dtype = Dtype> implements Disposable {
     return new DeviceBuffer(this.runtime, this.view(0, undefined, options).target, dtype);
   }
 
-  /** Copies on the stream and waits for it. Pinned and registered memory is written at once. */
+  /** Copies `values` into the buffer on the stream, and waits. Pinned and registered memory is written directly. */
   upload(values: HostValues, options: UploadOptions = {}): void {
     this.runtime.session.atOneSite(() => upload(this.runtime, this, values, options, true));
   }
 
-  /** Queues the copy, and waits for nothing. `values` may be changed as soon as it returns. */
+  /** Queues the copy, and does not count as a wait for the stream. `values` may be changed as soon as this returns. */
   queueUpload(values: HostValues, options: UploadOptions = {}): void {
     this.runtime.session.atOneSite(() => upload(this.runtime, this, values, options, false));
   }
 
-  /** `upload` of the stored bytes themselves. Its offset counts bytes. */
+  /** Like `upload`, but takes raw bytes and converts nothing. `offset` counts bytes. */
   uploadBytes(bytes: ArrayBufferLike | ArrayBufferView, options: UploadOptions = {}): void {
     upload(this.runtime, { target: this.target, dtype: "u8" }, bytesIn(bytes), options, true);
   }
 
-  /** Copies on the stream and waits for it. Pinned and registered memory is read at once. */
+  /** Copies the elements to the host on the stream, and waits. Pinned and registered memory is read directly. */
   download(options: DownloadOptions<HostArray<Type>> = {}): HostArray<Type> {
     return this.runtime.session.atOneSite(() => download(this.runtime, this, options)) as HostArray<Type>;
   }
 
-  /** Queues the copy now, and gives the values when it is done. */
+  /** Queues a copy to the host now, and resolves to the values when the copy is done. */
   downloadAsync(options: DownloadOptions<HostArray<Type>> = {}): Promise<HostArray<Type>> {
     return this.runtime.session.atOneSite(() => downloadAsync(this.runtime, this, options)) as Promise<HostArray<Type>>;
   }
 
-  /** `download` of the stored bytes themselves. Its offset and length count bytes. */
+  /** Like `download`, but returns raw bytes and converts nothing. `offset` and `length` count bytes. */
   downloadBytes(options: DownloadOptions<Uint8Array> = {}): Uint8Array {
     return download(this.runtime, { target: this.target, dtype: "u8" }, options) as Uint8Array;
   }
@@ -167,7 +170,10 @@ export class DeviceBuffer<Type extends Dtype = Dtype> implements Disposable {
     this.fill(0, options);
   }
 
-  /** Queues a copy of as many bytes, of the same dtype or of u8. A staging lease may take the start of a longer u8 buffer. */
+  /**
+   * Queues a copy from `source`, which must have the same byte length. The dtypes must be equal, unless one is u8. A
+   * lease of a pinned arena may also copy just the start of a longer u8 buffer.
+   */
   copyFrom(
     source: DeviceBuffer<Type> | DeviceBuffer<"u8"> | (Type extends "u8" ? DeviceBuffer : never),
     options?: CopyFromOptions,
@@ -193,22 +199,25 @@ export class DeviceBuffer<Type extends Dtype = Dtype> implements Disposable {
     runtime.session.atOneSite(() => notingFailure(runtime.session, target, write));
   }
 
-  /** A new buffer of the same kind, with the copy queued. */
+  /** Allocates a buffer of the same kind, and queues a copy into it. A clone of any host memory is pinned. */
   clone(options: CopyOptions = {}): DeviceBuffer<Type> {
     return this.copyAs("clone", isOnHost(this.kind) ? "pinned" : this.kind, options, false);
   }
 
-  /** A new device buffer, with the copy queued. */
+  /** Allocates a buffer of the device's default kind, and queues a copy into it. */
   toDevice(options: CopyOptions = {}): DeviceBuffer<Type> {
     return this.copyAs("toDevice", this.runtime.defaultKind, options, false);
   }
 
-  /** A new pinned buffer. It waits for the copy, so the result can be read. */
+  /** Copies into a new pinned buffer and waits for the copy, so the result can be read at once. */
   toPinned(options: CopyOptions = {}): DeviceBuffer<Type> {
     return this.copyAs("toPinned", "pinned", options, true);
   }
 
-  /** Runs `body` on host-visible memory. The array is detached when `body` returns, or when its promise settles. */
+  /**
+   * Passes this host-visible buffer to `body` as an array, for reading. The array is detached when `body` returns, or
+   * when its promise settles.
+   */
   read<Result>(body: (array: StoredArray<Type>) => Result): Result {
     return inScope(this.runtime, this, "read", body);
   }
@@ -218,17 +227,20 @@ export class DeviceBuffer<Type extends Dtype = Dtype> implements Disposable {
     return inScope(this.runtime, this, "write", body);
   }
 
-  /** A `read` and a `write` in one scope. */
+  /** Like `read`, but `body` may both read and write the elements. */
   update<Result>(body: (array: StoredArray<Type>) => Result): Result {
     return inScope(this.runtime, this, "update", body);
   }
 
-  /** A scope for a worker: post it the loan, and return a promise that settles when it is done. */
+  /**
+   * Like `read`, `write` or `update`, for a worker thread. `body` posts the loan to the worker, and returns a promise
+   * that settles when the worker is done.
+   */
   lend<Result>(mode: ScopeMode, body: (loan: Loan<Type>) => Result): Result {
     return lend(this.runtime, this, mode, body);
   }
 
-  /** For managed memory and, on a device with pageable access, host memory. */
+  /** Sets memory advice, as `cudaMemAdvise` does. It needs managed memory or, with pageable access, host memory. */
   advise(advice: Advice, options: AdviceOptions = {}): void {
     advise(this.runtime, this.target, advice, options);
   }
@@ -237,7 +249,7 @@ export class DeviceBuffer<Type extends Dtype = Dtype> implements Disposable {
     prefetch(this.runtime, this.target, location, options);
   }
 
-  /** `stream` matters to `async` memory alone, which by default goes on the stream that allocated it. */
+  /** Frees the buffer. `stream` matters only for `async` memory, and defaults to the stream that allocated it. */
   free(options?: StreamOption): void {
     checkOptions("free", options, ON_STREAM);
     if (this.isAlias && (this.target.isView || this.target.block.freed)) return;

@@ -29,21 +29,24 @@ export function readOp({ target, offset, bytes }: Access, stream = "main"): Op<"
   return { op: "read", from: target.name, offset: offset || undefined, bytes: part, stream: streamField(stream) };
 }
 
-/** An access of no bytes is an op only on a block that cannot be read, where it counts. Says whether it passed. */
+/**
+ * Handles an access of no bytes, and returns whether it passed. It needs an op only on a block that is not readable
+ * yet: a read is then a finding, and a write of an empty lease makes the lease readable.
+ */
 export function touchNothing(session: Session, access: Access, opOf: (access: Access) => Op): boolean {
   const { target } = access;
   session.requireOpen();
   return isReadable(target.block) || session.apply(opOf(access), [target]) !== undefined;
 }
 
-/** Tells the twin that a write did not finish, and may have left any mix of old and new bytes. */
+/** Tells the simulator that a write did not finish, and may have left any mix of old and new bytes. */
 export function noteFailedWrite(session: Session, target: Span): void {
   const { spoiled, missing } = target.block;
   if (!isUsable(target) || spoiled || missing || session.closed) return;
   session.attempt({ ...writeOp(allOf(target)), failed: true }, [target]);
 }
 
-/** Runs a write. Only of a lease is a failure noted, since its last holder's bytes could pass for the new ones. */
+/** Runs a write. If it fails on a lease, notes that, since the previous holder's bytes could pass for the new ones. */
 export function notingFailure(session: Session, target: Span, write: () => boolean): void {
   let ran = false;
   try {
@@ -53,7 +56,7 @@ export function notingFailure(session: Session, target: Span, write: () => boole
   }
 }
 
-/** Waits as an access that the host makes at once needs to, and says whether it may go ahead. */
+/** Does the waiting that a direct access by the host needs, and returns whether the access may go ahead. */
 export function admitHost({ session, scheduler, backend }: Runtime, access: Access, isWrite: boolean): boolean {
   if (!isValid(access)) return true;
   // Without concurrent access, touching managed memory while the GPU runs anything kills the process.
@@ -90,7 +93,7 @@ export function store(runtime: Runtime, access: Access, source: HostData, stream
   return ran;
 }
 
-/** Tells the twin of bytes that the host has put in place by itself. Its finding is left for `log.throwAdded`. */
+/** Tells the simulator of bytes that the host has already stored. The caller must call `log.throwAdded` afterwards. */
 export function tellOfBytes(session: Session, target: Span, offset: number, bytes: Uint8Array): void {
   const op = writeOp({ target, offset, bytes: bytes.length });
   calledAs(op, "a write to the array");
@@ -98,7 +101,7 @@ export function tellOfBytes(session: Session, target: Span, offset: number, byte
   if (session.attempt(op, [target], payload)) session.recording?.saveBytes(session.line, () => bytes);
 }
 
-/** Once a finding was collected, values are no longer promised, and junk serves. */
+/** Throws if the simulator does not know these values, unless a finding was collected: no value is promised then. */
 export function requireKnown({ log }: Session, contents: Rope, name: string): void {
   if (contents.state === "known" || (!log.throws && log.findings.length > 0)) return;
   throw new UnknownValuesError(

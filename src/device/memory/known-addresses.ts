@@ -3,10 +3,10 @@ import { Owners } from "../../core/registry/owners.js";
 import type { Block, Span } from "../../core/simulator/index.js";
 
 const SPACE = 1n;
-/** Past this many, the oldest is forgotten, and only the registry can tell of it. */
+/** The table of given addresses is trimmed to this many. Older ones can then be found only through the registry. */
 const MOST_GIVEN = 2 ** 16;
 
-/** Wrappers that are joined by overlaps. The registry takes no two ranges that share a byte. */
+/** A group of overlapping wrappers. They share one registry entry, since the registry refuses overlapping ranges. */
 interface Cluster {
   readonly start: bigint;
   readonly end: bigint;
@@ -42,7 +42,7 @@ export class Wrappers {
     if (cluster?.wrappers.delete(wrapper) && cluster.wrappers.size === 0) this.clusters.remove(cluster);
   }
 
-  /** Those that share a byte with a range which lies inside one wrapper, or is one byte long. */
+  /** The wrappers that share a byte with the range. The range must lie inside one wrapper, or be one byte long. */
   *over(address: bigint, bytes: number): Generator<Block> {
     for (const wrapper of this.clusters.find(SPACE, address, bytes)?.wrappers ?? []) {
       const start = this.addresses.get(wrapper)!;
@@ -55,17 +55,17 @@ export class Wrappers {
   }
 }
 
-/** Who gave each address out. A pool and its first page have the same, and only this tells them apart. */
+/** Remembers which buffers gave each address out. Only this tells a pool from its first page, at the same address. */
 export class GivenAddresses {
   private readonly givers = new Map<bigint, readonly Span[]>();
   private readonly blocks = new WeakSet<Block>();
 
-  /** Whether it has given out any address, from which a program may work out the others. */
+  /** Whether the block has given out any address, from which a program could compute the rest. */
   hasGiven(block: Block): boolean {
     return this.blocks.has(block);
   }
 
-  /** `from` is all of a buffer, or no bytes of one that the address lies inside. */
+  /** `from` is the whole buffer if the address is its start, and otherwise an empty span at the address. */
   add(address: bigint, from: Span): void {
     this.blocks.add(from.block);
     const isOther = ({ block, bytes }: Span): boolean => !block.freed && (block !== from.block || bytes !== from.bytes);
@@ -75,7 +75,7 @@ export class GivenAddresses {
     for (const oldest of [...this.givers.keys()].slice(0, MOST_GIVEN)) this.givers.delete(oldest);
   }
 
-  /** Up to two, with that of the larger block first. */
+  /** Up to two spans that gave this address out, the larger block's first. */
   at(address: bigint): readonly Span[] {
     return this.givers.get(address) ?? [];
   }

@@ -19,10 +19,10 @@ export interface Request {
   readonly existing?: ExistingMemory;
 }
 
-/** The facts of memory that the Device keeps for itself. */
+/** Marks memory that the Device keeps for itself, which is never reported as a leak. */
 export const INTERNAL = { mustFree: false };
 
-/** What a handle holds when its op was skipped, and findings are only collected. No op ever gets it. */
+/** A placeholder for a block whose op was skipped while findings are collected. It never reaches the simulator. */
 function unmade(op: Op, name: string, kind: MemoryKind, bytes: number): Block {
   const block = new Block(name, { name, kind, bytes, origin: 0, physical: new Physical() } as Memory, 0, bytes, {
     op,
@@ -83,7 +83,7 @@ export function viewOf(session: Session, of: Span, offset: number, bytes?: numbe
   return session.apply(op, [of])?.subject ?? unmade(op, op.id, of.memory.kind, bytes ?? Math.max(0, of.bytes - offset));
 }
 
-/** `async` memory goes in order on `stream`, or else on the stream that allocated it. */
+/** Frees `target`. `async` memory is freed in order on `stream`, or by default on the stream that allocated it. */
 export function release(runtime: Runtime, target: Span, stream?: string): void {
   const { session, scheduler, stream: own } = runtime;
   const { block, memory } = target;
@@ -108,7 +108,7 @@ export function release(runtime: Runtime, target: Span, stream?: string): void {
   session.log.throwAdded();
 }
 
-/** If it owned the memory, the other wrappers of those bytes end with it. */
+/** Forgets a freed wrapper. If that owned its memory, all other wrappers of those bytes are freed with it. */
 function dropWrapper({ session, wrappers }: Runtime, wrapper: Block): void {
   const address = wrappers.addressOf(wrapper);
   const others = address !== undefined && wrapper.mustFree ? [...wrappers.over(address, wrapper.bytes)] : [wrapper];
@@ -123,7 +123,7 @@ export function dispose(runtime: Runtime, block: Block): void {
   if (!block.freed && !runtime.session.closed) release(runtime, block);
 }
 
-/** Runs `prepare` on memory that the caller does not have yet, and so could not free if that throws. */
+/** Runs `prepare` on a new block, and frees the block if that throws, since the caller has no handle to it yet. */
 export function prepared(runtime: Runtime, block: Block, prepare: () => void): Block {
   try {
     prepare();

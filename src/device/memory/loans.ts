@@ -1,4 +1,4 @@
-// A scope that another thread works in.
+// Loans: scopes (see scopes.ts) whose work is done by another thread.
 import type { Dtype } from "../../core/dtypes/dtypes.js";
 import { Fault, type FindingKind, findingOf } from "../../core/simulator/index.js";
 import { describeValue, InputError, quote, requireChoice, requireFunction } from "../../core/support/index.js";
@@ -10,12 +10,12 @@ import type { TypedTarget } from "./access.js";
 import { detach, requireUnchanged, type StoredArray, storedArrayOf } from "./scope-arrays.js";
 import { Scope, type ScopeMode } from "./scopes.js";
 
-// The words that the threads share. USERS counts the borrowers inside, and has the bit ENDED once the loan is over.
+// Indices into a loan's `shared` array. USERS counts the active borrowers, and gets the bit ENDED when the loan ends.
 const USERS = 0;
 const WRITTEN = 1;
 const ENDED = 1 << 30;
 
-/** What `buffer.lend` gives. Post it to a worker, which passes it to `borrow`. */
+/** What `buffer.lend` passes to its function. Post it to a worker, which passes it to `borrow`. */
 export interface Loan<Type extends Dtype = Dtype> {
   readonly name: string;
   readonly dtype: Type;
@@ -79,7 +79,7 @@ function mapLoan(mapper: MemoryMapper, loan: Loan): ArrayBuffer {
   try {
     return mapper.map(loan.memory as NativePlace, loan.byteLength);
   } catch (error) {
-    // The addon refuses a stale handle so, and only closing releases memory that is on loan.
+    // The addon throws a TypeError for a stale handle. Only closing the device releases memory that is on loan.
     if (!(error instanceof TypeError)) throw error;
     throw refusal(loan, "use-after-free", "after its device closed", "Close the device when the worker is done.");
   }
@@ -116,7 +116,7 @@ export function borrowThrough<Type extends Dtype, Result>(
   let buffer: ArrayBuffer | undefined;
   enter(loan);
   const run = (): Result => {
-    // Shared memory cannot be detached, so the borrower never sees it.
+    // A SharedArrayBuffer cannot be detached afterwards, so the borrower gets a copy in a plain one.
     buffer = mapper ? mapLoan(mapper, loan) : new Uint8Array(copy!).buffer;
     return body(storedArrayOf(buffer, loan.dtype));
   };

@@ -11,7 +11,7 @@ const DEFAULT_POISON = 0xa5;
 export interface PinnedArenaOptions extends NameOption {
   /** Each lease starts on a multiple of this power of two, in bytes. The default is 4. */
   align?: number;
-  /** Overwrites each new lease, with this byte or with 0xa5, so that what its last holder left cannot look right. */
+  /** Fills each new lease with this byte, or with 0xa5 for `true`, so that leftover data cannot look correct. */
   poison?: boolean | number;
 }
 
@@ -22,8 +22,8 @@ function poisonOf(poison: unknown = false): number | undefined {
 }
 
 /**
- * An arena for staging, which `device.pinnedArena` makes. No part of a lease can be read or copied until all of it is
- * written, and a freed one goes back only when the host has waited for its copies.
+ * An arena of pinned memory for staging, from `device.pinnedArena`. No part of a lease can be read or copied until all
+ * of it is written. A freed lease's bytes are reused only after the host has waited for its copies.
  */
 export class PinnedArena extends MemoryArena {
   private readonly poison: number | undefined;
@@ -61,7 +61,7 @@ export class PinnedArena extends MemoryArena {
     return leases;
   }
 
-  /** It is no op, since to the twin the bytes stay undefined. Nothing is pending on the bytes of a new lease. */
+  /** Poisons a lease on a real GPU. This needs no op: the bytes stay undefined, and a new lease has no pending work. */
   private spoil(lease: Block, poison: number): void {
     const { realMemory } = this.runtime.backend;
     if (!realMemory || lease.freed || lease.bytes === 0) return;

@@ -10,11 +10,11 @@ import { store } from "./host-transfers.js";
 import { viewOf } from "./lifetime.js";
 import { fill, memsetOf, type Pattern, repeated } from "./stream-work.js";
 
-/** The driver takes no more. */
+/** The largest pitch that the driver accepts. */
 const MAX_PITCH_BYTES = 2 ** 31 - 1;
 
 interface RowOptions extends StreamOption {
-  /** With these two, only so many rows of so many elements are touched. The first starts where its buffer does. */
+  /** Touches only `rows` rows of `rowLength` elements each. Give both or neither. The first row starts at element 0. */
   rows?: number;
   rowLength?: number;
 }
@@ -30,7 +30,7 @@ export interface CopyFromOptions extends RowOptions {
   toPitch?: number;
 }
 
-/** In bytes. */
+/** The shape of a pitched fill or copy. `bytes` is the length of one row, and the pitches are in bytes too. */
 interface Rows {
   readonly rows: number;
   readonly bytes: number;
@@ -84,7 +84,7 @@ export function fillRows(runtime: Runtime, target: Span, pattern: Pattern, shape
     const op = { op: "fill", to: target.name, ...memset, bytes, rows, pitch, stream: streamField(stream) } as const;
     return void scheduler.enqueue(op, stream, { reads: NO_SPANS, writes: [target] });
   }
-  // What takes several ops is held to its bounds before the first.
+  // The fill takes several ops from here on, so check the bounds of the whole before the first one runs.
   const extent = viewOf(session, target, 0, extentOf(shape, pitch));
   if (!isUsable(extent) || extent.bytes === 0) return;
   if (isAtOnce) {

@@ -13,7 +13,7 @@ export function storedArrayOf<Type extends Dtype>(buffer: ArrayBuffer, dtype: Ty
   return new DTYPES[isNarrowFloat(dtype) ? bits : dtype].HostArray(buffer) as StoredArray<Type>;
 }
 
-/** A device holds far more than one typed array can. */
+/** Allocates a typed array, or throws a `LimitError`: a device's buffer may be larger than any typed array. */
 export function newHostArray<Type extends Dtype>(dtype: Type, length: number): HostArray<Type> {
   try {
     return new DTYPES[dtype].HostArray(length);
@@ -28,7 +28,7 @@ export function detach(buffer: ArrayBuffer): Uint8Array {
   return new Uint8Array(structuredClone(buffer, { transfer: [buffer] }));
 }
 
-/** A write through what was declared as a read would go unchecked for races. Only a copy lets it be seen. */
+/** Throws if an array that was given for reading has changed, since that write would escape the race checks. */
 export function requireUnchanged(before: Uint8Array, after: Uint8Array, name: string): void {
   for (let at = 0; at < after.length; at++) {
     if (before[at] === after[at]) continue;

@@ -1,4 +1,5 @@
-// The host reaches host-visible memory only inside a scope, which the twin sees as a `read`, a `write`, or both.
+// A scope is the time in which `buffer.read`, `write` or `update` lets the host touch host-visible memory. The
+// simulator sees it as a `read` op, a `write` op, or both.
 import type { Op } from "../../core/plan/op-table.js";
 import { isDeviceOnly, type Payload, type Rope, type Span } from "../../core/simulator/index.js";
 import { InputError, quote, requireFunction } from "../../core/support/index.js";
@@ -17,15 +18,15 @@ export type ScopeMode = "read" | "write" | "update";
 
 /** One scope, from its ops to its end. */
 export class Scope {
-  /** The memory itself. If that cannot be mapped and later detached, the scope works on `copy`. */
+  /** Where the real memory is, if it can be mapped and later detached. Otherwise the scope works on a copy. */
   readonly place: NativePlace | undefined;
   /** Undefined if there are no bytes, or if a finding was collected and the scope touches none. */
   private opened: { readonly name: string; readonly line: number } | undefined;
-  /** The simulator's bytes. The twin holds this very array, and nothing can look at it until the scope ends. */
+  /** The bytes, on the simulator. A write hands the simulator this very array, which no op may read meanwhile. */
   private data: Uint8Array | undefined;
   private readonly isWriting: boolean = false;
   private wasUnreadable = false;
-  /** Only a scope in a caller's own array has them, and only on the simulator. */
+  /** Set only on the simulator, for a scope on a caller's own array. */
   private readonly mirrors: Mirrors | undefined;
   private readonly looksAtStart: number | undefined;
 
@@ -47,7 +48,7 @@ export class Scope {
     try {
       if (mode === "write" || this.applyRead()) this.isWriting = mode !== "read" && this.applyWrite();
     } catch (error) {
-      // An op with a race still runs, and the twin counts the bytes as written.
+      // A write with a race throws but has still run. The function will not, so mark the bytes as not really written.
       this.close(this.opened !== undefined && this.wasUnreadable);
       throw error;
     }
@@ -60,12 +61,15 @@ export class Scope {
     if (this.opened) copy.set(this.data ?? this.callersBytes());
   }
 
-  /** `copy` is undefined if the scope worked in place. With `isOver`, someone is still at the bytes until that is true. */
+  /**
+   * Ends the scope. `copy` is undefined if the scope worked in place. `isOver` is given if a worker is still using the
+   * bytes, and returns true once it has left.
+   */
   end(copy: Uint8Array | undefined, succeeded: boolean, isOver?: () => boolean): void {
     const { opened, target, isWriting } = this;
     const { session } = this.runtime;
     if (session.closed) return;
-    // The ops inside the scope have looked only at their own bytes, so a racing write to these is still to be found.
+    // Ops inside the scope checked only their own bytes for changes, so check the scope's bytes for a racing write now.
     if (opened && this.mirrors?.looks !== this.looksAtStart) this.mirrors?.absorb([target]);
     if (opened && isWriting) this.keep(copy, opened.line);
     const spoils = isWriting && (!succeeded || isOver !== undefined) && (this.wasUnreadable || !!target.block.arena);

@@ -14,7 +14,7 @@ import { copy } from "./stream-work.js";
 const STAGING_BYTES = 16 * 2 ** 20;
 const STAGING_ALIGN = 256;
 
-/** The values are taken now, so the caller may change its array at once. */
+/** Copies the values to staging memory now, so the caller may change its array as soon as this returns. */
 export function stagedUpload(runtime: Runtime, to: Access, source: HostData, stream: string): boolean {
   const fix = "Upload before the capture, copy from pinned memory, or use cacheUploads for a small constant.";
   if (!isOutsideCapture(runtime.session, "an upload from an array", fix)) return false;
@@ -58,7 +58,10 @@ function stagingLease(runtime: Runtime, bytes: number, label: string): Block | u
   return room >= bytes ? reserve(session, runtime.stagingArena, [bytes], label)[0] : undefined;
 }
 
-/** A GPU blocks here, as CUDA may for pageable memory. As a `call` it still orders nothing, so no race is hidden. */
+/**
+ * Uploads with no staging memory. On a GPU this blocks, as CUDA may for pageable memory. It is applied as a `call`,
+ * which does not count as a wait by the host, so it hides no race.
+ */
 function uploadDirectly(
   { session, scheduler, backend }: Runtime,
   to: Access,

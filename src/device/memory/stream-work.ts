@@ -40,11 +40,11 @@ function memset({ scheduler }: Runtime, to: Access, { value, width }: Memset, st
   return scheduler.enqueue(op, stream, { reads: NO_SPANS, writes: [to.target] });
 }
 
-/** The driver has no memset of 64 bits, so the first element is set in halves, and then doubled. */
+/** The driver has no 64-bit memset, so this sets the first element in halves, then doubles it by copies. */
 function fillWide(runtime: Runtime, target: Span, element: DataView, stream: string): boolean {
   const setHalf = (offset: number): boolean =>
     memset(runtime, { target, offset, bytes: 4 }, { value: element.getUint32(offset, true), width: 4 }, stream);
-  // A lease is not copied from until all of it is written.
+  // A staging lease cannot be copied from until all of it is written, so zero it first.
   if (target.block.arena?.writeFirst && !memset(runtime, allOf(target), { value: 0, width: 4 }, stream)) return false;
   let ran = setHalf(0) && setHalf(4);
   for (let filled = 8; ran && filled < target.bytes; filled *= 2) {
@@ -54,14 +54,14 @@ function fillWide(runtime: Runtime, target: Span, element: DataView, stream: str
   return ran;
 }
 
-/** The shortest run of bytes that the element repeats. */
+/** The length of the shortest byte sequence whose repetition gives the element. */
 function periodOf(element: Uint8Array): number {
   let period = 1;
   while (!element.every((byte, index) => byte === element[index % period])) period *= 2;
   return period;
 }
 
-/** An element's stored bytes, or the one byte that they all are. */
+/** The bytes that a fill repeats: one byte as a number, or else 2, 4 or 8 as an array. */
 export type Pattern = number | Uint8Array;
 
 export function patternOf(value: number | bigint, dtype: Dtype): Pattern {
@@ -72,7 +72,7 @@ export function patternOf(value: number | bigint, dtype: Dtype): Pattern {
   return period === 1 ? element[0] : element.subarray(0, period);
 }
 
-/** Undefined if the pattern is too wide for one. */
+/** The memset that writes this pattern, or undefined if the pattern is 8 bytes wide. */
 export function memsetOf(pattern: Pattern): Memset | undefined {
   if (typeof pattern === "number") return { value: pattern, width: undefined };
   const element = new DataView(pattern.buffer, pattern.byteOffset);

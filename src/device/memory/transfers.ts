@@ -21,9 +21,9 @@ export interface UploadOptions extends StreamOption {
 export interface DownloadOptions<Array> extends StreamOption {
   /** Where a partial download starts, in elements. */
   offset?: number;
-  /** The default is all of `into` if there is an `offset`, and otherwise the rest of the buffer. */
+  /** How many elements to copy. The default is the length of `into`, or else the rest of the buffer. */
   length?: number;
-  /** Takes the values, in place of a new array. */
+  /** An array that receives the values, in place of a new one. */
   into?: Array;
 }
 
@@ -60,7 +60,7 @@ export function upload(
     return void runtime.session.apply({ ...writeOp(to, stream), whole: dtype }, [target]);
   }
   const write = (): boolean => route(runtime, to, { array, dtype }, stream, blocks);
-  // One that is out of bounds is refused before it touches a byte.
+  // An upload that is out of bounds touches no byte, so its failure does not spoil the lease.
   if (isValid(to) && target.block.arena?.writeFirst) notingFailure(runtime.session, target, write);
   else write();
 }
@@ -87,7 +87,7 @@ function planDownload(runtime: Runtime, buffer: TypedTarget, options: DownloadOp
   const isPartial = options.offset !== undefined || options.length !== undefined;
   const isRefused = !isPartial && from.bytes !== target.bytes && isUsable(target);
   if (isRefused) runtime.session.apply({ ...readOp(from, stream), whole: dtype }, [target]);
-  // A length past the end gets its finding, and not an array of that size.
+  // Do not allocate for a length that is out of bounds: the read will report the finding.
   const array = into ?? newHostArray(dtype, from.bytes <= target.bytes ? length : 0);
   return { from, into: { array, dtype }, stream, isRefused };
 }

@@ -42,7 +42,7 @@ export function findCached(runtime: Runtime, source: HostData, bytes: number): A
   return entry && allOf(entry);
 }
 
-/** Follows a miss, and says whether the upload may take its ordinary way. */
+/** Call this after a cache miss. Returns whether an ordinary upload may go ahead; in a capture it is a finding. */
 export function mayUploadUncached({ session, settings }: Runtime, to: Access): boolean {
   const upload = `an upload of ${count(to.bytes, "byte")} to ${quote(to.target.name)} during a capture`;
   const [cause, fix] =

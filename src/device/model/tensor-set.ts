@@ -29,7 +29,7 @@ export class TensorSet<Type extends Dtype = Dtype> implements Disposable, Iterab
     return this.tensors.entries();
   }
 
-  /** One memset for each allocation. */
+  /** Zeroes every tensor, with one memset for each allocation. */
   zero(options?: StreamOption): void {
     for (const owner of this.owners) owner.zero(options);
   }
@@ -45,7 +45,7 @@ export class TensorSet<Type extends Dtype = Dtype> implements Disposable, Iterab
 
 /** Tensors that are views of one allocation. */
 export class FlatTensors<Type extends Dtype = Dtype> extends TensorSet<Type> {
-  /** All of them, with any padding. */
+  /** The one buffer that holds all the tensors, and any padding. */
   readonly buffer: DeviceBuffer<Type>;
 
   /** @internal */

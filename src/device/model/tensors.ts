@@ -7,7 +7,7 @@ import { count, describeValue, didYouMean, InputError, quote, requireWhole } fro
 export interface HostTensor {
   name: string;
   values: HostValues;
-  /** If it is given, the values must be exactly as many. */
+  /** If given, the number of `values` must equal the product of the sides. */
   shape?: readonly number[];
 }
 

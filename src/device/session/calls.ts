@@ -3,16 +3,16 @@ import { describeOp } from "../../core/plan/describe.js";
 import type { Op, OpName } from "../../core/plan/op-table.js";
 import { labelOf } from "./names.js";
 
-/** JSON leaves a symbol out, so no plan gets it. */
+/** The key under which an op carries its method's name. JSON omits symbols, so the name never reaches a saved plan. */
 const METHOD = Symbol("method");
 type Marked = Op & { [METHOD]?: string };
 
-/** For an op that several methods make. Its first name stays. */
+/** Notes which method made an op, where the op alone does not tell. The first name given is kept. */
 export function calledAs(op: Marked, method: string): void {
   op[METHOD] ??= method;
 }
 
-/** Any other op has the name of its method. */
+/** The usual method behind each op. An op that is not listed has the same name as its method. */
 const METHODS: Partial<Record<OpName, string>> = {
   copy: "copyFrom",
   write: "upload",
@@ -26,14 +26,14 @@ const METHODS: Partial<Record<OpName, string>> = {
   "end-capture": "capture",
 };
 
-/** By the name of a `call` that is no kernel of the program's, and reads nothing. */
+/** The method behind a `call` that reads nothing and is not a kernel of the program's, by the call's name. */
 const LIBRARY_METHODS = new Map([
   ["uniform", "uniform"],
   ["normal", "normal"],
   ["upload", "queueUpload"],
 ]);
 
-/** By the name of a `call` that stands for what a capture refused. */
+/** The method behind a `call` that stands for work which a capture refused, by the call's name. */
 const REFUSED_METHODS = new Map([
   ["an upload from an array", "queueUpload"],
   ["a download to an array", "downloadAsync"],
@@ -44,27 +44,27 @@ const REFUSED_METHODS = new Map([
 
 /** Undefined for a kernel. */
 function methodOfCall({ name = "", gemm, uncapturable, verdict, reads }: Op<"call">): string | undefined {
-  // It has the name of the op that the callback was refused.
+  // Such a call is named after the op that the callback tried to make.
   if (verdict === "call-in-callback") return METHODS[name as OpName] ?? name;
   if (uncapturable !== undefined) return REFUSED_METHODS.get(name) ?? name;
   return gemm ? "gemm" : reads?.length ? undefined : LIBRARY_METHODS.get(name);
 }
 
-/** The Device's own memory at one end gives a transfer away. */
+/** A copy to or from the Device's internal memory reveals which transfer method made it. */
 function methodOfCopy({ from, to }: Op<"copy">): string | undefined {
   if (labelOf(from) === "staged upload") return "queueUpload";
   if (labelOf(from) === "cached constant") return "upload";
   return to.startsWith("download of ") ? "downloadAsync" : undefined;
 }
 
-/** So does an event of its own. */
+/** An internal event of the Device's reveals which method made the op. */
 function methodOfEvent(event: string): string | undefined {
   if (event === "handover") return "wait";
   const label = labelOf(event);
   return label === "done" ? "whenDone" : label === "callback" ? label : undefined;
 }
 
-/** Undefined if it is the usual one for its op. */
+/** The method that an op's fields reveal, or undefined if it is the op's usual one. */
 function methodByFields(op: Op): string | undefined {
   switch (op.op) {
     case "alloc":
@@ -91,7 +91,7 @@ function methodByFields(op: Op): string | undefined {
 
 export const isKernel = (op: Op): boolean => op.op === "call" && methodOfCall(op) === undefined;
 
-/** Such as "copyFrom()". Words stand where there is no one method. */
+/** The call behind an op, such as "copyFrom()", or a phrase where no single method applies. */
 export function callOf(op: Marked): string {
   if (op.op === "destroy" && op.scope !== undefined) return "the end of a scope";
   if (op.op === "free" && op.detached) return "the loss of the array";
@@ -104,7 +104,7 @@ export function describeCall(op: Op): string {
   const call = callOf(op);
   if (op.op === "call" && !isKernel(op) && op.writes === undefined) return call;
   const operands = describeOp(op.op === "call" && !isKernel(op) ? { ...op, name: undefined } : op).slice(op.op.length);
-  // The Device's own stream, event and staging memory are nothing that the program knows.
+  // Remove the Device's internal stream, event and staging memory, whose names the program has never seen.
   const known = operands.replace(
     / on "private"$| handover\b(?!#)| (?:staged upload|cached constant)#\d+ →| → download of .*?#\d+#\d+/,
     "",

@@ -3,7 +3,7 @@ import { FindingError } from "../errors.js";
 import type { Recording } from "./recording.js";
 import { callerSite } from "./site.js";
 
-/** A server that survives its out-of-memory errors must not keep them all. */
+/** Bounds the memory of a long-running server that recovers from its out-of-memory errors. */
 const MAX_KEPT_FINDINGS = 10_000;
 
 function withCallerSite<Kind extends string>(found: Finding<Kind>): Finding<Kind> {
@@ -34,7 +34,7 @@ export class FindingLog {
     if (this.warnings.length < MAX_KEPT_FINDINGS) this.warnings.push(withCallerSite(warning));
   }
 
-  /** Runs `body`, which reports its own findings, while another call's may still be waiting to be thrown. */
+  /** Runs `body`, which throws its own findings. A finding that another call has yet to throw is set aside. */
   apart<Result>(body: () => Result): Result {
     const { unthrown } = this;
     this.unthrown = undefined;
@@ -45,12 +45,15 @@ export class FindingLog {
     }
   }
 
-  /** It is apart from `add` because an op with a race still runs, and its caller has books to keep first. */
+  /**
+   * Throws the finding that `add` kept, if any. This is a separate step because an op with a race still runs, and its
+   * caller must update its own state first.
+   */
   throwAdded(): void {
     const finding = this.unthrown;
     if (finding === undefined) return;
     this.unthrown = undefined;
-    // The program may end here, and its plan is then most wanted.
+    // The throw may end the program, so first write out the plan that explains it.
     this.recording?.flushForThrow();
     throw new FindingError(finding);
   }

@@ -21,11 +21,9 @@ function sharedEnds(one: string, other: string): [number, number] {
 }
 
 /**
- * A loop's ops differ little from round to round. So a line is kept as its difference from the last of its `sort`, and
- * as bytes, which lie outside the JavaScript heap:
- *
- *     <number of the sort>\n                                      the same line again
- *     <number of the sort> <shared start> <shared end> <middle>\n
+ * A loop's ops differ little from round to round. So a line is kept as its difference from the last line of the same
+ * sort (the same site and op name), and as bytes, which lie outside the JavaScript heap. An entry is `<sort>\n` for the
+ * same line again, or `<sort> <shared start> <shared end> <middle>\n`.
  */
 export class KeptPlan {
   private readonly sorts = new Map<string | undefined, Map<string, { readonly number: number; last: string }>>();
@@ -89,7 +87,7 @@ export class KeptPlan {
       );
     }
     let text = "";
-    // Reading a character flattens the piece, which until then is a node for each line.
+    // Reading a character makes V8 flatten the piece, which until then holds a string node for each line.
     for (const piece of this.pieces(tail)) text += (piece.charCodeAt(0), piece);
     return text;
   }
@@ -98,7 +96,7 @@ export class KeptPlan {
     const chunk = new TextEncoder().encode(this.pending);
     this.pending = "";
     this.chunks.push(chunk);
-    // The program matters more than its plan, so it goes on.
+    // Past the limit, drop the plan and let the program go on. `requireKept` reports the loss later.
     if ((this.keptBytes += chunk.length) > this.maxKeptBytes) this.chunks = [];
   }
 

@@ -2,12 +2,15 @@ import { describeValue, InputError } from "../../core/support/index.js";
 
 const LAST_DIGITS = Array.from({ length: 100 }, (_, number) => String(number).padStart(2, "0"));
 
-/** Numbers labels. No name is given twice, so a stale handle can never reach someone else's memory. */
+/** Makes unique names by numbering labels. No name is reused, so a stale handle can never reach another's memory. */
 export class Namer {
   private count = 0;
   private scopes = 0;
   private label = "";
-  /** The latest name without its last two digits. V8 caches each number that it prints, which is slow to collect. */
+  /**
+   * The latest name without its last two digits. Reusing it avoids converting each number to text: V8 caches those
+   * strings, which slows garbage collection.
+   */
   private stem = "";
 
   next(label: unknown): string {

@@ -1,14 +1,14 @@
-// A plan that leaves as the run goes.
+// Streams a plan to a sink while the program runs.
 import { describeValue, InputError, messageOf } from "../../core/support/index.js";
 
 /** Takes a plan's text in pieces of whole lines. What it returns is ignored. */
 export type PlanSink = ((text: string) => unknown) | { write(text: string): unknown };
 
 export const PIECE_LENGTH = 2 ** 14;
-/** The most text that waits behind an open scope. */
+/** The most text that is held back while an open scope's `write` line may still change. */
 const MAX_HELD_LENGTH = 2 ** 22;
 
-/** `subject` starts the message, and ends where the choices begin. */
+/** `subject` is the start of the error message, up to the list of accepted forms. */
 export function requireSink(subject: string, sink: unknown): asserts sink is PlanSink {
   if (typeof sink === "function" || typeof (sink as { write?: unknown } | null)?.write === "function") return;
   throw new InputError(`${subject} a function of text, or an object with write(text), not ${describeValue(sink)}.`);
@@ -19,14 +19,17 @@ export const writeTo = (sink: PlanSink, text: string): unknown =>
 
 /** Gathers lines into pieces for a sink. */
 export class StreamedPlan {
-  /** The sink is running. */
+  /** True while the sink is being called. */
   isWriting = false;
   private held: string[] = [];
   private heldLength = 0;
   private firstHeldLine = 1;
   private failure: { cause: unknown } | undefined;
 
-  /** `unsettled` has the lines that may yet be replaced, in order. One that cannot wait any longer is taken out. */
+  /**
+   * The keys of `unsettled` are the lines that may still be replaced, in order. If too much text piles up behind such a
+   * line, it is removed from the map and written as it is.
+   */
   constructor(
     private readonly sink: PlanSink,
     private readonly unsettled: Map<number, unknown>,
@@ -58,7 +61,10 @@ export class StreamedPlan {
     throw new Error(`The plan is cut short, since its sink failed: ${messageOf(this.failure.cause)}`, this.failure);
   }
 
-  /** A sink's error must not break into a call whose op has run, so it is kept for the end. */
+  /**
+   * Writes the held lines before `line`. An error from the sink is saved for `requireWhole`, since throwing it would
+   * interrupt a call whose op has already run.
+   */
   private writeBefore(line: number): void {
     if (line === this.firstHeldLine || this.held.length === 0) return;
     const lines = this.held.splice(0, line - this.firstHeldLine);

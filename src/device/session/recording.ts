@@ -21,7 +21,7 @@ export class Recording {
   private latest: Op | undefined;
   private latestLine = FIRST_LINE - 1;
   private latestOpensScope = false;
-  /** By line: the writes that are text already, and whose scopes have yet to give their bytes. */
+  /** By line: the `write` ops that are already text, but whose open scopes have yet to supply their bytes. */
   private readonly openWrites = new Map<number, Op>();
   private savedBytes = 0;
 
@@ -42,7 +42,7 @@ export class Recording {
     this.latestOpensScope = ran && (op.op === "write" || op.op === "read") && op.scope !== undefined;
   }
 
-  /** Puts its bytes into the `write` on this line, if they are few enough and the line can still change. */
+  /** Stores the written bytes in the `write` op on this line, if they are few enough and the line can still change. */
   saveBytes(line: number, load: () => Uint8Array): void {
     const op = line === this.latestLine ? this.latest : this.openWrites.get(line);
     this.openWrites.delete(line);
@@ -60,26 +60,26 @@ export class Recording {
     this.latestOpensScope = false;
   }
 
-  /** Gives a sink all that it lacks. The scopes that are open give up their bytes. */
+  /** Sends the sink every line that it lacks. Writes whose scopes are still open are saved without their bytes. */
   flush(): void {
     if (!this.streamed) return;
     this.settleLatest();
     this.streamed.flush();
   }
 
-  /** A scope whose own op throws never opens, and is about to be retracted. */
+  /** Flushes before a finding is thrown. If the op at fault opens a scope, that scope never runs, so drop it first. */
   flushForThrow(): void {
     if (!this.streamed) return;
     this.retractScope();
     this.flush();
   }
 
-  /** Throws if the sink did. */
+  /** Throws if the sink has failed, which leaves the plan incomplete. */
   requireWhole(): void {
     this.streamed?.requireWhole();
   }
 
-  /** The whole text, or with a sink nothing. */
+  /** Returns the plan's whole text or, given a sink, writes the text there and returns nothing. */
   toPlan(): string;
   toPlan(sink: PlanSink | undefined): string | undefined;
   toPlan(sink?: PlanSink): string | undefined {

@@ -24,7 +24,7 @@ export class Runtime {
   readonly uploadCache = { entries: new Map<string, Block>(), openGuards: 0 };
   /** How many graphs that are not freed use each block. */
   readonly graphUses = new WeakMap<Block, number>();
-  /** What the new leases of an arena are overwritten with. */
+  /** For each arena with `poison`, the byte that its new leases are filled with. */
   readonly poisons = new WeakMap<Memory, number>();
   /** The arenas whose freed leases go back only when the host has waited for their work. */
   readonly drainingArenas = new WeakSet<Block>();
@@ -35,7 +35,7 @@ export class Runtime {
   readonly heldWaits: HeldWaits | undefined;
   /** Undefined if a query gives the GPU's own answer. */
   readonly polls: Polls | undefined;
-  /** While a callback runs, its arguments, and the frees of those that must wait for its end. */
+  /** Set while a callback runs: its arguments, and the frees of those arguments, which are put off until it returns. */
   inCallback: { readonly spans: readonly Span[]; readonly frees: Span[] } | undefined = undefined;
 
   constructor(

@@ -3,7 +3,7 @@ import { type Accesses, type Capture, familyOf, type Payload, type Span } from "
 import { isUsable } from "../memory/access.js";
 import type { Session } from "./session.js";
 
-/** The Device's own streams and event. No name of a caller's can equal them, since those end in a number. */
+/** The Device's internal streams and event. A caller's names end in a number, so they cannot clash with these. */
 const PRIVATE_STREAM = "private";
 const RETIRED_STREAM = "retired";
 const HANDOVER_EVENT = "handover";
@@ -11,14 +11,14 @@ const HANDOVER_EVENT = "handover";
 /** A plan leaves the default stream out. */
 export const streamField = (stream: string): string | undefined => (stream === "main" ? undefined : stream);
 
-/** Work waited for nothing on account of a guess or a pool's bare start, so these must not stand for earlier users. */
+/** Tracking inserts no waits for guesses or empty spans, so they must not replace a block's earlier users. */
 const isTracked = ({ bytes, isGuess }: Span): boolean => bytes > 0 && !isGuess;
 
 /** Puts work on streams, behind the waits that event tracking asks for. */
 export class Scheduler {
   /** The streams that may have work. */
   readonly streams = new Set(["main"]);
-  /** Of the open capture: the streams that tracking brought in, and who last used each block up to `nodesSeen`. */
+  /** In a capture: the streams that tracking has joined to it, and each block's latest users up to `nodesSeen`. */
   private forks = new Set<string>();
   private users = new Map<object, { writer?: string; readers: Set<string> }>();
   private nodesSeen = 0;
@@ -62,7 +62,7 @@ export class Scheduler {
     });
   }
 
-  /** Event tracking's part in an access by the host. */
+  /** With event tracking, waits for the streams whose work this access by the host would race with. */
   trackHost(span: Span, isWrite: boolean): void {
     if (this.tracksEvents) for (const stream of this.pendingStreams(span, isWrite)) this.synchronize(stream);
   }
@@ -92,7 +92,7 @@ export class Scheduler {
     return this.open(PRIVATE_STREAM);
   }
 
-  /** It counts among the streams only once it is used, since work on it orders the blocking streams. */
+  /** The legacy stream joins `streams` only when first used, since any op on it orders the blocking streams. */
   sharedStream(): string {
     this.streams.add("legacy");
     return "legacy";
@@ -105,7 +105,7 @@ export class Scheduler {
     return stream;
   }
 
-  /** Work outlives its stream. One stream waits for all that are gone, so that it can be waited for in their place. */
+  /** Work outlives its stream. So the "retired" stream waits for each destroyed one, and is waited for in its place. */
   destroy(stream: string): boolean {
     if (!this.session.isCapturing(stream)) this.order(stream, this.open(RETIRED_STREAM));
     return this.session.apply({ op: "destroy", stream }) !== undefined && this.streams.delete(stream);

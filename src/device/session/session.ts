@@ -18,21 +18,21 @@ import { Namer } from "./names.js";
 import { FIRST_LINE, Recording } from "./recording.js";
 import { deviceVoice } from "./voice.js";
 
-/** It may apply ops of its own around each op. */
+/** Is called around each op, and may apply ops of its own. */
 export interface Watcher {
   before(op: Op, targets: readonly Span[]): void;
   after(op: Op): void;
 }
 
-/** Its allocation was skipped, or its capture failed. */
+/** Whether the span's memory was never allocated, because its op was skipped or its capture failed. */
 const neverExisted = ({ block }: Span): boolean => block.freed !== undefined && block.freed.op.op !== "free";
 
-/** After a spread, V8 gives each op a shape of its own, and the simulator then takes several times as long. */
+/** Avoids a spread, after which V8 gives each op a shape of its own and the simulator takes several times as long. */
 const withSite = (op: Op, site: string | undefined): Op => Object.assign({}, op, { site });
 
 /**
- * The one way from a Device to its simulator: every op is named, applied and recorded here. The Device judges nothing.
- * What only it can see, such as a driver's refusal, it states as a fact of an op.
+ * The only path from a Device to its simulator: every op is applied and recorded here. The Device judges nothing. What
+ * only the Device can see, such as a driver's refusal, it passes on as a field of the op.
  */
 export class Session {
   readonly simulator: Simulator;
@@ -40,13 +40,13 @@ export class Session {
   readonly log: FindingLog;
   readonly recording: Recording | undefined;
   readonly names = new Namer();
-  /** It comes last, so that no op falls between its look at the caller's arrays and the op that it looked for. */
+  /** Runs after the other watchers, so that none of their ops comes between its check of the arrays and the op. */
   arrayWatcher: Watcher | undefined = undefined;
   readonly watchers = new Set<Watcher>();
-  /** Scopes that have ended under a worker. Each closes itself once that worker has left. */
+  /** Scopes that ended while a worker was still in them. Each function closes its scope once the worker has left. */
   readonly lingering = new Set<() => void>();
   closed = false;
-  /** Of the latest op. */
+  /** The plan line of the latest op. */
   line = FIRST_LINE - 1;
   private readonly buffers = new HeldBuffers();
   private refused: string | undefined = undefined;
@@ -89,7 +89,7 @@ export class Session {
     if (this.closed) throw new InputError("This device is closed, and all its memory was released.");
   }
 
-  /** Applies an op on the buffers that it names, and gives its command if it ran. */
+  /** Applies an op, and returns its command if it ran. `targets` are the buffers that the op names. */
   apply<Name extends OpName>(
     op: Op & { op: Name },
     targets?: readonly Span[],
@@ -100,7 +100,7 @@ export class Session {
     return command;
   }
 
-  /** `apply`, for a caller that has more to do before it calls `log.throwAdded`. */
+  /** Like `apply`, but does not throw the op's finding. The caller must call `log.throwAdded` afterwards. */
   attempt<Name extends OpName>(
     op: Op & { op: Name },
     targets = NO_SPANS,
@@ -109,7 +109,7 @@ export class Session {
     if (this.method !== undefined) return this.attemptAs<Name>(this.method, op, targets, payload);
     this.requireOpen();
     if (this.isApplying) throw new InputError("A kernel's twin must not use the Device, as the kernel could not.");
-    // When findings are collected, the one that stopped the allocation said it all.
+    // When findings are collected, the failed allocation has its finding already, so ops on it are skipped in silence.
     if (!this.log.throws && targets.some(neverExisted)) return undefined;
     const { recording, sharedSite } = this;
     recording?.requireIdle();
@@ -135,8 +135,8 @@ export class Session {
   }
 
   /**
-   * Runs a method whose ops then share one stack trace. That is taken here, near the program's frame, since each frame
-   * costs time. `body` must not itself call a function of the program's.
+   * Runs a method so that all its ops share one stack trace. The trace is taken here, near the program's frame, since
+   * each frame costs time. `body` must not itself call a function of the program's.
    */
   atOneSite<Result>(body: () => Result): Result {
     if (!this.recording || this.sharedSite !== undefined) return body();
@@ -148,7 +148,10 @@ export class Session {
     }
   }
 
-  /** The same for a method that its ops do not give away, as the copy of `clone` does not. Findings then name it. */
+  /**
+   * Like `atOneSite`, and also labels the ops with `method`, for findings. Use it where the ops alone would suggest
+   * another method, as the `copy` made by `clone` would suggest `copyFrom`.
+   */
   during<Result>(method: string, body: () => Result): Result {
     const outer = this.method;
     this.method ??= method;
@@ -183,7 +186,7 @@ export class Session {
     this.recording?.requireWhole();
   }
 
-  /** What watchers and mirrors apply meanwhile is not the method's doing. */
+  /** Labels one op with its method. Ops that watchers apply meanwhile are not that method's, and get no label. */
   private attemptAs<Name extends OpName>(
     method: string,
     op: Op & { op: Name },
@@ -199,7 +202,7 @@ export class Session {
     }
   }
 
-  /** A Device lets these through a capture, which CUDA does only for a thread in the relaxed mode. */
+  /** Whether CUDA allows this op during a capture only in relaxed mode, to which a Device then switches. */
   private isSafeOnlyIfRelaxed(op: Op, [target]: readonly Span[]): boolean {
     if (op.op === "destroy") return op.graph !== undefined;
     if (op.op !== "alloc" && op.op !== "free") return false;
@@ -225,7 +228,7 @@ export class Session {
     } catch (error) {
       if (error instanceof InputError) error.line = undefined;
       if ((op.op !== "alloc" && op.op !== "arena") || !this.backend.isOutOfMemory(error)) throw error;
-      // The real GPU has less room than the twin thinks, since it has other users.
+      // The real GPU has less room than the simulator thinks, since it has other users. Apply the op again as refused.
       return this.run({ ...op, refused: messageOf(error) }, targets, payload);
     } finally {
       this.isApplying = false;

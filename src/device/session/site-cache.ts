@@ -4,7 +4,7 @@ import { callerSite, libraryFolderOf, MOST_FRAMES, siteOfFrame } from "./site.js
 import { type RawFrame, rawFrames, traced } from "./stack.js";
 import { framesIn } from "./stack-text.js";
 
-/** How often a depth may shrink to what its latest traces needed. */
+/** After each round of this many traces, the depth shrinks to the most that the round needed. */
 const TRACES_IN_ROUND = 64;
 
 /** Each frame costs time, so a trace takes only as many as ops of its kind have lately needed. */
@@ -25,7 +25,7 @@ const fileOf = (frame: RawFrame): string => frame.getScriptNameOrSourceURL() ?? 
 /** A frame's site by its raw position, or null if it is not the program's. */
 type Known = Map<number, string | null>;
 
-/** Source maps apply only to a trace's text. So that is read once for each raw position, and the site is kept. */
+/** Source maps apply only to a trace's text, which is slow to make, so each raw position's site is cached. */
 export class SiteCache {
   private readonly depths = new Map<string, Depth>();
   /** Null for a file that holds only memtwin. */
@@ -40,7 +40,7 @@ export class SiteCache {
     this.rawFolder = this.hasRawFrames ? libraryFolderOf(fileOf(own!)) : undefined;
   }
 
-  /** Calls of one `kind` tend to be equally deep in the library. */
+  /** Finds the caller's site. Calls of one `kind` tend to lie equally deep in the library, so they share a `Depth`. */
   find(kind: string): string | undefined {
     if (!this.hasRawFrames) return this.fromText();
     const depth = this.depthOf(kind);

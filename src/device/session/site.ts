@@ -6,14 +6,14 @@ import { framesIn, type Position, positionOf, siteAt } from "./stack-text.js";
 export const MOST_FRAMES = 40;
 const THIS_FOLDER = /device[/\\]session[/\\]stack\.[jt]s$/;
 
-/** What holds all of memtwin, given where `traced` is. Undefined in a bundle. */
+/** The folder that holds all of memtwin's code, given the file of `traced`. Undefined in a bundle. */
 export const libraryFolderOf = (file: string): string | undefined =>
   THIS_FOLDER.test(file) ? file.replace(THIS_FOLDER, "") : undefined;
 
 let opening: Error | undefined;
 let isOwn: ((position: Position) => boolean) | undefined;
 
-/** `settingsOf` calls it, so that the function which opens a Device is the fourth frame. */
+/** Saves a trace for `locateLibrary`. Call it only from `settingsOf`, so that the Device's opener is frame 4. */
 export function noteOpening(): void {
   opening ??= traced(3);
 }
@@ -23,11 +23,12 @@ const positionsIn = (error: Error | undefined): (Position | undefined)[] => fram
 const isBefore = (one: Position, other: Position): boolean => (one.line - other.line || one.column - other.column) < 0;
 
 /**
- * A bundle may hold the program too, with each module after those that it imports. So a Device's code lies between
- * `orElse`, which all of it imports, and the function that opens one.
+ * Returns a test for whether a position is in memtwin's code. A bundle may hold the program too, with each module after
+ * those that it imports. There, the Device's code lies between `orElse`, which all of it imports, and the function that
+ * opens a Device.
  */
 function locateLibrary(): (position: Position) => boolean {
-  // It is called in a `try`, so no engine drops its frame as a tail call.
+  // `orElse` makes the call inside a `try`, so no engine drops its frame as a tail call.
   const [own, ...callers] = positionsIn(orElse(traced.bind(undefined, 1), undefined));
   if (!own) return () => true;
   const folder = libraryFolderOf(own.file);

@@ -15,7 +15,7 @@ function restore(name: Setting, value: unknown): void {
   else settings[name] = value;
 }
 
-/** Its stack has `frames` frames above this function's own, and is put into words only if it is read. */
+/** An error whose stack has `frames` frames above this function's own. The stack is formatted only if it is read. */
 export function traced(frames: number): Error {
   const { stackTraceLimit } = settings;
   settings.stackTraceLimit = frames + 1;

@@ -6,7 +6,7 @@ import { callOf, describeCall, isKernel } from "./calls.js";
 
 const HOW_TO_GET_PLACES = " Open the device with { record: true } to get the file and line of each call.";
 
-/** The topics that a Device can meet, where the words for a plan would not do. */
+/** Advice in the Device API's terms, for the topics whose wording for plans would not fit. */
 const ADVICE: Partial<Record<Topic, string>> = {
   "free-later": "Call free() only after the last use, or allocate again and use the new buffer.",
   "keep-graph-memory": "A graph keeps addresses. Keep that memory while the graph is in use, or capture() it again.",
@@ -45,7 +45,7 @@ function order({ earlier, later, by }: OrderFix): string {
   const [first, second] = by === "branch" ? [earlier, later] : [earlier.launch ?? earlier, later.launch ?? later];
   const [from, to] = [streamOf(first.op), streamOf(second.op)];
   const unordered = `Nothing orders ${named(first)} before ${named(second)}.`;
-  // On its private stream, a Device does what the host seems to do at once.
+  // The private stream does work that looks immediate to the program, so there too the fix is a wait by the host.
   if (by === "host" || to === "private") return `${unordered} Add ${sync(from)} between them, or await its whenDone().`;
   return `${unordered} Between them${by === "branch" ? ", in the capture" : ""}, add ${record(from)} and ${wait(to)}.`;
 }

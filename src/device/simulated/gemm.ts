@@ -2,7 +2,7 @@ import { decode, encode } from "../../core/dtypes/convert.js";
 import type { Payload } from "../../core/simulator/index.js";
 import type { Gemm } from "../compute/gemm-backend.js";
 
-/** It sums in f64 and then rounds, so it is nearer the true product than cuBLAS, whose order of sums is its own. */
+/** Sums in f64 and then rounds, so the result is nearer the true product than that of cuBLAS, and may differ. */
 export function gemmTwin(gemm: Gemm): Payload {
   const { inputDtype, outputDtype, m, n, k, alpha, beta, transposeA, transposeB } = gemm;
   const [aRowStep, aInnerStep] = transposeA ? [1, m] : [k, 1];

@@ -4,9 +4,9 @@ import type { Session } from "../session/session.js";
 import { copyWithJunk } from "./junk.js";
 import { Shadow } from "./shadow.js";
 
-/** Moves bytes between one of the caller's arrays and the twin, a range at a time. mirrors.ts says when. */
+/** Moves bytes between one of the caller's arrays and the simulator, a range at a time. mirrors.ts decides when. */
 export class Mirror {
-  /** The array as the twin last knew it. */
+  /** The array as the simulator last saw it. */
   private readonly shadow: Shadow;
 
   constructor(
@@ -17,14 +17,14 @@ export class Mirror {
     this.shadow = new Shadow(array);
   }
 
-  /** Puts the twin's bytes into the array. */
+  /** Copies the simulator's bytes into the array. */
   show({ offset, bytes }: Region): void {
     if (this.isDetached) return;
     const shown = this.shadow.bytes.subarray(offset, offset + bytes);
     this.array.set(copyWithJunk(this.block.part(offset, bytes).load(), shown), offset);
   }
 
-  /** Turns what the caller changed behind the Device's back into `write` ops. `onRace` follows one that raced. */
+  /** Turns the caller's direct changes to the array into `write` ops. Calls `onRace` after each write that raced. */
   absorb({ offset, bytes }: Region, onRace: () => void): void {
     if (this.isDetached) return;
     const { shadow, session, block } = this;
@@ -42,7 +42,7 @@ export class Mirror {
     }
   }
 
-  /** Passes over the caller's changes in this range. */
+  /** Accepts the caller's changes in this range without making an op of them. */
   ignore({ offset, bytes }: Region): void {
     if (!this.isDetached) this.shadow.take(offset, offset + bytes);
   }
@@ -52,7 +52,10 @@ export class Mirror {
     return this.array.length === 0;
   }
 
-  /** One write serves many changes if the bytes between them, which look unchanged, can be written with no effect. */
+  /**
+   * Extends a changed range toward `last`, so that one `write` covers many changes. It takes in unchanged bytes only
+   * where writing them has no effect.
+   */
   private widened(start: number, end: number, last: number): number {
     const { block, session } = this;
     // A write that only may race gets a warning, and one is enough however many changes it covers.

@@ -18,7 +18,7 @@ const GLANCE = { ranges: 8, bytesEach: 1024 };
 const everything = (): boolean => true;
 const isWrite = (touch: Touch): boolean => touch.isWrite;
 
-/** The op that is under way. It has run on its stream once that has passed `tickBefore`. */
+/** The op that is being applied. It was queued if its stream's tick has moved past `tickBefore`. */
 interface Underway {
   readonly touches: readonly Touch[];
   readonly stream: Stream | undefined;
@@ -27,17 +27,17 @@ interface Underway {
 }
 
 /**
- * Keeps the caller's own arrays and the twin in step, as zero-copy memory is on a GPU, at the cost of the bytes that
- * are touched. What the caller changed becomes a `write` before an op touches those bytes, and before the wait that
- * ends the work on them, which is the last chance to see a race. What the device wrote shows after that wait.
+ * Keeps the caller's own arrays and the simulator in step, as zero-copy memory is on a GPU, and looks only at the bytes
+ * that ops touch. A change by the caller becomes a `write` before an op touches those bytes, and before the wait that
+ * ends the work on them, which is the last chance to see a race. The device's writes appear after that wait.
  */
 export class Mirrors implements Watcher {
-  /** It counts the ops that might have noticed a change. */
+  /** Counts the ops before which arrays were compared, so that a scope can tell whether any came during it. */
   looks = 0;
   private readonly byMemory = new Map<Memory, Mirror>();
   private readonly pending = new PendingRanges();
   private latest: PendingRange[] = [];
-  /** A graph's are worked out once, since most of its buffers may be no arrays. */
+  /** Cached for each graph, since most of a graph's buffers may not be arrays at all. */
   private readonly touchesOfGraphs = new WeakMap<object, readonly Touch[]>();
   private underway: Underway | undefined = undefined;
   private isAbsorbing = false;
@@ -99,14 +99,14 @@ export class Mirrors implements Watcher {
     }
   }
 
-  /** One race in an array says it all, and after it no value is promised. */
+  /** After one race in an array, ignores the other changes under pending work: they would only repeat the finding. */
   private ignorePendingOn(memory: Memory): void {
     const ranges = this.pending.filter(everything).filter((range) => range.memory === memory);
     for (const range of unionOf(ranges)) this.byMemory.get(memory)!.ignore(range);
   }
 
   private touchesOf(command: Command): readonly Touch[] {
-    // These change no byte. What the caller wrote before a block was placed must not count as written to that block.
+    // A block or free changes no byte, but earlier changes must be absorbed first, or they would count for a new block.
     if (command.kind === "block") return this.touchesAmong([command.subject], []);
     if (command.kind === "free") return this.touchesAmong(command.writes, []);
     if (command.kind !== "launch") return this.touchesAmong(command.reads, command.writes);

@@ -1,4 +1,4 @@
-// The simulator compiles nothing, but it checks of a module what can be seen without a compiler.
+// The simulator compiles nothing, but checks what it can without a compiler: kernel names and parameter sizes.
 import { InputError, quote } from "../../core/support/index.js";
 import type { KernelFinder, Launcher, ModuleImage } from "../backend.js";
 

@@ -53,7 +53,7 @@ export class PendingRanges {
     entryOf(this.bySlot, range.slot, () => new Queue()).push(range);
   }
 
-  /** It costs what it gives, and one step for each stream. */
+  /** The ranges whose work is awaited. The cost is one step per range returned, plus one per stream. */
   filter(isAwaited: (work: Tick) => boolean): PendingRange[] {
     return [...this.bySlot.values()].flatMap((queue) => queue.leading(isAwaited));
   }
@@ -68,7 +68,7 @@ export class PendingRanges {
   }
 }
 
-/** The same bytes, each once, in order. */
+/** Merges regions into a sorted list with no overlaps. */
 export function unionOf(regions: readonly Region[]): readonly Region[] {
   if (regions.length < 2) return regions;
   const union: { -readonly [Key in keyof Region]: Region[Key] }[] = [];

@@ -35,10 +35,10 @@ function philox(seed: readonly [number, number], index: number, words: Uint32Arr
   words[3] = c3;
 }
 
-/** An f32 takes one word of the generator, and an f64 two. The kernels in native-executor/device do the same sums. */
+/** An f32 takes one word of the generator, and an f64 two. The kernels in native-executor/device do the same. */
 export class Philox implements RandomSource {
   private key: readonly [number, number] = [0, 0];
-  /** In words. */
+  /** How many 32-bit words have been drawn. */
   private position = 0;
   private readonly words = new Uint32Array(4);
 
@@ -64,7 +64,7 @@ export class Philox implements RandomSource {
           return;
         }
         const [mean, deviation] = [round(distribution.mean), round(distribution.deviation)];
-        // Box and Muller's pairs. A typed array drops the last value of an odd length by itself.
+        // Box-Muller makes pairs. With an odd length the last store is out of range, and a typed array ignores it.
         for (let at = 0; at < values.length; at += 2) {
           const radius = deviation * Math.sqrt(-2 * Math.log(next()));
           const angle = 2 * Math.PI * next();

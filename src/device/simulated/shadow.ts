@@ -1,9 +1,9 @@
 const WORD_BYTES = 4;
 
-/** A copy of an array that may change at any time, which tells where it has. */
+/** A copy of an array that may change at any time, used to find where the array has changed. */
 export class Shadow {
   readonly bytes: Uint8Array;
-  /** The offset of the first whole word. The copy lies in its buffer so that its words start at the same one. */
+  /** The offset of the array's first aligned word. The copy is placed so that its words start there too. */
   private readonly firstWord: number;
   private readonly arrayWords: Int32Array;
   private readonly ownWords: Int32Array;
@@ -53,7 +53,7 @@ export class Shadow {
     return at;
   }
 
-  /** Takes the array's bytes in this range, and gives them. */
+  /** Updates the copy from the array in this range, and returns those bytes. */
   take(start: number, end: number): Uint8Array {
     this.bytes.set(this.array.subarray(start, end), start);
     return this.bytes.subarray(start, end);

@@ -10,7 +10,7 @@ import { Philox } from "./philox.js";
 const KIB = 2 ** 10;
 const GIB = 2 ** 30;
 const DISCRETE: Capabilities = { integrated: false, managed: true, concurrentManaged: true, pageableAccess: false };
-/** Shared memory is that of compute capability 9.0 for the first, and of 8.6, 8.9 and 12.1 for the others. */
+/** `maxSharedBytes` is that of compute capability 9.0 for the H100, and of 8.6, 8.9 and 12.1 for the others. */
 const PROFILES = {
   h100: { name: "Simulated H100", capacity: DEFAULT_CAPACITY, capabilities: DISCRETE, maxSharedBytes: 227 * KIB },
   "24gib": { name: "Simulated 24 GiB card", capacity: 24 * GIB, capabilities: DISCRETE, maxSharedBytes: 99 * KIB },
@@ -27,7 +27,7 @@ export interface SimulateOptions extends DeviceOptions {
   profile?: "h100" | "24gib" | "integrated";
   /** In bytes, or as text such as `24GiB`. The default is the profile's. */
   capacity?: number | string;
-  /** Those that differ from the profile's. */
+  /** Overrides some of the profile's capabilities. */
   capabilities?: Partial<Capabilities>;
 }
 
@@ -50,7 +50,7 @@ function addressSpace(): Pick<Backend, "addressOf" | "hasIssued"> {
   };
 }
 
-/** A Device on the simulator. It needs no GPU, and gives the same findings as one. */
+/** Opens a Device on the simulator. It needs no GPU, and reports the same findings as a Device on a GPU. */
 export function simulate(options: SimulateOptions = {}): Device {
   const settings = settingsOf("simulate", options, ["profile", "capacity", "capabilities"]);
   const { profile: profileName = "h100", capabilities = {} } = options;

@@ -16,19 +16,22 @@ interface Chunk {
   written: Uint8Array | undefined;
 }
 
-/** The elements of a large or partly declared buffer, loaded when a twin first touches them. Each write is seen. */
+/**
+ * The elements of a large or partly declared buffer, behind a `Proxy` that sees every write. Each chunk is loaded when
+ * the twin first touches it.
+ */
 export class ChunkedArray {
   readonly array: HostArray;
-  /** Why the twin's run was stopped. It is kept, since the twin may catch what is thrown. */
+  /** Why the twin's run was stopped. It is stored as well as thrown, since the twin may catch the exception. */
   stop: Error | "needs-whole" | undefined = undefined;
   private readonly chunks = new Map<number, Chunk>();
   private latest: Chunk | undefined = undefined;
-  /** Elements that are known to be declared, from an earlier access on. */
+  /** A range of elements that an earlier access found to be declared, which need not be checked again. */
   private inside = { start: 0, end: 0 };
   private accesses = 0;
   private mostAccesses: number;
 
-  /** With `fitsWhole`, it may stop the run, to have it start again on a real array. */
+  /** `fitsWhole` says that a real array is affordable, so this one may stop the twin and have it rerun on that. */
   constructor(
     readonly elements: Elements,
     private readonly sentinel: number,
@@ -39,7 +42,7 @@ export class ChunkedArray {
     this.mostAccesses = !fitsWhole || elements.needsWatching ? Infinity : elements.byteLength / BYTES_PER_ACCESS;
   }
 
-  /** Whether it is well on its way to stopping the run. */
+  /** Whether the twin has used this array so much that it would probably soon ask for a real one. */
   get isBusy(): boolean {
     return 4 * this.accesses > this.mostAccesses || (this.watch?.steps ?? 0) > 1;
   }
@@ -52,13 +55,14 @@ export class ChunkedArray {
   set(index: number, value: number | bigint): void {
     const chunk = this.touch(index, "writes");
     const at = index - chunk.first;
-    // `y[i] += x` leaves the sentinel's NaN in an undefined float, and so defines nothing, as in a real array.
+    // `y[i] += x` on an undefined float stores the sentinel's NaN again. That must not count as a write, just as it
+    // would not in a real array.
     const wasBlank = Number.isNaN(value) && this.isSentinel(chunk, at);
     chunk.values[at] = value;
     if (!wasBlank || !this.isSentinel(chunk, at)) (chunk.written ??= new Uint8Array(chunk.values.length))[at] = 1;
   }
 
-  /** Visits these elements a chunk at a time, with how many came before. */
+  /** Visits the elements from `start` to `end` a chunk at a time. `done` counts the elements already visited. */
   eachPart(start: number, end: number, verb: "reads" | "writes", visit: (part: HostArray, done: number) => void): void {
     this.requireInside(start, end, verb);
     for (let index = start; index < end;) {
@@ -70,7 +74,7 @@ export class ChunkedArray {
     }
   }
 
-  /** This many elements are about to be touched, with this many accesses. */
+  /** Stops the twin ahead of a bulk operation on `length` elements that would be too large, or too slow by proxy. */
   expect(length: number, accesses: number): void {
     if (this.accesses + accesses > this.mostAccesses) this.needWhole();
     if (length * this.elements.hostBytes > MAX_TWIN_BYTES) this.halt(this.tooLarge());
@@ -82,12 +86,12 @@ export class ChunkedArray {
     this.halt(this.fitsWhole ? "needs-whole" : new LimitError(message));
   }
 
-  /** An index that the array does not have, which a typed array lets pass. */
+  /** Handles an index outside the array. Like a typed array it ignores that, unless ranges were declared. */
   missed(verb: "reads" | "writes", index: number): void {
     if (this.elements.hasRanges) this.halt(this.elements.outsideError(verb, index));
   }
 
-  /** Comes after the twin's run, which may have kept the array. */
+  /** Call this after the twin's run. The twin may have kept the array, so later use must not ask for a rerun. */
   finish(): void {
     const { elements } = this;
     this.fitsWhole = false;

@@ -8,14 +8,14 @@ import { type Operand, touchedBy } from "../operands.js";
 export const CHUNK_BYTES = 4096;
 
 /**
- * What a twin is shown of an element with no known value, cut or doubled to its size. As an f32 or an f64, each is a NaN
- * that no arithmetic on numbers makes. They differ in every size.
+ * Bit patterns that a twin sees in elements with no known value, truncated or repeated to the element's size. As f32 or
+ * f64, each is a NaN that arithmetic on numbers never produces. The two differ at every element size.
  */
 export const SENTINELS = [0x7ffda3c7, 0x7ffa5c38] as const;
 
 type Bits = Uint8Array | Uint16Array | Int32Array;
 
-/** The same memory as integers, which compare bit for bit. An element of 8 bytes has two. */
+/** The same memory as integers, which compare bit for bit. An 8-byte element becomes two integers. */
 export function bitsOf({ buffer, byteOffset, byteLength, BYTES_PER_ELEMENT: size }: HostArray): Bits {
   const Bits = size === 1 ? Uint8Array : size === 2 ? Uint16Array : Int32Array;
   return new Bits(buffer as ArrayBuffer, byteOffset, byteLength / Bits.BYTES_PER_ELEMENT);
@@ -37,7 +37,7 @@ export class Elements {
   /** The size of an element in the twin's array, where a narrow float takes 4 bytes. */
   readonly hostBytes: number;
   readonly hasRanges: boolean;
-  /** In order, and apart. */
+  /** Sorted and disjoint. */
   private readonly segments: Segment[] = [];
   private readonly storedBytes: number;
 
@@ -71,17 +71,20 @@ export class Elements {
     return CHUNK_BYTES / this.hostBytes;
   }
 
-  /** A write defines a new block's bytes even if it stores what its pool holds, which no comparison would show. */
+  /**
+   * Whether the twin may write a pool that has blocks placed in it. Such a write defines a new block's bytes even if it
+   * stores the value that the pool already holds, which comparing arrays would not reveal.
+   */
   get writesUnderBlocks(): boolean {
     return this.isWritable && this.segments.some(({ span }) => span.block.tenancy);
   }
 
-  /** Whether a real array would hide some of what a twin does to them. */
+  /** Whether a `Proxy` must see each access: a real array hides stray reads, and writes of an unchanged value. */
   get needsWatching(): boolean {
     return this.hasRanges || this.writesUnderBlocks;
   }
 
-  /** Fills `values` with the elements from `first` on, and says whether any of them shows as the sentinel. */
+  /** Fills `values` with the elements from `first` on. Returns whether any had no known value, and got the sentinel. */
   load(first: number, values: HostArray, sentinel: number): boolean {
     const { dtype, storedBytes: size } = this;
     let bits: Bits | undefined;
@@ -107,7 +110,7 @@ export class Elements {
     return bits !== undefined;
   }
 
-  /** Adds what stores the `written` ones among `values`, which are at most a chunk and start at `first`. */
+  /** Appends patches for the `values` flagged in `written`. `values` is at most a chunk, from element `first`. */
   addPatches(first: number, values: HostArray, written: Uint8Array, patches: Patch[]): void {
     const { dtype, storedBytes: size } = this;
     this.eachPart(first, first + values.length, (segment, start, end) => {

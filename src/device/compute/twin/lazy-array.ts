@@ -1,4 +1,4 @@
-// What makes elements that are loaded on demand behave as a typed array does.
+// The `Proxy` that makes elements which are loaded on demand behave like a typed array.
 import { DTYPES, type HostArray } from "../../../core/dtypes/dtypes.js";
 import { newHostArray } from "../../memory/scope-arrays.js";
 import type { Elements } from "./elements.js";
@@ -17,7 +17,7 @@ interface Store {
   missed(verb: Verb, index: number): void;
 }
 
-/** The methods below are written for one sort of array. They do the same to all, those of bigints too. */
+/** The methods below are typed for one kind of array, but work on all kinds, including arrays of bigints. */
 type Numbers = Float64Array;
 type Callback = (value: number, index: number, array: Numbers) => number;
 type Method = (this: Numbers, ...parameters: never[]) => unknown;
@@ -113,7 +113,7 @@ const OWN_METHODS: Record<string, Method> = {
   },
 };
 
-/** A list's methods ask only for a length and elements. */
+/** The methods of `Array` need only a length and indexed elements, so they work on the proxy too. */
 const ofLists = Array.prototype as unknown as Record<PropertyKey, Method>;
 const METHODS = new Map<PropertyKey, Method>(Object.entries(OWN_METHODS));
 for (const name of [

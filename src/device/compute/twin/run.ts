@@ -1,4 +1,5 @@
-// Runs a twin on the cheapest arrays that it can work with. That may take more than one try.
+// Runs a kernel's twin on the cheapest arrays that work for it: real ones, or proxies that load chunks on demand. The
+// twin may be stopped and run again when the first choice was wrong.
 import type { HostArray } from "../../../core/dtypes/dtypes.js";
 import { MAX_TWIN_BYTES, type Patch } from "../../../core/simulator/index.js";
 import { BYTES_PER_ACCESS, ChunkedArray } from "./chunked-array.js";
@@ -9,10 +10,10 @@ import { WholeArray } from "./whole-array.js";
 /** The smallest buffers of a launch are real arrays from the start, up to this size in all. */
 const CHEAP_BYTES = 2 * 2 ** 20;
 
-/** A twin that writes one chunk in this many was right to get real arrays. */
+/** Real arrays count as the right choice if the twin wrote at least one chunk in this many. */
 const SWEPT_SHARE = 16;
 
-/** What a function throws that takes only real typed arrays: the engine's, Node's, or memtwin's. */
+/** The errors that the engine, Node or memtwin throws when a function that needs a real typed array gets a proxy. */
 const REFUSALS: readonly unknown[] = ["TypeError", "DataCloneError", "InputError"];
 
 const TOO_LARGE = "One of the twin's arrays is too large to be a real one. Where that is needed, pass a slice() of it.";
@@ -88,7 +89,7 @@ export class TwinRun {
     }
   }
 
-  /** Says whether the run was stopped, to start again. */
+  /** Switches the proxies that stopped the twin to real arrays. Returns whether the twin must run again. */
   private answerStops(chunked: readonly ChunkedArray[]): boolean {
     for (const { stop } of chunked) if (stop instanceof Error) throw stop;
     const stopped = chunked.filter(({ stop }) => stop);
@@ -98,7 +99,7 @@ export class TwinRun {
     return true;
   }
 
-  /** Nothing says which array was refused, so those of the smallest size are tried first. */
+  /** The error does not say which proxy was refused, so the smallest ones become real arrays first. */
   private answerRefusal(error: unknown, chunked: readonly ChunkedArray[]): void {
     if (chunked.length === 0 || !REFUSALS.includes((error as Error | undefined)?.name)) throw error;
     const least = chunked.reduce((bytes, { elements }) => Math.min(bytes, elements.byteLength), Infinity);

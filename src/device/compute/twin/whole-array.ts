@@ -4,9 +4,9 @@ import type { Patch } from "../../../core/simulator/index.js";
 import { newHostArray, requireUnchanged } from "../../memory/scope-arrays.js";
 import { bitsOf, type Elements } from "./elements.js";
 
-/** Among this many floats of random bits, one is the sentinel in about one launch of a million. */
+/** Among this many floats of random bits, one equals the sentinel by chance in about one launch of a million. */
 const LEAST_LUCKY_LENGTH = 4096;
-/** More floats than this that still show it are no luck. */
+/** If more floats than this still hold the sentinel, chance cannot explain it: the twin did not write them. */
 const MOST_LUCKY = 4;
 
 /** For each element, 1 if its bits differ. Undefined if none do. Both arrays start their buffers. */
@@ -41,12 +41,12 @@ function changesBetween(before: HostArray, after: HostArray): Uint8Array | undef
   return changes.includes(1) ? changes : undefined;
 }
 
-/** A real typed array for a twin. What it wrote is found by comparison with what it was shown. */
+/** A real typed array for a twin, whose writes are found by comparing it with a copy from before the run. */
 export class WholeArray {
   readonly array: HostArray;
   private readonly shown: HostArray;
   private readonly hasBlanks: boolean;
-  /** Undefined if nothing was. */
+  /** For each element, 1 if the twin wrote it. Undefined if the twin wrote nothing. */
   private written: Uint8Array | undefined = undefined;
 
   constructor(
@@ -58,7 +58,7 @@ export class WholeArray {
     this.shown = this.array.slice();
   }
 
-  /** Comes after the twin's run. */
+  /** Call this after the twin's run. */
   finish(): void {
     const { elements, shown, array } = this;
     this.written = changesBetween(shown, array);
@@ -83,7 +83,7 @@ export class WholeArray {
     return survivors > 0;
   }
 
-  /** Takes in what a run on other sentinels wrote. */
+  /** Merges in the writes found by a second run, which used the other sentinel. */
   addWritesOf({ written: more }: WholeArray): void {
     if (!more) return;
     const written = this.flags();

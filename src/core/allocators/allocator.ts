@@ -1,8 +1,8 @@
-// The one seam for an allocator: the test kit checks whatever fits it, and scoring measures it.
+// The interfaces of an allocator. The test kit checks, and scoring measures, anything that implements one of them.
 
 export type Awaitable<Value> = Value | PromiseLike<Value>;
 
-/** Each figure that is given is checked. */
+/** Every figure is optional. The test kit checks those that are given. */
 export interface AllocatorStatistics {
   readonly leasedBytes?: number | bigint;
   readonly freeBytes?: number | bigint;
@@ -11,12 +11,12 @@ export interface AllocatorStatistics {
 
 /**
  * An allocator over one heap. A block is its offset from the heap's start, an object with an `offset` field, or any
- * handle that the `offset` method understands. `Extents` fits as it is.
+ * handle that the `offset` method understands. `Extents` implements this interface.
  */
 export interface Allocator<Block = number> {
   /** A block, or `null` to refuse. */
   allocate(bytes: number): Block | null | undefined;
-  /** `bytes` is what was asked for. */
+  /** `bytes` is the size that the block was requested with. */
   free(block: Block, bytes: number): unknown;
   /** A block for each size, or `null` with nothing changed. */
   reserve?(sizes: number[]): readonly Block[] | null | undefined;
@@ -41,17 +41,17 @@ export interface AsyncAllocator<Block = number> {
 export const FEATURES = ["streams", "segments", "align", "counts"] as const;
 export type AllocatorFeature = (typeof FEATURES)[number];
 
-/** What a call says beside its size. */
+/** The stream and alignment of a call to a `DeviceAllocator`. */
 export interface AllocatorRequest {
   /** The stream that the call is ordered on, from 0. It is always 0 without the feature `streams`. */
   readonly stream: number;
-  /** The block must start on a multiple of this. It is always the heap's own without the feature `align`. */
+  /** The block must start on a multiple of this. Without the feature `align`, it is always the heap's alignment. */
   readonly align: number;
 }
 
 /** What an allocator may ask of CUDA. Streams and events are numbers. */
 export interface AllocatorDriver {
-  /** `cudaEventRecord`, of a new event or of the one that is given. Gives the event. */
+  /** `cudaEventRecord` of the given event, or of a new one. Returns the event. */
   record(stream: number, event?: number): number;
   /** `cudaStreamWaitEvent`. */
   wait(stream: number, event: number): void;
@@ -67,15 +67,15 @@ export interface AllocatorDriver {
 }
 
 interface DeviceMethods<Block> {
-  /** What it does beyond one heap. Nothing that it does not name is asked of it. */
+  /** The features that the allocator has. It is never asked to use one that is not listed. */
   readonly supports: readonly AllocatorFeature[];
   /** Called once, before any request. */
   connect?(driver: AllocatorDriver): unknown;
-  /** The block is used on this other stream, from now until it is freed. */
+  /** Declares that the block is also used on `stream` until it is freed, like PyTorch's `record_stream`. */
   recordStream?(block: Block, stream: number): unknown;
   /** Adds a holder to the block, who will call `free` too. */
   retain?(block: Block): unknown;
-  /** Gives up all that it caches and can give up. */
+  /** Releases as much cached memory as it can. */
   trim?(): unknown;
   free(block: Block, bytes: number, request: AllocatorRequest): unknown;
 }
@@ -94,7 +94,7 @@ export interface AsyncDeviceAllocator<Block = number>
   reserve?(sizes: number[], request: AllocatorRequest): Awaitable<readonly Block[] | null | undefined>;
 }
 
-/** Gives a new, empty allocator. With segments, `capacity` is the most that the device gives out at once. */
+/** Makes a new, empty allocator. With segments, `capacity` is the most that the device gives out at once. */
 export type MakeAllocator = (
   capacity: number,
   align: number,

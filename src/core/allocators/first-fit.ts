@@ -79,7 +79,7 @@ class FirstFit implements Allocator {
     this.byEnd.set(offset + bytes, hole);
   }
 
-  /** Gives its bytes. */
+  /** Removes a hole, and returns its size in bytes. */
   private remove(hole: Hole | undefined): number {
     if (!hole) return 0;
     const [lower, rest] = split(this.root, hole.offset);

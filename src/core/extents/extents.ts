@@ -2,7 +2,7 @@ import { checkOptions, describeValue, InputError, requirePowerOfTwo, requireWhol
 import { BATCH_LENGTH, wasmBase64 } from "../wasm/generated/extents.js";
 import { instantiate, wasmMemoryLimit } from "../wasm/instantiate.js";
 
-/** Names one block of one heap until it is freed, and nothing ever after. It is opaque, and never 0. */
+/** Identifies one block of one heap. It is opaque, never 0, and never valid again once the block is freed. */
 export type ExtentHandle = number;
 
 export interface ExtentsOptions {
@@ -12,7 +12,7 @@ export interface ExtentsOptions {
 
 export interface ExtentsStatistics {
   capacity: number;
-  /** The live blocks' rounded sizes. */
+  /** The sum of the live blocks' rounded sizes. */
   leasedBytes: number;
   freeBytes: number;
   /** The largest request that would succeed, in bytes. */
@@ -115,13 +115,13 @@ export class Extents {
     }
     requireAligned(capacity, this.align);
     if (!wasm.grow(heap, capacity)) throw wasmMemoryLimit(RECORDS);
-    // It is read-only to all but this method.
+    // `capacity` is `readonly` to everything but this method.
     Object.assign(this, { capacity });
   }
 
   /**
    * Takes `max(bytes, 1)`, rounded up to `align`, from the start of the smallest free extent that holds it; among
-   * equals, the lowest. Gives null when nothing fits.
+   * equals, the lowest. Returns null when nothing fits.
    */
   allocate(bytes: number): ExtentHandle | null {
     requireWhole("A request's bytes", bytes);
@@ -129,7 +129,7 @@ export class Extents {
     return handle > 0 ? handle : refusal(handle);
   }
 
-  /** Allocates every size, in order, or gives null and changes nothing. */
+  /** Allocates every size, in order, or returns null and changes nothing. */
   reserve(sizes: readonly number[]): ExtentHandle[] | null {
     if (!Array.isArray(sizes)) throw new InputError(`reserve takes a list of sizes, not ${describeValue(sizes)}.`);
     const heap = this.#live();
@@ -187,7 +187,7 @@ export class Extents {
     return extents;
   }
 
-  /** Gives the heap's records back at once. Any later call but `dispose` is an error. */
+  /** Releases the heap's bookkeeping now, without waiting for garbage collection. Later calls but `dispose` throw. */
   dispose(): void {
     if (this.#heap === 0) return;
     forgottenHeaps.unregister(this);

@@ -1,7 +1,7 @@
 import { InputError } from "../support/index.js";
 import { type ByteSource, decompressed, peek } from "./byte-source.js";
 
-/** JSON starts with an ASCII character, so a zero byte beside it gives UTF-16 away even with no byte-order mark. */
+/** JSON starts with an ASCII character, so a zero byte beside it reveals UTF-16 even with no byte-order mark. */
 function encodingOf([first, second]: Uint8Array): string {
   if ((first === 0xff && second === 0xfe) || (first > 0 && second === 0)) return "utf-16le";
   if ((first === 0xfe && second === 0xff) || (first === 0 && second > 0)) return "utf-16be";

@@ -24,7 +24,7 @@ export interface PlanBuffer {
   mappedInto?: PlanBuffer[];
   /** For addresses, the pages at each offset. */
   mappings?: Map<number, PlanBuffer>;
-  /** Its name and each of its mappings keep it alive. */
+  /** One for its name, and one for each of its mappings. Its lifetime ends when this reaches 0. */
   holders: number;
   isFreed?: boolean;
   isRefused?: boolean;

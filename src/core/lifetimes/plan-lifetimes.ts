@@ -11,7 +11,7 @@ function readerOf<Result>(finish: (buffers: PlanBuffers) => Result): PlanReader<
   return new PlanReader({ header() {}, op: (op, line) => buffers.apply(op, line), end: () => finish(buffers) });
 }
 
-/** Its bytes are counted through the leases or blocks in it. */
+/** Whether a buffer has leases or blocks in it, which are then counted in its place. */
 function isDivided({ parts, mappedInto }: PlanBuffer): boolean {
   return parts !== undefined || mappedInto?.some((addresses) => addresses.parts) === true;
 }

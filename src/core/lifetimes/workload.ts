@@ -17,7 +17,7 @@ export interface Workload {
 /** A lifetime that a reader has not finished with. */
 export type OpenLifetime = { -readonly [Key in keyof Lifetime]: Lifetime[Key] } & { id: string };
 
-/** A reader calls it before it keeps one more buffer. */
+/** Readers call this before keeping one more buffer. It throws at the limit on buffers or on the JavaScript heap. */
 export function requireRoomAfter(buffers: number): void {
   if (buffers >= MAX_BUFFERS) throw new LimitError(`The file is over the limit of ${count(MAX_BUFFERS, "buffer")}.`);
   aboutToUseHeap(HEAP_BYTES_PER_BUFFER);

@@ -27,7 +27,7 @@ export function requireBuffers(buffers: readonly Lifetime[]): void {
     try {
       requireLifetime(buffer);
     } catch (error) {
-      // The index is added here, so that no text is made for the buffers that are sound.
+      // The index is added here, so that no message text is built for valid buffers.
       throw error instanceof InputError ? new InputError(`buffers[${index}].${error.message}`) : error;
     }
     stackedBytes += buffer.bytes + ((buffer.align ?? 1) - 1);

@@ -1,4 +1,4 @@
-// What the check needs to keep pace with the search. Sorting by comparison would take it several times as long.
+// A radix sort and a bit set for check-layout.ts. Sorting by comparison would make that check several times slower.
 
 const DIGIT_BITS = 11;
 const DIGIT_MASK = (1 << DIGIT_BITS) - 1;
@@ -48,7 +48,7 @@ export class RankSet {
     this.usedWords = this.words.length > 1 ? new RankSet(this.words.length) : undefined;
   }
 
-  /** Adds it if it is absent, and takes it out if it is there. */
+  /** Adds `rank` if it is absent, and removes it if it is present. */
   toggle(rank: number): void {
     const before = this.words[rank >> 5];
     const after = (this.words[rank >> 5] = before ^ (1 << (rank & 31)));

@@ -8,7 +8,7 @@ import { layoutFault } from "./check-layout.js";
 export interface PackOptions {
   /** Stop at the first layout within this many bytes. With none, look for the lowest. */
   capacity?: number;
-  /** The most time that the call may take. The default is 10,000. */
+  /** The most time that the call may take, in milliseconds. The default is 10,000. */
   timeMs?: number;
 }
 
@@ -22,7 +22,7 @@ export interface Packing {
    * - `cannot-fit`: no layout is within the capacity.
    */
   outcome: "optimal" | "found" | "not-found" | "cannot-fit";
-  /** The arena that `offsets` needs. */
+  /** The size of the arena that `offsets` needs. */
   peakBytes: number;
   /** The most bytes that are live at once. */
   lowerBoundBytes: number;
@@ -42,7 +42,7 @@ interface PackingModule {
 }
 
 export const DEFAULT_TIME_MS = 10_000;
-/** Under a millisecond. */
+/** Few enough steps to take under a millisecond, so that the deadline is checked often. */
 const STEPS_PER_SLICE = 200_000;
 
 let instance: PackingModule | undefined;
@@ -70,7 +70,7 @@ export function pack(buffers: readonly Lifetime[], options?: PackOptions): Packi
   try {
     for (const { bytes, start, end = Infinity, align = 1 } of buffers) wasm.add(packer, bytes, start, end, align);
     let status = wasm.run(packer, 0);
-    // Reading and checking the answer sorts as much as setting up did, so twice that time is kept back, and a margin.
+    // Reading and checking the answer costs about as much as the set-up did. Reserve twice that time, and a margin.
     const deadline = calledAt + 0.98 * timeMs - 2 * (performance.now() - calledAt);
     while (status === Status.SEARCHING && performance.now() < deadline) status = wasm.run(packer, STEPS_PER_SLICE);
 

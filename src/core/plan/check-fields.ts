@@ -23,7 +23,7 @@ export class FieldChecker {
     private readonly subject: string,
     private readonly tag: string,
     private readonly fields: Record<string, Field>,
-    /** Fields that are allowed too, but would only confuse in the answer to a slip. */
+    /** Fields that are allowed too, but are not suggested in the error for an unknown field. */
     unlisted: Record<string, Field> = {},
   ) {
     for (const [key, field] of Object.entries({ ...fields, ...unlisted })) {

@@ -57,7 +57,7 @@ function required<Value>(shape: Shape, expected: string, fits: Fits, schema: Sch
 }
 
 export const optional = <Value>(field: Field<Value, false>): Field<Value, true> => ({ ...field, optional: true });
-/** The op gives this name its meaning, where other fields need it to have one. */
+/** Marks a field whose name the op defines. The names in other fields must have been defined already. */
 export const binding = <Value>(field: Field<Value, false>): typeof field => Object.assign({ binds: true }, field);
 
 export const name = (space: NameSpace): Field<string, false> =>

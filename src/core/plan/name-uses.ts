@@ -4,16 +4,16 @@ import { allFieldsOf, type Op, type OpName, specOf } from "./op-table.js";
 export interface NameUse {
   readonly space: NameSpace;
   readonly name: string;
-  /** True where the op gives the name its meaning, false where it needs one. */
+  /** True if the op defines the name, false if it refers to an existing one. */
   readonly binds: boolean;
 }
 
-/** Without its facts. */
+/** An op's ordinary fields, without its `facts` (see `OpSpec`). */
 export const fieldsOf = (op: OpName): [string, Field][] => Object.entries(specOf(op).fields);
 
 const everyField: Partial<Record<OpName, [string, Field][]>> = {};
 
-/** With its facts. */
+/** An op's ordinary fields and its `facts`. */
 export const fieldsAndFactsOf = (op: OpName): [string, Field][] => (everyField[op] ??= Object.entries(allFieldsOf(op)));
 
 /** Every name that an op spells out. */

@@ -43,7 +43,7 @@ const hostAccessFacts = {
 /** Every op has these. */
 export const COMMON_FIELDS = { site: optional(text()), thread: optional(label()) };
 
-/** They make an op a node of a draft, in place of work on a stream. */
+/** These fields make an op a node of a draft (a graph that is built node by node), in place of work on a stream. */
 export const NODE_FIELDS = {
   into: optional(name("draft")),
   node: optional(binding(name("node"))),
@@ -53,7 +53,7 @@ const streamOrNode = { stream, ...NODE_FIELDS };
 
 export interface OpSpec {
   readonly fields: Record<string, Field>;
-  /** More fields, for what a running program knows of an op and a hand-written plan seldom says. */
+  /** "Facts": further fields, for what a running program knows about an op. A hand-written plan seldom uses them. */
   readonly facts?: Record<string, Field>;
   /** Whether it goes on a stream. With "by-memory", the kind of memory that it names decides. */
   readonly queued: "always" | "by-memory" | "never";

@@ -12,13 +12,13 @@ import type { Op, PlanHeader } from "./op-table.js";
 import { HEADER_TEXT, validateHeader, validateOp } from "./validate.js";
 
 export const MAX_LINE_LENGTH = 2 ** 26;
-/** No op is deeper than three: itself, a list and a range. */
+/** Generous, since a valid op nests only three deep: the op, a list and a range. */
 const MAX_DEPTH = 64;
-/** Nearly all of them are ranges. */
+/** The most lists and objects in one line. In a valid op, nearly all of them are ranges. */
 const MAX_BRACKETS_IN_LINE = 2 ** 20;
 /** Below this length, no nesting can make `JSON.parse` slow or large. */
 const HARMLESS_LINE_LENGTH = 2 ** 12;
-/** Lines are parsed so many at a time before they are run, since each of the two jobs fills the processor's cache. */
+/** Lines are parsed in batches of this many and then run, since alternating the two jobs thrashes the CPU's cache. */
 const BATCH_LENGTH = 512;
 
 export interface PlanStep {
@@ -85,7 +85,7 @@ export class PlanReader<Result = void> {
     } catch (error) {
       throw onLine(error, this.line);
     } finally {
-      // What is wrong with an earlier line comes before the error of this one.
+      // Run the earlier lines first, so that an error in one of them is thrown in place of this line's.
       this.handOver();
     }
   }

@@ -3,7 +3,7 @@ import { Registry, type RegistryEntry, type Stamp } from "./registry.js";
 /** A registry whose entries each belong to an object. Its WebAssembly starts with the first entry. */
 export class Owners<Owner extends object> {
   private registry: Registry | undefined;
-  /** By its entry's number, which is hashed faster than a bigint. */
+  /** Keyed by the entry as a number, which hashes faster than a bigint. */
   private readonly owners = new Map<number, Owner>();
   private readonly entries = new Map<Owner, RegistryEntry>();
 
@@ -18,7 +18,7 @@ export class Owners<Owner extends object> {
     this.entries.set(owner, entry);
   }
 
-  /** It need not be there. */
+  /** Does nothing if the owner has no entry. */
   remove(owner: Owner): void {
     const entry = this.entries.size > 0 && this.entries.get(owner);
     if (!entry) return;

@@ -2,7 +2,7 @@ import { describeValue, InputError } from "../support/index.js";
 import { wasmBase64 } from "../wasm/generated/registry.js";
 import { instantiate, wasmMemoryLimit } from "../wasm/instantiate.js";
 
-/** Names one registration until it is released, and nothing ever after. It is opaque, and never 0. */
+/** Identifies one registration. It is opaque, never 0, and never valid again once it is released. */
 export type RegistryEntry = bigint;
 
 export type PointerRange = readonly [pointer: bigint, bytes: bigint];
@@ -15,7 +15,7 @@ export interface FoundEntry {
 }
 
 export interface Stamp {
-  /** True until one of the stamped entries is released, and false for ever after, even if its address returns. */
+  /** True until one of the stamped entries is released. Then it stays false, even if the address is reused. */
   isCurrent(): boolean;
 }
 
@@ -111,7 +111,7 @@ export class Registry {
     throw new InputError(`The entry ${entry} is stale or foreign: it was released, or is not of this registry.`);
   }
 
-  /** The live entry of `context` that holds `pointer`, or null. With `bytes`, the lowest that holds any of so many. */
+  /** The live entry of `context` that holds `pointer`, or null. With `bytes`, the lowest that overlaps the range. */
   find(context: bigint, pointer: bigint, bytes = 1n): FoundEntry | null {
     const registry = this.#live();
     const isAddress = isPositiveU64("pointer", pointer) || pointer === 0n;
@@ -123,7 +123,10 @@ export class Registry {
     return { entry: BigInt(handle), base, bytes: BigInt.asUintN(64, wasm.bytesOf(registry, handle)) };
   }
 
-  /** Gives null unless there is a range, and each is non-empty and lies inside one live entry of `context`. */
+  /**
+   * Stamps the entries that hold these ranges. Returns null if the list is empty, or if a range is empty or does not
+   * lie inside one live entry of `context`.
+   */
   stamp(context: bigint, ranges: readonly PointerRange[]): Stamp | null {
     const registry = this.#live();
     if (!Array.isArray(ranges)) notRanges();

@@ -1,7 +1,7 @@
 import type { Finding, Outline } from "../simulator/index.js";
 import { describeValue, InputError } from "../support/index.js";
 
-/** Findings that are taken for one bug, in the order in which they came. It is never empty. */
+/** Findings that are taken to be one bug, in the order in which they occurred. A group is never empty. */
 export type Group<Item = Finding<string>> = readonly Item[];
 
 export function groupBy<Item>(items: readonly Item[], keyOf: (item: Item) => string): Item[][] {
@@ -15,7 +15,7 @@ export function groupBy<Item>(items: readonly Item[], keyOf: (item: Item) => str
   return [...groups.values()];
 }
 
-/** Gives a function under which the findings of one group, and no others, have the same key. */
+/** Returns a function that maps two findings to the same key exactly when they belong to one group. */
 export function newGroupKeys(): (finding: Outline) => string {
   // Keys hold numbers in place of the user's text, which may be long and may hold any separator.
   const numbers = new Map<string, number>();
@@ -25,8 +25,8 @@ export function newGroupKeys(): (finding: Outline) => string {
 }
 
 /**
- * Puts together the findings, or warnings, that have one kind and the same places. A place counts by its site, or with
- * none by its `opName`, so that a loop makes one group whatever it calls its buffers. The order is kept.
+ * Groups the findings, or warnings, that have the same kind and places. Places are compared by `site` or, if they have
+ * none, by `opName`, so a loop makes one group whatever it calls its buffers. The order is kept.
  */
 export function groupFindings<Item extends Finding<string>>(findings: readonly Item[]): Item[][] {
   if (!Array.isArray(findings as unknown)) {

@@ -19,7 +19,7 @@ function whereOthersStand(group: Group): string {
   return `${count(group.length, "time")} in all: also on line${lines.length > 1 ? "s" : ""} ${lines.join(", ")}${more}.`;
 }
 
-/** Those that differ from all before them in more than numbers. One may be another bug, far down in a loop's repeats. */
+/** A few findings whose messages differ from all earlier ones in more than numbers. Each may be a separate bug. */
 export function unlikeOthers(group: Group): Finding<string>[] {
   const firstOfWording = new Map<string, Finding<string>>();
   for (const finding of group) {

@@ -14,8 +14,9 @@ const piecesIn = (spans: readonly Span[]): Piece[] =>
   spans.filter(isVirtual).flatMap((span) => span.pieces() as Piece[]);
 
 /**
- * While a kernel or copy runs, a GPU keeps no order between two addresses of one byte. So within the op, each mapping is
- * timed as a stream of its own. A fill is safe, since it writes the same through both.
+ * Finds a race of an op with itself through two mappings of the same pages. A GPU keeps no order between two addresses
+ * of one byte while a kernel or copy runs, so each mapping is treated as a stream of its own. A fill is safe, since it
+ * writes the same value through both.
  */
 export function aliasFault(accesses: Accesses, step: Step): Fault<RaceKind> | undefined {
   if (step.op.op === "fill" || !accesses.writes.some(isVirtual)) return undefined;

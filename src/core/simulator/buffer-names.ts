@@ -4,7 +4,7 @@ import { Arena, type Block, GraphBlock, type Span } from "./memory/blocks.js";
 import { Names, SKIPPED } from "./names.js";
 import type { Step } from "./step.js";
 
-/** The log is indexed at this length even if nobody asks, which drops the entries of names that were used again. */
+/** At this length the log of frees is indexed even without a look-up, which drops older entries of reused names. */
 const LONGEST_LOG = 2 ** 22;
 
 /** What is left under a block's name once it is freed. */
@@ -16,7 +16,7 @@ export class FreedBlock {
   ) {}
 }
 
-/** The line alone, where the op has nothing else worth showing. */
+/** A whole step, or only its line if the op has nothing else worth showing. */
 type Logged = Step | number;
 
 /** What a buffer name stands for. */
@@ -32,13 +32,13 @@ export class BufferNames extends Names<Binding> {
   /** Two for each name: the op that made it, and the one that freed it. */
   private loggedOps: Logged[] = [];
 
-  /** `keepsOps` keeps those with no `site` too. */
+  /** With `keepsOps`, the log keeps whole ops even if they have no `site`. */
   constructor(private readonly keepsOps = false) {
     super("buffer");
   }
 
   retire(block: Block, free: Step): void {
-    // These stay, so that the name's sort is still known.
+    // Arenas, pages and address ranges stay in the table, so that later ops can still tell what they were.
     if (block instanceof Arena || block instanceof Pages || block.contents === block.memory.space) return;
     const { name } = block;
     this.delete(name);
@@ -46,7 +46,7 @@ export class BufferNames extends Names<Binding> {
     if (this.loggedNames.push(name) >= LONGEST_LOG) this.indexLog();
   }
 
-  /** A live buffer keeps its name. */
+  /** Drops all trace of a freed buffer's name. Does nothing for a live buffer. */
   forget(name: string): void {
     const block = (this.previous(name) as Span | undefined)?.block;
     if (block && !block.freed && !(block instanceof GraphBlock && block.isDormant)) return;
@@ -86,8 +86,8 @@ export class BufferNames extends Names<Binding> {
 }
 
 /**
- * For a program that holds its buffers as objects, and hands them over with each op. Only the live blocks are kept
- * here, so it stays in bounded memory though it never reuses a name.
+ * The name table of a Device, which holds its buffers as objects and puts those of each op in `held`. Only live blocks
+ * are stored, so memory stays bounded although a Device never reuses a name.
  */
 export class HeldBuffers extends BufferNames {
   held: readonly Span[] = [];

@@ -29,7 +29,7 @@ function copyOf(op: Op): Op {
   return copy as Op;
 }
 
-/** Checks ops one at a time, for a tool that wants each one's findings at once. It keeps none of them. */
+/** Checks ops one at a time, for a tool that wants each op's findings at once. It does not keep the findings. */
 export class Checker implements Disposable {
   readonly #simulator: Simulator;
   #lastLine = 1;
@@ -60,7 +60,7 @@ export class Checker implements Disposable {
     return this.#simulator.statistics;
   }
 
-  /** Gives the findings that only the end shows: a capture that is open and, if asked for, leaks. No op may follow. */
+  /** Returns the findings that only the end shows: captures left open and, if asked for, leaks. No op may follow. */
   finish(options: { readonly leaks?: boolean } = {}): readonly Finding[] {
     checkOptions("finish", options, ["leaks"]);
     const findings = this.#open().finish(options);
@@ -68,7 +68,7 @@ export class Checker implements Disposable {
     return findings;
   }
 
-  /** Ends it with no findings. */
+  /** Releases the checker without the checks of `finish`. */
   dispose(): void {
     this.#isOpen = false;
     this.#simulator.dispose();

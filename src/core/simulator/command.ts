@@ -20,13 +20,13 @@ import { NO_SPANS, type Output, type Work } from "./work.js";
 
 /** What a program hands over with an op, and a plan file cannot hold. */
 export interface Payload {
-  /** For a `write` with `unknown`: the bytes, which the simulator keeps without a copy. They are then known. */
+  /** For a `write` with `unknown`: the actual bytes, which then count as known. The simulator does not copy them. */
   readonly data?: Uint8Array;
   /** For a `call`: computes its outputs, now or at each launch. */
   readonly twin?: Twin | SparseTwin;
   /** For a `call`: the known bytes under its `mayWrite` stay known. */
   readonly sparesKnownBytes?: boolean;
-  /** For a `read`: takes the bytes, even after a race, in place of a `hex` or `digest`. */
+  /** For a `read`: receives the contents, even after a race. The result then has no `hex` or `digest`. */
   readonly receive?: (contents: Rope) => void;
   /** For the executor alone. */
   readonly attachment?: unknown;
@@ -43,14 +43,14 @@ interface Subjects {
   addresses: Block;
   pages: Pages;
   map: Mapping;
-  /** These two have whole mappings, in order, with no gap between them. */
+  /** For `grant` and `unmap`: whole mappings, in order, with no gap between them. */
   grant: { readonly mappings: readonly Mapping[]; readonly gpu: SimulatedGpu };
   unmap: readonly Mapping[];
   write: Span;
   read: Span;
   /** From the first row to the last. */
   fill: Span;
-  /** Each end starts where its first span does. */
+  /** A copy's source starts at `reads[0]`, and its target at `writes[0]`. */
   copy: undefined;
   kernel: undefined;
   call: Doubts | undefined;
@@ -62,7 +62,7 @@ interface Subjects {
   gpu: { readonly context: Context; readonly legacy: Stream };
   "peer-access": { readonly user: Context; readonly owner: Context };
   event: EventHandle;
-  /** Its event is new if this op is what `created` it. */
+  /** The event is new if its `created` is this op's step. */
   record: RecordedEvent;
   wait: RecordedEvent;
   sync: undefined;
@@ -72,16 +72,16 @@ interface Subjects {
   "capture-mode": undefined;
   draft: Capture;
   instantiate: { readonly capture: Capture; readonly graph: Graph };
-  /** `from` ends with it. */
+  /** The update consumes `from`. */
   update: { readonly graph: Graph; readonly from: Graph };
-  /** With a `capture`, it adds a child graph to that draft. */
+  /** If the command has a `capture`, it adds this graph to that draft as a child, and runs nothing. */
   launch: Graph;
   stamp: Stamp;
   check: Stamp;
   destroy: { stream?: Stream; event?: EventHandle; graph?: Graph; stamp?: Stamp; scope?: Scope };
 }
 
-/** One class serves every op, so that the code on the path of all of them sees one shape. */
+/** One class serves every op, so that the code that handles all ops sees a single V8 shape. */
 export class CommandOf<Name extends OpName> implements Work {
   /** The stream that it is queued on. Without one, the host does it at once. */
   stream: Stream | undefined = undefined;
@@ -92,20 +92,23 @@ export class CommandOf<Name extends OpName> implements Work {
   reads: readonly Span[] = NO_SPANS;
   writes: readonly Span[] = NO_SPANS;
   output: Output | undefined = undefined;
-  /** What its stream waits for before it, and marks after it. */
+  /** The event record that the stream waits for before this command, and the one that it makes after it. */
   waits: RecordedEvent | undefined = undefined;
   signals: RecordedEvent | undefined = undefined;
-  /** The event that its node records or waits for at each launch, in place of those two. */
+  /** Replaces `waits` and `signals` in a graph node that records or waits for an outside event at each launch. */
   external: EventHandle | undefined = undefined;
   legacyWaits = AS_WORK;
-  /** The host waits for its stream first, and reads its source. It does not wait for the command itself. */
+  /** A staged upload: the host waits for the stream and reads the source, but does not wait for the copy itself. */
   isStaged = false;
   /** What the host waits for before it goes on. */
   hostWaits: Stream | RecordedEvent | Context | "everything" | undefined = undefined;
-  /** The memory that ends with it. Work may be pending on that. Mapped pages last on, and a graph's may come back. */
+  /**
+   * The memory that this command frees, on which work may be pending. Mapped pages last on, and a graph's own memory
+   * may come back at its next launch.
+   */
   releases: Memory | undefined = undefined;
   payload: Payload | undefined = undefined;
-  /** The plan has raced, here or earlier, so its own ordering cannot be trusted. */
+  /** This op or an earlier one had a race, so the plan's own ordering cannot be trusted. */
   raced = false;
   result: OpResult | undefined = undefined;
 
@@ -135,16 +138,16 @@ export class CommandOf<Name extends OpName> implements Work {
 /** `Command<"copy">` is one kind; plain `Command` is any, and narrows by `kind`. */
 export type Command<Name extends OpName = OpName> = { [Each in Name]: CommandOf<Each> }[Name];
 
-/** The twin's answer to a `read`. After a race nothing is promised. */
+/** The bytes that the simulator predicts for a `read`. After a race they are all unknown. */
 export function expectedBytes({ subject, raced }: Command<"read">): Rope {
   return raced ? unknownBytes(subject.bytes) : subject.load();
 }
 
 export interface Executor {
   /**
-   * Carries out a command that the simulator allowed, before the simulator changes its own state: one that throws leaves
-   * the op undone. An op that drops a capture, or the event or graph that had a name, has a command for that too, even if
-   * it is skipped. A value that it gives for a `read` goes into the report in place of the twin's.
+   * Carries out a command that the simulator has allowed. It is called before the simulator commits the op, so a throw
+   * leaves the op undone. An op that discards a capture, or takes over the name of an event or graph, sends a command
+   * for that too, even if the op is skipped. A value returned for a `read` replaces the simulator's in the report.
    */
   execute(command: Command): ReadValue | void;
 }

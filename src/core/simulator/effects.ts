@@ -50,7 +50,7 @@ function streamFault(state: State, command: Command, { timeline }: Stream): AnyF
   return graverFault(race && raceFault(race, step, "stream"), graverFault(aliasFault(command, step), busy));
 }
 
-/** Gives the command its place in the order of things, and reports what is wrong with it there. */
+/** Places the command in the order of the streams, and reports its races and bad inputs. */
 function admit(state: State, command: Command, accesses: Accesses): void {
   const { stream, step, reads, writes, waits, signals } = command;
   if (!stream && reads.length + writes.length === 0) return;
@@ -105,8 +105,9 @@ export function carryOut(state: State, command: Command): ReadValue | void {
   }
 
   const accesses = allowed(state, command);
-  // The executor must know of a race before it acts. If it then throws, the work changes no byte but still counts as
-  // queued, which can cost a false race and never hides one. What only orders must not count unless it was done.
+  // Work that can race is admitted first, since the executor must know of a race before it acts. If the executor then
+  // throws, the work still counts as queued, which can cause a false race but never hides one. Other ops are admitted
+  // afterwards, so that a wait which failed orders nothing.
   const mayRace = command.kind !== "alloc" && (command.kind === "launch" || reads.length + writes.length > 0);
   if (mayRace) admit(state, command, accesses);
   const seen = execute(state, command);

@@ -18,12 +18,12 @@ export class EventHandle {
   }
 }
 
-/** One `record` of an event, or the blank that it has before the first. */
+/** One `record` of an event, or the placeholder that the event has before its first. */
 export interface RecordedEvent {
   readonly event: EventHandle;
   readonly recorded: Step;
-  /** The moment of its stream that it marks. A blank has none, nor has one that was captured. */
+  /** The point in its stream that the record marks. Undefined for the placeholder, and for a captured record. */
   moment: Moment | undefined;
-  /** If it was captured, what stands for its place there. See `Capture.mark`. */
+  /** For a captured record, its position in the capture. See `Capture.mark`. */
   readonly captured: object | undefined;
 }

@@ -5,24 +5,24 @@ import { type Fix, PLAN_VOICE, programWords, spell, type Voice } from "./fixes.j
 import { type Finding, type FindingKind, type Place, WARNING_KINDS, type WarningKind } from "./report.js";
 import type { Step } from "./step.js";
 
-/** One that names an op, or says where it stands, depends on who hears it. */
+/** A message that names an op or its location is a function, since its wording depends on the `Voice`. */
 export type Message = string | ((voice: Voice, step: Step) => string);
 
 const said = (message: Message, voice: Voice, step: Step): string =>
   typeof message === "string" ? message : message(voice, step);
 
-/** A finding that is yet to get its line. One that stops its op is thrown. */
+/** A finding or warning before it gets its places and wording. A fault that stops its op is thrown. */
 export class Fault<Kind extends string = FindingKind> {
   constructor(
     readonly kind: Kind,
     readonly message: Message,
     readonly fix: Fix,
     readonly related: readonly Step[] = [],
-    /** Where its memory came from. A plan's author knows that by the names, so only a recorded program is shown these. */
+    /** The ops that made the memory. Shown only for a recorded program, since a plan's author knows them by name. */
     readonly origins: readonly Step[] = [],
   ) {}
 
-  /** The same under another kind, with more words around its message, and more places. */
+  /** A copy of this fault with another kind, text before and after its message, and more related steps. */
   as<Other extends string>(kind: Other, before: string, after: string, ...more: Step[]): Fault<Other> {
     const message = (voice: Voice, step: Step): string => before + said(this.message, voice, step) + after;
     return new Fault(kind, message, this.fix, [...this.related, ...more], this.origins);
@@ -44,7 +44,7 @@ export function graverFault(first: AnyFault | undefined, second: AnyFault | unde
   return !first || (second && isWarning(first) && !isWarning(second)) ? second : first;
 }
 
-/** What tells one bug from another. It takes far less time than the words of a finding. */
+/** Enough of a finding to tell one bug from another. It is far cheaper to build than the finding's text. */
 export interface Outline {
   readonly kind: string;
   readonly places: readonly Pick<Place, "opName" | "site">[];
@@ -55,7 +55,7 @@ const opNameOf = (op: Op): string => (op.op === "call" && op.name ? `call ${op.n
 /** A place of a Device's finding also says what the program did, such as `copyFrom()`. */
 type CalledPlace = Place & { readonly call?: string };
 
-/** Whoever called a Device has no plan to look a line up in. */
+/** False for a place of a Device's finding, whose user has no plan in which to look up a line. */
 export const isInPlan = ({ call }: CalledPlace): boolean => call === undefined;
 
 function placeOf({ op, line, text: given }: Step, voice: Voice): CalledPlace {
@@ -65,7 +65,7 @@ function placeOf({ op, line, text: given }: Step, voice: Voice): CalledPlace {
   return voice.device ? { ...place, call: voice.device.call(op) } : place;
 }
 
-/** One for each line, and a graph's launch before its node. */
+/** The steps that a finding points to: one for each line, with a graph's launch before its node. */
 function stepsOf({ related, origins }: Fault<string>, step: Step, voice: Voice): Step[] {
   const steps: Step[] = [];
   const add = (each: Step): unknown => steps.some(({ line }) => line === each.line) || steps.push(each);

@@ -1,4 +1,4 @@
-// What to do about a finding, as data. Each kind of user hears it in the words that they write.
+// What to do about a finding, as data. A `Voice` words it for a plan, a recorded program or the Device API.
 import { draftOf, type Op, streamOf } from "../plan/op-table.js";
 import { quote } from "../support/index.js";
 import type { Step } from "./step.js";
@@ -21,7 +21,7 @@ export interface OrderFix {
   readonly reuse?: Reuse;
 }
 
-/** The advice that a program must hear in other words than a plan. */
+/** The pieces of advice that are worded differently for a program than for a plan. */
 export type Topic =
   | ("free-later" | "keep-graph-memory" | "graph-scratch" | "free-graph-memory" | "initialize" | "initialize-source")
   | ("map" | "grant" | "unmap" | "whole-mappings" | "pageable" | "not-managed" | "align" | "out-of-memory")
@@ -53,7 +53,7 @@ export interface RecordedWords {
   readonly advice: Readonly<Record<Topic, string>>;
 }
 
-/** The words for someone who called a Device. Its findings have the places of a plan's, so that its saved plan agrees. */
+/** The words for someone who called a Device. Its findings keep a plan's places, so that its saved plan agrees. */
 export interface DeviceWords {
   /** What the program did, such as "copyFrom()". */
   call(op: Op): string;
@@ -74,13 +74,13 @@ export interface Voice {
   sync(stream: string): string;
   record(event: string, stream: string): string;
   wait(event: string, stream: string): string;
-  /** A whole sentence, as are the next two. */
+  /** `free`, `shorten` and `matchLengths` are whole sentences. */
   free(name: string): string;
   readonly shorten: string;
   readonly matchLengths: string;
   /** Follows the name of a leak. */
   readonly leaked: string;
-  /** With these, a finding also shows where its memory came from. */
+  /** Set for a recorded program. Its findings also show where their memory came from. */
   readonly recorded?: RecordedWords;
   readonly device?: DeviceWords;
 }

@@ -1,4 +1,4 @@
-// Where work runs. The ids of one simulator's handles never repeat within a type.
+// GPUs, contexts and streams. Within one simulator, two handles of a type never have the same id.
 import type { UnreturnedBytes } from "./memory/unreturned.js";
 import type { StreamTimeline } from "./ordering/stream-order.js";
 
@@ -22,7 +22,7 @@ export interface Context {
   readonly id: number;
   readonly name: string;
   readonly gpu: SimulatedGpu;
-  /** It is its GPU's first, and owns the legacy stream. */
+  /** The first context of its GPU, which owns the legacy stream. */
   readonly isPrimary: boolean;
   /** The contexts whose memory of each kind it may touch. */
   readonly peers: Record<"device" | "async", Set<Context>>;

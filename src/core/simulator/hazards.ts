@@ -34,7 +34,7 @@ export function whichIsAGuess(earlier: boolean, later: boolean): string {
 
 const isAssumed = ({ op }: Step): boolean => (op as Op<"call">).assumed === true;
 
-/** The clause that ends the message of a finding about these ops, if it rests on what one is taken to do. */
+/** The clause that ends a finding's message if any of these kernels did not run, so that its accesses were assumed. */
 function whichIsAssumed(...steps: Step[]): string {
   const assumed = steps.filter(isAssumed).length;
   if (assumed === 0) return "";
@@ -42,7 +42,10 @@ function whichIsAssumed(...steps: Step[]): string {
   return `; ${who} is taken to touch the whole of a buffer whose start it was given`;
 }
 
-/** A launch uses its scratch blocks long after their free, so among launches that free explains nothing. */
+/**
+ * The freed block whose bytes were reused, if that explains the race. A graph uses its scratch blocks long after their
+ * free, so such a free explains no race with a launch.
+ */
 function reuseOf({ conflict: { access }, span: { block } }: Race, by: RacingSide): Reuse | undefined {
   const { through } = access;
   if (!(through instanceof PlacedBlock) || !(block instanceof PlacedBlock)) return undefined;
@@ -118,10 +121,13 @@ function overwrittenFault(span: Span, reader: Step): Fault | undefined {
   );
 }
 
-/** Whether a read of these bytes is a finding of `inputFault`'s, for some op. */
+/** Whether `inputFault` could report a read of these bytes. */
 export const isBadInput = (span: Span): boolean => hasUndefinedBytes(span) || overwriteOf(span) !== undefined;
 
-/** An assumed op may read only a part, or write a byte before it reads it. */
+/**
+ * A kernel whose accesses are assumed may read only a part, or write before it reads. So its read is certainly bad only
+ * if every byte is undefined and the buffer is not also its output.
+ */
 function mustReadUndefined(span: Span, writes: readonly Span[]): boolean {
   const isOwnOutput = (written: Span): boolean => !written.isAtomic && sharedBytes(written, span) > 0;
   return hasUndefinedBytes(span) && span.load().isAllUndefined && !writes.some(isOwnOutput);

@@ -8,8 +8,9 @@ import type { Step } from "./step.js";
 import type { Accesses } from "./work.js";
 
 /**
- * On a device with no concurrent access, all managed memory is the GPU's while any kernel runs. That is a race on one
- * imagined byte: kernels read it, and the host's accesses are atomics, so each side conflicts only with the other.
+ * On a device with no concurrent managed access, the host may touch no managed memory while any kernel runs. This is
+ * modelled as a race on one imaginary byte: kernels read it and the host accesses it atomically, so each side conflicts
+ * only with the other.
  */
 export class ManagedGate {
   private readonly history = new History();

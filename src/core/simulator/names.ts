@@ -1,7 +1,7 @@
 import { count, didYouMean, InputError, LimitError, quote } from "../support/index.js";
 import { MAX_NAMES } from "./limits.js";
 
-/** What a name stands for when the op that would have bound it was skipped. It is thrown to skip an op that uses it. */
+/** Bound to a name whose defining op was skipped. It is also thrown, to skip any op that uses such a name. */
 export const SKIPPED = Symbol("skipped");
 
 /** One namespace of a plan. */

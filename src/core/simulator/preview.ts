@@ -9,7 +9,7 @@ import type { Tick } from "./ordering/timeline.js";
 import type { State } from "./state.js";
 import { raceOf } from "./work.js";
 
-/** The ops that touch bytes, or wait. To resolve one changes nothing, unless it has a `verdict`. */
+/** The ops that touch bytes or wait. Resolving one of them has no side effects, unless it has a `verdict`. */
 const PREVIEWED = new Set<OpName>([
   "block",
   "free",
@@ -23,14 +23,17 @@ const PREVIEWED = new Set<OpName>([
   "sync",
 ]);
 
-/** Undefined for other ops, and for one that would not run. Applying it then says why. */
+/** The command that an op would become. Undefined if the op is not in `PREVIEWED`, or would not run. */
 export function previewOf(state: State, op: Op): Command | undefined {
   if (!PREVIEWED.has(op.op) || (op.op === "call" && op.verdict !== undefined)) return undefined;
   const rule = RULES[op.op] as Rule<OpName>;
   return orElse(() => rule.resolve(state, op, { op, line: 0 }, undefined) as Command, undefined);
 }
 
-/** Accepts at least all the work that the host waits for in this command. Undefined if it waits for none. */
+/**
+ * A test that is true for all the work that the host waits for in this command, and perhaps more. Undefined if the host
+ * does not wait.
+ */
 export function workAwaitedBy({ order }: State, command: Command): ((work: Tick) => boolean) | undefined {
   const awaited = command.isStaged ? command.stream : command.hostWaits;
   if (awaited === undefined) return undefined;

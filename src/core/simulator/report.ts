@@ -26,7 +26,7 @@ export interface Finding<Kind extends string = FindingKind> {
 
 export type Warning = Finding<WarningKind>;
 
-/** What a `read` saw. It has neither field if the bytes are undefined, unknown or not promised. */
+/** What a `read` saw. It has neither field if any byte is undefined or unknown, or after a race. */
 export interface ReadValue {
   readonly hex?: string;
   readonly digest?: string;
@@ -41,11 +41,11 @@ export interface OpResult extends ReadValue {
 
 export interface RunStatistics {
   readonly ops: number;
-  /** The most `device`, `async` and `managed` memory held at once. An arena counts whole. */
+  /** The most `device`, `async` and `managed` memory held at once on any one GPU. An arena counts at its full size. */
   readonly peakDeviceBytes: number;
-  /** The same for `pinned`, `registered` and `host` memory. */
+  /** The most `pinned`, `registered` and `host` memory held at once. */
   readonly peakHostBytes: number;
-  /** The allocations, arenas and leases that are not freed: what `leaks` would report. */
+  /** How many allocations, arenas, leases and blocks are not freed, and would be reported as leaks. */
   readonly liveBuffers: number;
 }
 

@@ -9,7 +9,7 @@ import { Simulator } from "./simulator.js";
 import type { SimulatorOptions } from "./state.js";
 
 export interface RunOptions {
-  /** The simulated device's bytes. By default, what the plan's header says, or else 80 GiB. */
+  /** The simulated device's memory in bytes. By default, what the plan's header says, or else 80 GiB. */
   readonly capacity?: number;
   /** Whether the device can reach pageable host memory. By default, what the header says, or else false. */
   readonly pageableAccess?: boolean;
@@ -103,7 +103,7 @@ export async function runPlanStream(source: ByteSource, options: RunOptions = {}
   return runSource(source, options);
 }
 
-/** The same with the options that are ours alone. */
+/** Like `runPlanStream`, but also takes the internal options. */
 export async function runSource(source: ByteSource, options: PlanRunOptions): Promise<Report> {
   const run = new PlanRun(options);
   try {

@@ -17,12 +17,12 @@ import type { Finding, RunStatistics } from "./report.js";
 import { type SimulatorOptions, State } from "./state.js";
 import type { Step } from "./step.js";
 
-/** A table of one shape is looked up faster by a name that differs from call to call. */
+/** A `Map` is faster than an object's properties when the key differs from call to call. */
 const rules = new Map(Object.entries(RULES)) as Map<OpName, Rule<OpName>>;
 
-/** Applies ops one at a time, and answers questions about where they have led. */
+/** Applies ops one at a time, and answers questions about the resulting state. */
 export class Simulator {
-  /** To look at. Only ops change it. */
+  /** Callers may read this, but only ops change it. */
   readonly state: State;
   private ops = 0;
 
@@ -31,8 +31,8 @@ export class Simulator {
   }
 
   /**
-   * Takes a valid op, and gives its command unless it was skipped. A finding goes into `state.findings`; bad input throws
-   * an `InputError` and changes nothing.
+   * Applies a valid op, and returns its command unless it was skipped. A finding goes into `state.findings`; bad input
+   * throws an `InputError` and changes nothing.
    */
   apply(op: Op, line: number, payload?: Payload): Command | undefined {
     const { state } = this;
@@ -67,7 +67,7 @@ export class Simulator {
     return state.findings.sort((first, second) => first.line - second.line);
   }
 
-  /** What it would be to leave these live blocks behind, and the streams and events that must be freed. */
+  /** The leak findings for these live blocks, and for the live streams and events that must be freed. */
   leaksAmong(blocks: Iterable<Block>): Finding[] {
     const { voice = PLAN_VOICE } = this.state.options;
     const leaks = [...blocks].flatMap(({ name, bytes, mustFree, created }) => {
@@ -82,7 +82,7 @@ export class Simulator {
     return leaks;
   }
 
-  /** Gives the records of arenas and addresses back to the wasm. `finish` does it too. */
+  /** Releases the WebAssembly memory of the arenas and the address book. `finish` calls this too. */
   dispose(): void {
     for (const arena of this.state.liveArenas) arena.extents.dispose();
     this.state.liveArenas.clear();
@@ -115,7 +115,7 @@ export class Simulator {
     this.state.buffers.forget(name);
   }
 
-  /** Ends a scope in which no op was applied, as if its `read` or `write` had taken no time. That needs no op. */
+  /** Closes a scope in which no op was applied, as if its `read` or `write` took no time. It needs no `destroy`. */
   retractScope(name: string): void {
     this.state.openScopes.close(this.state.scopes.get(name));
     this.state.scopes.delete(name);
@@ -125,7 +125,7 @@ export class Simulator {
     const { state } = this;
     try {
       if (thrown !== SKIPPED && !(thrown instanceof Fault)) throw thrown;
-      // Not `report`: an op that does not run spoils no value, even if its finding is a race.
+      // Bypass `state.report`, which would set `raced`: an op that does not run spoils no value, even if it races.
       if (!skip(state, step) && thrown !== SKIPPED) state.findings.push(findingOf(thrown, step, state.options.voice));
     } catch (error) {
       throw onLine(error, step.line);

@@ -24,9 +24,9 @@ export const DEFAULT_CAPACITY = 80 * 2 ** 30;
 
 /** Hears what a run does, and changes nothing. */
 export interface Listener extends OrderListener {
-  /** Ends each op. One that was skipped has no command. */
+  /** Called after each op. `command` is undefined if the op was skipped. */
   applied(step: Step, command: Command | undefined): void;
-  /** The lease's bytes are its arena's again, or the arena has no more use for them. */
+  /** Called when a freed lease's bytes return to its arena, or when that arena is itself freed. */
   leaseEnded(lease: Block): void;
 }
 
@@ -35,9 +35,9 @@ export interface SimulatorOptions extends PlanHeader {
   readonly listener?: Listener;
   /** With "none", no kernel's output or digest is computed, and no fill's bytes are kept. */
   readonly values?: "none" | "promised";
-  /** Asked before each `alloc`, `arena` and `reserve` that would succeed. It may give the words to refuse it in. */
+  /** Called before each `alloc`, `arena` and `reserve` that would succeed. Returning a message refuses the op. */
   readonly refuseAllocation?: (op: Op) => string | undefined;
-  /** Asked before a finding or warning of an op that runs is worded. With true, it is left out. */
+  /** Called before a finding or warning of an op that runs is put into words. Returning true drops it. */
   readonly omits?: (outline: Outline) => boolean;
   readonly createHash?: CreateHash;
   readonly voice?: Voice;
@@ -62,7 +62,7 @@ export class State {
   readonly captures = new Map<Stream, Capture>();
   /** By thread. One that has set none is in "global". */
   readonly threadModes = new Map<string, CaptureMode>();
-  /** It counts the changes of mappings, rights and peer access. */
+  /** Counts the changes of mappings, access rights and peer access, so that a graph knows when to check them again. */
   reachVersion = 0;
   /** Only a device with no concurrent managed access has one. */
   readonly managedGate: ManagedGate | undefined;
@@ -77,9 +77,9 @@ export class State {
   readonly addresses = new AddressBook(() => this.liveBlocks());
   readonly openScopes = new OpenScopes();
   readonly liveArenas = new Set<Arena>();
-  /** The memory that launches have left. Its names may have gone to other buffers. */
+  /** The memory that graph launches have allocated and left live. Its names may have been rebound to other buffers. */
   readonly liveOutputs = new Set<GraphBlock>();
-  /** The streams and events that it is a leak to leave, each with the op that made it. */
+  /** The streams and events that are leaks unless destroyed, each with the op that made it. */
   readonly ownedHandles = new Map<Stream | EventHandle, Step>();
   readonly foreignSpace = new ForeignSpace();
   readonly hostUsage: Usage = { bytes: 0, peakBytes: 0 };
@@ -160,7 +160,7 @@ export class State {
     if (!this.omits(fault, step)) this.warnings.push(findingOf(fault, step, this.options.voice));
   }
 
-  /** Puts it among the findings or the warnings, by its kind. */
+  /** Adds a fault to the findings or the warnings, by its kind. */
   list(fault: AnyFault, step: Step): void {
     if (isWarning(fault)) this.warn(fault as Fault<WarningKind>, step);
     else if (!this.omits(fault, step)) this.findings.push(findingOf(fault as Fault, step, this.options.voice));
@@ -170,7 +170,7 @@ export class State {
     return this.options.omits?.(outlineOf(fault, step, this.options.voice)) ?? false;
   }
 
-  /** The same for an op that runs. */
+  /** Like `list`, for an op that runs in spite of the fault. A race also sets `raced`. */
   readonly report = (fault: AnyFault, step: Step): void => {
     this.list(fault, step);
     this.raced ||= fault.kind === "race";

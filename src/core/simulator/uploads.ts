@@ -1,4 +1,4 @@
-// The driver takes the source of some uploads sooner than their stream's order says.
+// Races that arise because the driver reads the source of some uploads earlier than stream order suggests.
 import type { Op, OpName } from "../plan/op-table.js";
 import type { Fault } from "./findings.js";
 import { raceFault, type RaceKind } from "./hazards.js";
@@ -8,10 +8,10 @@ import type { Timeline } from "./ordering/timeline.js";
 import type { Step } from "./step.js";
 import { graverRace, type Race, raceOf, raceWith, type Work } from "./work.js";
 
-/** One driver sent up to 24 KiB with the command itself. This leaves room for others. */
+/** The largest upload assumed to travel with its command. One driver did that up to 24 KiB; the rest is margin. */
 export const INLINE_UPLOAD_BYTES = 64 * 1024;
 
-/** A copy into pageable memory holds the host up until it is done. These do not. */
+/** The ops that can still be writing pageable memory after their call returns. A copy into it blocks the host. */
 const UNSEEN_WRITERS: ReadonlySet<OpName> = new Set(["callback", "kernel", "call", "fill"]);
 
 function withUnseenWriter(host: Timeline, span: Span): Race | undefined {
@@ -29,7 +29,7 @@ const explained = (fault: Fault<RaceKind>, why: string): Fault<RaceKind> => faul
 export const isPageableUpload = ({ output, reads, writes }: Work): boolean =>
   output === "copy" && reads[0].memory.kind === "host" && !isOnHost(writes[0].memory.kind);
 
-/** In a graph, the call that takes the bytes is the launch. */
+/** Finds a race on a pageable upload's source, which the driver reads at the call or, in a graph, at the launch. */
 export function pageableSourceFault(work: Work, host: Timeline, step: Step): Fault<RaceKind> | undefined {
   const isStaged = step.op.op === "copy" && step.op.staged;
   if (!isPageableUpload(work)) return undefined;
@@ -39,11 +39,11 @@ export function pageableSourceFault(work: Work, host: Timeline, step: Step): Fau
   return race && explained(raceFault(race, step, "host"), "an upload from pageable memory takes its bytes at the call");
 }
 
-/** The driver then takes managed memory for the host's, and so all that shares a page with it. */
+/** After this advice the driver treats managed memory as host memory, along with all else on the same page. */
 export const prefersHost = ({ advice, location, unset }: Op<"advise">): boolean =>
   advice === "preferred-location" && location === "host" && !unset;
 
-/** It is asked before the copy takes its place on its stream. */
+/** Finds a race on a small upload's source. Call it before the copy gets its implicit waits from the legacy stream. */
 export function inlineSourceFault(
   { step, reads: [from], writes: [to] }: Work,
   timeline: StreamTimeline,

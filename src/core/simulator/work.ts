@@ -18,9 +18,9 @@ import type { Step } from "./step.js";
 const LEAST_REMEMBERED_BYTES = 1024;
 
 /**
- * What work leaves in its `writes`: these very bytes, those of the matching read, unknown ones, or what memtwin's kernel or a
- * twin computes. With an input that is not wholly known, the last two leave unknown bytes as well.
- * "partly-unknown" is for a `call` with the fact `unwritten`.
+ * What work leaves in its `writes`: these very bytes, those of the matching read, unknown ones, or what memtwin's
+ * kernel or a twin computes. With an input that is not wholly known, the last two leave unknown bytes as well.
+ * "partly-unknown" is for a `call` with the field `unwritten`.
  */
 export type Output = Rope | "copy" | "unknown" | "partly-unknown" | "kernel" | Twin | SparseTwin;
 
@@ -37,7 +37,7 @@ export interface Work extends Accesses {
 
 export interface Race {
   readonly conflict: Conflict;
-  /** The later op's side of it. */
+  /** The bytes that the later op accesses. */
   readonly span: Span;
   readonly isWrite: boolean;
   /** The earlier access is a guess. */
@@ -94,7 +94,7 @@ function noteSpan(
       .pieces()
       .map((piece) => noteSpan(piece, isWrite, timeline, step, historyOf))
       .reduce(graverRace, undefined);
-  // This comes first, since it notes the accesses of earlier launches, whose uses must not replace this one.
+  // Get the history first. That settles earlier launches, whose uses of the mapping must not replace this newer one.
   const history = historyOf(memory.physical);
   if (span instanceof Piece && historyOf === ownHistory)
     (isGuess ? guessesOf(span.mapping.uses) : span.mapping.uses).read(0, 1, timeline, step);
@@ -111,7 +111,7 @@ export function noteAccesses(work: Accesses, timeline: Timeline, step: Step, his
   return first;
 }
 
-/** The race that an access would be. It notes nothing. */
+/** The race that this access would have, if any. The access is not noted. */
 export function raceOf(span: Span, timeline: Timeline, isWrite: boolean): Race | undefined {
   const { memory, offset, bytes } = span;
   if (bytes === 0) return undefined;
@@ -127,7 +127,7 @@ export function raceOf(span: Span, timeline: Timeline, isWrite: boolean): Race |
   return raceWith(span, isWrite, conflict, history.guesses?.checkHost(offset, offset + bytes, timeline, isWrite));
 }
 
-/** A guess may not read them at all. */
+/** Always false for a guess, which may not read the bytes at all. */
 export const hasUndefinedBytes = (span: Span): boolean => !span.isGuess && span.load().state === "undefined";
 
 function kernelInput(span: Span): KernelInput {

@@ -27,7 +27,7 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-/** Gives a complaint about input its line, unless it has one. */
+/** Sets the line of an `InputError` that has none, and returns the error. */
 export function onLine(error: unknown, line: number | undefined): unknown {
   if (error instanceof InputError) error.line ??= line;
   return error;

@@ -3,7 +3,7 @@
 
 let watcher: ((bytes: number) => void) | undefined;
 
-/** There is one watcher, as there is one heap. It refuses by throwing. */
+/** Sets the one watcher, which refuses an allocation by throwing. */
 export function watchHeapUse(watch: (bytes: number) => void): void {
   watcher = watch;
 }

@@ -1,7 +1,7 @@
-// All but hex.ts, which loads a library that most commands do without.
+// Re-exports every file here but hex.ts, which loads a library that most commands do not need.
 export * from "./arguments.js";
 export * from "./environment.js";
-// By name, since the command's bundles leave this file outside, and would look each name up at every use.
+// Named exports: the command's bundles keep errors.js external, and `export *` would look up each name at every use.
 export { GpuUnavailableError, InputError, LimitError, messageOf, onLine, orElse, UnsupportedError } from "./errors.js";
 export * from "./heap-use.js";
 export * from "./json-scan.js";

@@ -16,7 +16,7 @@ export function instantiate<Exports>(base64: string, imports: WebAssembly.Import
   }
 }
 
-/** For a module whose linear memory cannot grow. Such a call has changed nothing. */
+/** The error for a call that failed because a module's linear memory cannot grow. Such a call has changed nothing. */
 export function wasmMemoryLimit(records: string): LimitError {
   return new LimitError(
     `memtwin has no memory left to keep track of ${records}: its limit is 2 GiB of WebAssembly memory ` +

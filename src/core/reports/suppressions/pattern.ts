@@ -5,7 +5,7 @@ export const ANY_NUMBER = "<n>";
 const NUMBERS = /\d+|<n>/g;
 
 export interface PlacePattern {
-  /** A place is known by its site, and only with none by its op's words. Never by its line, which any edit moves. */
+  /** A place is matched by its site or, if it has none, by its op's text. Never by its line, which any edit moves. */
   readonly by: "site" | "op";
   readonly text: string;
 }
@@ -25,12 +25,12 @@ export function keyOf({ kind, places }: Pattern): string {
   return JSON.stringify([kind, ...places.flatMap(({ by, text }) => [by, text])]);
 }
 
-/** Its runs of digits and its `<n>`s, through all its places. */
+/** The runs of digits and the `<n>` wildcards in all of a pattern's places, in order. */
 export function numbersOf({ places }: Pattern): string[] {
   return places.flatMap(({ text }) => text.match(NUMBERS) ?? []);
 }
 
-/** Puts `<n>` for the chosen ones of `numbersOf`. */
+/** Replaces the chosen numbers with `<n>`. `index` counts them as `numbersOf` lists them. */
 export function widened({ kind, places }: Pattern, chosen: (index: number, place: PlacePattern) => boolean): Pattern {
   let index = 0;
   const widen = (place: PlacePattern): PlacePattern => ({

@@ -2,7 +2,7 @@ import type { Finding } from "../../simulator/index.js";
 import { groupBy } from "../groups.js";
 import { keyOf, numbersOf, type Pattern, patternOf, widened } from "./pattern.js";
 
-/** So many spellings are taken for a few buffers, each with a bug of its own. More are taken for a loop. */
+/** Up to this many patterns that differ only in numbers stay separate. More are taken for a loop, and merged. */
 const MOST_SPELT_OUT = 4;
 
 export interface Proposal extends Pattern {

@@ -9,7 +9,7 @@ export interface Suppression extends Pattern {
 }
 
 export interface SuppressionFile {
-  /** Only a file with no entries may lack it. */
+  /** Only a file with no entries may lack the header. */
   readonly hasHeader: boolean;
   readonly entries: readonly Suppression[];
 }

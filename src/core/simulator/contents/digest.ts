@@ -3,12 +3,12 @@ import type { Rope } from "./rope.js";
 
 const MOST_REMEMBERED = 8;
 
-/** The latest inputs that kernels took from one buffer, each with its sum, by its key. */
+/** A cache for one buffer: by key, the contents that a kernel last read from it and their sum. */
 export type DigestMemory = Map<bigint, { readonly contents: Rope; readonly sum: bigint }>;
 
 export interface KernelInput {
   readonly contents: Rope;
-  /** Left out for a buffer so small that remembering would cost more than it saves. */
+  /** Undefined for a buffer so small that caching would cost more than it saves. */
   readonly memory: DigestMemory | undefined;
 }
 
@@ -38,7 +38,7 @@ function sumOf({ contents, memory }: KernelInput, key: bigint): bigint {
   return sum;
 }
 
-/** The kernel's digest of its inputs, in which no deferred output may be left to compute. */
+/** The digest of a kernel's inputs. Any deferred kernels that produced those inputs must be resolved first. */
 export function kernelDigest(inputs: readonly KernelInput[]): bigint {
   return inputs.reduce((digest, input, index) => {
     const key = patternWord(BigInt(input.contents.bytes), index);

@@ -4,7 +4,7 @@ import { loadPattern, patternWord } from "./patterns.js";
 import { DEFERRED, KNOWN, Rope, type Source } from "./rope.js";
 import { patternBytes } from "./sources.js";
 
-/** Up to here, computing a digest costs about as much as remembering how to. */
+/** Up to this size, computing a digest at once costs about as much as deferring it. */
 const EAGER_INPUT_BYTES = 4096;
 
 const totalBytes = (inputs: readonly KernelInput[]): number =>
@@ -15,14 +15,14 @@ let kernelsDeferred = 0;
 /** A kernel whose digest is computed only if one of its outputs is ever looked at. */
 class DeferredKernel {
   private digest: bigint | undefined;
-  /** Those that it needs have lower numbers. */
+  /** The kernels that this one depends on all have lower serial numbers. */
   private readonly serial = kernelsDeferred++;
 
   constructor(private inputs: readonly KernelInput[]) {}
 
   resolve(): bigint {
     if (this.digest !== undefined) return this.digest;
-    // A chain can be as long as the plan, so there is no recursion. Its inputs share subtrees, and each is met once.
+    // A chain of kernels can be as long as the plan, so do not recurse. `met` skips the subtrees that inputs share.
     const needed = new Set<DeferredKernel>([this]);
     const met = new Set<Rope>();
     const need = (source: Source): void => void needed.add((source as DeferredOutput).kernel);

@@ -1,4 +1,4 @@
-// Stores what a twin wrote, and leaves the bytes between as they are.
+// Stores what a kernel's twin wrote, and leaves the bytes between its writes as they are.
 import type { Span } from "../memory/blocks.js";
 import { PlacedBlock } from "../memory/placed-blocks.js";
 import type { Step } from "../step.js";
@@ -12,7 +12,7 @@ const HOLDS = { known: KNOWN, unknown: UNKNOWN, undefined: UNDEFINED };
 /** New bytes for a span of a few KiB at most, so that no small leaf keeps a large array alive. */
 export interface Patch {
   readonly span: Span;
-  /** It is kept, not copied. */
+  /** The array is kept, not copied. */
   readonly data: Uint8Array;
   /** For each element, 1 if it was written and else 0. Without it, all were. */
   readonly written: Uint8Array | undefined;
@@ -31,7 +31,7 @@ export function writtenRuns({ data, written }: Patch, most = Infinity): [start: 
   return runs;
 }
 
-/** Whether to store a byte again as it is would change what another block sees there, or the block's parent. */
+/** Whether storing a byte's current value again would change what another block, or the parent, sees at that byte. */
 function isSeenThroughClaims({ block, offset, bytes }: Span, before: Rope): boolean {
   if (block instanceof PlacedBlock && before.state !== "known") return true;
   return (

@@ -24,7 +24,7 @@ function startEngine(): Engine {
   return { wasm, scratch: new Uint8Array(wasm.memory.buffer, 0, scratchBytes) };
 }
 
-// A digest's input is often a pattern, so each needs a scratch block of its own.
+// Loading a digest's input may generate a pattern, so the two jobs need separate scratch memory.
 let patternEngine: Engine | undefined;
 let digestEngine: Engine | undefined;
 

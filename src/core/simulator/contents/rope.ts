@@ -3,20 +3,21 @@ export type ByteState = "known" | "unknown" | "undefined";
 /** Where the bytes of a leaf come from. */
 export interface Source {
   readonly line: number;
-  /** Fills `target` with the source's bytes from `offset` on. It is asked only for known ones. */
+  /** Fills `target` with the source's bytes from `offset` on. It is called only for leaves with known bytes. */
   load(target: Uint8Array, offset: number): void;
-  /** Only for bytes whose state changes too often to give each run a leaf. */
+  /** Set only for bytes whose state changes too often to give each run a leaf. */
   readonly speckles?: Speckles;
 }
 
 export interface Speckles {
-  /** What each byte holds. */
+  /** The state of each byte: UNDEFINED, UNKNOWN or KNOWN. */
   readonly states: Uint8Array;
-  /** The source of those that are undefined. */
+  /** The source of the undefined bytes. */
   readonly origin: Source | undefined;
 }
 
-// What a rope holds somewhere. DEFERRED marks the output of a kernel that may not have been computed yet.
+// The bits of `Rope.holds`. UNDEFINED bytes were never written. UNKNOWN bytes were written, with values that the
+// simulator does not have. DEFERRED marks the output of a kernel that may not have been computed yet.
 export const UNDEFINED = 1;
 export const UNKNOWN = 2;
 export const KNOWN = 4;
@@ -40,7 +41,7 @@ interface Run {
 export class Rope {
   private constructor(
     readonly bytes: number,
-    /** It changes only to lose DEFERRED. */
+    /** The states that occur anywhere in this rope, as bits. The only change ever made is to clear DEFERRED. */
     public holds: number,
     readonly height: number,
     private readonly left: Rope | undefined,
@@ -93,7 +94,7 @@ export class Rope {
     return Rope.branch(left, right);
   }
 
-  /** Merging blank leaves can shorten a subtree by any amount, which one rotation would not mend. */
+  /** Merging unknown or undefined leaves can shorten a subtree by any amount, which one rotation would not mend. */
   private static rejoin(left: Rope, right: Rope): Rope {
     return Math.abs(left.height - right.height) > 2 ? Rope.join(left, right) : Rope.balanced(left, right);
   }
@@ -133,8 +134,8 @@ export class Rope {
   }
 
   /**
-   * Fills `target` from `offset` on. Bytes that are not known come out as zero.
-   * `loaded` has the subtrees that this call has loaded whole. Copies within a buffer repeat them, up to once a byte.
+   * Fills `target` from `offset` on. Bytes that are not known come out as zero. `loaded` caches the subtrees that this
+   * call has loaded whole, since copies within a buffer can make one subtree occur very many times.
    */
   copyTo(target: Uint8Array, offset: number, loaded?: Map<Rope, Uint8Array>): void {
     const { left, right, source } = this;
@@ -186,7 +187,7 @@ export class Rope {
     if (run) yield run;
   }
 
-  /** In order, ranges outside which an equally long rope has the same bytes. Subtrees that they share cost nothing. */
+  /** The ranges, in order, in which an equally long rope may differ from this one. Shared subtrees cost nothing. */
   differences(other: Rope): [start: number, end: number][] {
     const ranges: [number, number][] = [];
     const [ours, theirs]: Rope[][] = [[this], [other]];
@@ -220,7 +221,7 @@ export class Rope {
     this.right?.visitDeferred(visit, seen);
   }
 
-  /** These two are a speckled leaf's. */
+  /** `ownStates` and `ownRuns` apply only to a speckled leaf. */
   private ownStates(): Uint8Array {
     return this.source!.speckles!.states.subarray(this.sourceOffset, this.sourceOffset + this.bytes);
   }

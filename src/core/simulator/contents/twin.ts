@@ -3,14 +3,17 @@ import { MAX_TWIN_BYTES } from "../limits.js";
 import type { Patch } from "./patches.js";
 import type { Rope } from "./rope.js";
 
-/** Computes `writes` from `reads`. `writes` start as zeros, and `before` is what they held. */
+/**
+ * A JavaScript stand-in for a kernel. It computes `writes`, which start as zeros, from `reads`. `before` is what the
+ * outputs held.
+ */
 export type Twin = (reads: Uint8Array[], writes: Uint8Array[], before: readonly Rope[]) => void;
 
 /** A twin that loads only the bytes that it needs, and gives only those that it wrote. */
 export interface SparseTwin {
   /** Gives undefined if an input is not wholly known. */
   run(): readonly Patch[] | undefined;
-  /** Whether its op is saved in a plan, and so must get the fact `unwritten`. */
+  /** Whether the op is being saved in a plan, and so needs the field `unwritten`. */
   readonly isRecorded: boolean;
 }
 

@@ -1,4 +1,5 @@
-// The fact `unwritten`: the parts of their outputs that calls left as they were. A saved plan has no twin to find them.
+// Handles the field `unwritten`, which lists the parts of a call's outputs that the call did not write. A saved plan
+// needs it, having no twins to run.
 import { bufferOf, type BufferRange } from "../../plan/fields.js";
 import type { Op } from "../../plan/op-table.js";
 import { entryOf, InputError, quote } from "../../support/index.js";
@@ -14,9 +15,12 @@ interface Writer {
   readonly output: unknown;
 }
 
-/** Ranges, by the name of their block. A graph's scratch memory has no other name left when it is launched. */
+/**
+ * Unwritten ranges, by the name of their block. View names will not do: those of a graph's scratch memory are gone by
+ * the time of a launch.
+ */
 class Holes {
-  /** In order, and apart. */
+  /** Sorted and disjoint. */
   private readonly byBlock = new Map<string, [start: number, end: number][]>();
 
   constructor(ranges: readonly BufferRange[]) {
@@ -57,14 +61,14 @@ class Holes {
   }
 }
 
-/** For an op with the fact: the holes in the writes of each of its calls, by that call's line. */
+/** For each op with `unwritten`: the holes in the writes of each of its calls, by that call's line. */
 const stated = new WeakMap<Op, Map<number, Holes>>();
-/** By twin, what its latest run left of its outputs, as far as a finding can depend on it. */
+/** For each twin, the parts of its outputs that its latest run did not write, where a finding could depend on that. */
 const leftByTwins = new WeakMap<object, readonly Span[]>();
 
 const callsAmong = (work: readonly Writer[]): Writer[] => work.filter(({ step }) => step.op.op === "call");
 
-/** Checks the fact of an op that is about to do this work, and keeps it for `writtenParts`. */
+/** Validates the `unwritten` of an op that is about to do `work`, and saves it for `writtenParts`. */
 export function takeUnwritten(op: Op<"call" | "launch">, work: readonly Writer[]): void {
   const { unwritten = [], unwrittenBy = unwritten.map(() => 0) } = op as Op<"launch">;
   const calls = callsAmong(work);
@@ -85,7 +89,7 @@ export function takeUnwritten(op: Op<"call" | "launch">, work: readonly Writer[]
   stated.set(op, holes);
 }
 
-/** What is left of a call's writes after its own fact, and that of its launch. */
+/** A call's writes, less the ranges in its own `unwritten` and in that of the launch that runs it. */
 export function writtenParts(writes: readonly Span[], { op, line, launch }: Step): readonly Span[] {
   if (op.op !== "call") return writes;
   const own = op.unwritten && stated.get(op)!.values().next().value;
@@ -106,7 +110,7 @@ function mattersToFindings(span: Span): boolean {
   return span.load().state === "undefined";
 }
 
-/** Comes after the patches are applied. A twin that did not run has none, and counts as writing everything. */
+/** Call this after applying the patches. A twin that did not run has no patches, and counts as writing everything. */
 export function noteTwinWrites(twin: object, writes: readonly Span[], patches: readonly Patch[] | undefined): void {
   if (!patches || !writes.some(mattersToFindings)) return void leftByTwins.delete(twin);
   const written: Span[] = [];
@@ -117,7 +121,7 @@ export function noteTwinWrites(twin: object, writes: readonly Span[], patches: r
   leftByTwins.set(twin, new Holes(written.map(rangeOf)).around(writes).filter(mattersToFindings));
 }
 
-/** Adds the fact to the op of work that has just run, before whoever applied that op saves it. */
+/** Sets `unwritten` on the op whose work has just run, before the Device saves that op in its plan. */
 export function stateUnwritten({ op }: Step, work: readonly Writer[]): void {
   const left = callsAmong(work).map(({ output }) => leftByTwins.get(output as object) ?? []);
   const unwritten = left.flat().map(rangeOf);

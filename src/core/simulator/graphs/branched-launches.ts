@@ -14,7 +14,7 @@ import { accessesOf, footprintsOf } from "./summary.js";
 import { chainsOf } from "./topology.js";
 
 /**
- * Runs a graph whose nodes differ in how they stand to other work, as they do around an external event. Each chain of
+ * Runs a graph whose nodes differ in their order with outside work, as they do around an external event. Each chain of
  * nodes has a timeline of its own, and every launch goes node by node.
  */
 export class BranchedLaunches implements Launcher {
@@ -22,7 +22,7 @@ export class BranchedLaunches implements Launcher {
   private readonly inputs: Accesses["reads"];
   private readonly chainOf: ReadonlyMap<GraphNode, number>;
   private readonly chains: StreamTimeline[] = [];
-  /** From `admit` to `complete`. */
+  /** The launch in progress, set by `admit` for `complete`. */
   private running: { launch: Step; faulty: Set<GraphNode>; report: ReportFault } | undefined;
 
   constructor(

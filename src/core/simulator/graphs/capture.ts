@@ -17,10 +17,10 @@ export interface GraphNode extends Work {
 
 export type NodeWork = Pick<GraphNode, keyof Work | "external">;
 
-/** A `draft` is built node by node. It has a stream that no name leads to, and forbids nothing. */
+/** A `draft` is built node by node. It has an internal stream that no op can name, and forbids no calls. */
 export type CaptureMode = "global" | "thread-local" | "relaxed" | "draft";
 
-/** The node that a stream had come to when an event was recorded on it. */
+/** The latest node of a capturing stream when an event was recorded on that stream. */
 interface Mark {
   readonly capture: Capture;
   readonly node: GraphNode | undefined;
@@ -30,15 +30,15 @@ export const markOf = (event: RecordedEvent | undefined): Mark | undefined => ev
 
 /** A graph being recorded. */
 export class Capture {
-  /** In an order in which each comes after its edges. */
+  /** In topological order. */
   readonly nodes: GraphNode[] = [];
-  /** The origin first, then each stream that joined, with the op by which it did and its latest node. */
+  /** The origin stream, then each stream that joined, each with the op that brought it in and its latest node. */
   readonly branches = new Map<Stream, { readonly joined: Step; tip: GraphNode | undefined }>();
-  /** What it has allocated and not freed. */
+  /** The memory that the capture has allocated and not freed. */
   readonly liveLocals = new Set<GraphBlock>();
   /** The memory of other graphs that it frees, each with the op that does. */
   readonly frees = new Map<GraphBlock, Step>();
-  /** By GPU, since a stream of any may join. */
+  /** The most memory that the capture holds at once, by GPU, since streams of any GPU may join. */
   readonly peakLocalBytes = new Map<SimulatedGpu, number>();
   private readonly localBytes = new Map<SimulatedGpu, number>();
 
@@ -46,7 +46,7 @@ export class Capture {
     readonly origin: Stream,
     readonly began: Step,
     readonly mode: CaptureMode,
-    /** If it fails, a use of its own memory is a finding. */
+    /** If the capture fails, later use of the memory that it allocated is a finding, not a skipped op. */
     readonly reportsLost = false,
   ) {
     this.branches.set(origin, { joined: began, tip: undefined });

@@ -14,20 +14,20 @@ import type { Capture, GraphNode } from "./capture.js";
 import { type Launcher, Launches, type LaunchSite } from "./launches.js";
 import { sortOf } from "./topology.js";
 
-/** Whether the node can race in a way that a summary of its graph would not show. */
+/** Whether the node can race in a way that the graph's summary (see summary.ts) would not show. */
 const escapesSummary = (node: GraphNode): boolean =>
   isPageableUpload(node) || aliasFault(node, node.step) !== undefined;
 
 /** What a capture has recorded. */
 export class GraphBody {
   readonly nodes: readonly GraphNode[];
-  /** The blocks from outside that it needs, the memory of other graphs, and its events; each with its first op. */
+  /** What the graph uses, with the first op to use each: outside `blocks`, other graphs' memory, and `events`. */
   readonly blocks = new Map<Block, Step>();
   readonly borrowed = new Map<GraphBlock, Step>();
   readonly events = new Map<EventHandle, Step>();
   /** The blocks, and the memory of other graphs, that its guesses name. */
   readonly guessedBlocks = new Map<Block, Step>();
-  /** The events whose outside record it waits for. A wait that comes after its own record of one does not. */
+  /** The events for which the graph waits on a record from outside, as opposed to one of its own record nodes. */
   readonly awaitedEvents = new Set<EventHandle>();
   /** Its own memory that is live after a launch, and the memory of other graphs that is then freed. */
   readonly outputs: readonly GraphBlock[];
@@ -76,7 +76,7 @@ export class GraphBody {
     return this.stamp?.isCurrent() ?? false;
   }
 
-  /** The memory that it both allocates and frees is new at each launch, even one that does not follow the last. */
+  /** Clears the history of memory that the graph both allocates and frees, since each launch gets it afresh. */
   forgetScratch(): void {
     for (const { step, writes } of this.nodes) {
       if (step.op.op === "free" && !this.frees.has(writes[0].block as GraphBlock)) writes[0].memory.physical.forget();
@@ -89,13 +89,13 @@ export class GraphBody {
   }
 }
 
-/** What can be launched. An update gives it another body. */
+/** An executable graph. An `update` replaces its body. */
 export class Graph {
   /** The end of its latest launch. */
   private lastLaunch: Moment | undefined = undefined;
   /** The records that its latest launch waited for. */
   awaited: readonly RecordedEvent[] = [];
-  /** The `State.reachVersion` at which it was last found to reach all its memory. */
+  /** The `State.reachVersion` at which the graph was last checked to have access to all its memory. */
   checkedVersion = -1;
   private launcher: Launcher | undefined = undefined;
 
@@ -111,7 +111,7 @@ export class Graph {
   get launches(): Launcher {
     const { body, site, launcher } = this;
     if (launcher) return launcher;
-    // Branches last from launch to launch, and would order those of a graph with no work.
+    // `BranchedLaunches` keeps timelines between launches, which would wrongly order launches of a graph with no work.
     const isOneOp = !body.hasWork || (body.events.size === 0 && !site.managedGate && !body.nodes.some(escapesSummary));
     return (this.launcher = new (isOneOp ? Launches : BranchedLaunches)(body.nodes, site));
   }
@@ -120,7 +120,7 @@ export class Graph {
     return this.body.isCurrent();
   }
 
-  /** The first half of a launch, at the stream's present tick. */
+  /** The first half of a launch: orders it after the previous launch, and checks for races. */
   admit(stream: Stream, step: Step, unchecked: Accesses): void {
     const { body, lastLaunch } = this;
     if (lastLaunch && body.hasWork) stream.timeline.waitFor(lastLaunch);
@@ -138,7 +138,7 @@ export class Graph {
     this.forgetLaunches();
   }
 
-  /** Drops what was worked out from its nodes and from the pages under them. */
+  /** Drops the launcher, whose summary depends on the graph's nodes and on the pages mapped under them. */
   forgetLaunches(): void {
     this.launcher?.close();
     this.launcher = undefined;

@@ -35,11 +35,11 @@ export interface LaunchSite {
 export interface Launcher {
   /** All that the graph touches, apart from memory that it both allocates and frees. */
   readonly accesses: Accesses;
-  /** The part of `accesses` that the latest launch does not vouch for, and the reads among them that are inputs. */
+  /** The accesses that must be checked again since the latest launch, and the reads among them that are inputs. */
   unchecked(): Accesses & { readonly inputs: readonly Span[] };
-  /** The first half of a launch, at the stream's present tick: its races. */
+  /** The first half of a launch: checks for races, at the stream's present tick. */
   admit(stream: Stream, step: Step, unchecked: Accesses): void;
-  /** The second half: its bad inputs, and the bytes that it leaves. */
+  /** The second half: checks for bad inputs, and stores the bytes that the graph writes. */
   complete(): void;
   close(): void;
 }
@@ -57,27 +57,27 @@ function someExposedRead(footprints: readonly Footprint[], test: (span: Span) =>
 /**
  * Runs one graph. To all other work a launch is one op, so its nodes share one tick.
  *
- * A launch goes node by node only if it is the first, or may have a finding. Any other differs from the one before it
- * only in the memory that something else has touched since, so that is all that it checks. Its own accesses and bytes
- * are left as arrears on its memory, where the next launch may well replace them unseen.
+ * A launch goes node by node only if it is the first, or may have a finding. Any other launch checks only the memory
+ * that something else has touched since the previous one. Noting its accesses and storing its bytes is deferred: that
+ * work is left as `Physical.arrears`, and is done only if something looks at the memory before the next launch.
  */
 export class Launches implements Launcher {
   readonly accesses: Accesses;
   readonly races: ReadonlyMap<GraphNode, Race>;
-  /** The first of those that is only possible. It spoils no launch, and each one warns of it. */
+  /** The first of `races` that rests on a guess. It does not make a launch unclean, but every launch warns of it. */
   private readonly doubt: [GraphNode, Race] | undefined;
   private readonly lasting: readonly Work[];
   private readonly feedsBack: boolean;
   /** A twin is the caller's code, and must run when its launch does. A later node may read what it left undefined. */
   private readonly hasTwins: boolean;
-  /** The memory that has no arrears, since something has looked at it after the latest launch. */
+  /** The footprints with no arrears, because something has looked at their memory since the latest launch. */
   private touched: Footprint[];
   private latest: { readonly timeline: Timeline; readonly step: Step } | undefined;
   /** The latest launch had no race and met no bad input, and left none for the next. */
   private wasClean = false;
-  /** Between `admit` and `complete` of a launch that goes node by node, those that race. */
+  /** The nodes that race. Set by `admit` for `complete`, and only if the launch goes node by node. */
   private racing: Set<GraphNode> | undefined;
-  /** That launch may race with other work, by a guess. So may the next, though nothing is touched in between. */
+  /** The latest launch possibly raced with outside work. The next may too, even if nothing is touched in between. */
   private mayRace = false;
   private launchesOwed = 0;
   private isCatchingUp = false;
@@ -131,10 +131,10 @@ export class Launches implements Launcher {
     if (this.wasClean) this.leaveArrears();
   }
 
-  /** Its arrears need no help: they are settled when someone looks. */
+  /** Nothing to release: any arrears are still settled when something looks at the memory. */
   close(): void {}
 
-  /** Says whether every input was good. */
+  /** Stores each node's output, and returns whether every input was good. */
   private runNodes(racing: Set<GraphNode> | undefined): boolean {
     let report: ReportFault | undefined;
     for (const node of this.nodes) {

@@ -1,4 +1,4 @@
-// What a graph's nodes come to, worked out once so that a launch need not visit them.
+// A summary of what a graph's nodes do, computed once so that a launch need not visit them.
 import { entryOf } from "../../support/index.js";
 import { type Block, GraphBlock, Piece, type Span } from "../memory/blocks.js";
 import type { Physical } from "../memory/physical.js";
@@ -23,7 +23,7 @@ export interface Footprint {
 
 const rangeOf = ({ memory, offset, bytes }: Span): string => `${memory.id}:${offset}+${bytes}`;
 
-/** The nodes that race with an earlier one that no edges lead from, and so at every launch. */
+/** The nodes that race with an earlier node of their graph, at every launch, since no path of edges orders them. */
 export function racesAmong(nodes: readonly GraphNode[]): Map<GraphNode, Race> {
   const races = new Map<GraphNode, Race>();
   const nothingFinished: number[] = [];
@@ -88,7 +88,7 @@ export function accessesOf(footprints: readonly Footprint[]): Accesses {
   return { reads, writes };
 }
 
-/** Whether it is a twin, or stands for one in a saved plan. Either may leave a part of its outputs as it was. */
+/** Whether the work runs a twin, or stands for one in a saved plan. Either may leave part of its outputs unwritten. */
 export const callsTwin = ({ output }: Work): boolean =>
   typeof output === "function" || output === "partly-unknown" || isSparseTwin(output);
 
@@ -113,7 +113,7 @@ export function lastingWork(nodes: readonly Work[]): Work[] {
   return lasting.reverse();
 }
 
-/** Whether a launch may take values that the one before it wrote. If not, many launches in a row leave what one does. */
+/** Whether a launch may read what the previous one wrote. If not, repeated launches leave the same bytes as one. */
 export function feedsBack(nodes: readonly Work[]): boolean {
   const written = new Map<object, Set<string>>();
   const takenFromBefore = new Set<object>();

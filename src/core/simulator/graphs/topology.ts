@@ -3,7 +3,7 @@ import type { Span } from "../memory/blocks.js";
 import type { Step } from "../step.js";
 import type { GraphNode } from "./capture.js";
 
-/** Cuts a graph into chains, and gives each node the number of its own. A chain can then be timed as a stream is. */
+/** Cuts a graph into chains, and maps each node to the number of its chain. A chain can then be timed like a stream. */
 export function chainsOf(nodes: readonly GraphNode[]): Map<GraphNode, number> {
   const chains = new Map<GraphNode, number>();
   const tips = new Set<GraphNode>();
@@ -16,7 +16,7 @@ export function chainsOf(nodes: readonly GraphNode[]): Map<GraphNode, number> {
   return chains;
 }
 
-/** What the driver makes of a node. Of some it makes nothing. */
+/** The type of node that the driver creates for this one, or undefined if it creates none. */
 export function sortOf({ step: { op }, writes, external }: GraphNode): string | undefined {
   if (op.op === "call") return "kernel";
   if (op.op === "launch") return "child graph";
@@ -44,10 +44,10 @@ function fixedPartOf({ step: { op }, stream, reads, writes }: GraphNode): unknow
   return [writes[0].memory.context.id, (op.rows ?? 1) > 1 && [op.width ?? 1, op.rows, op.bytes, op.pitch ?? op.bytes]];
 }
 
-/** For each node that the driver makes, a text that is the same wherever an update is sure to accept the other node. */
+/** A signature for each node that the driver creates. An update is sure to accept a node with the same signature. */
 function signaturesOf(nodes: readonly GraphNode[]): [GraphNode, string][] {
   const signatures: [GraphNode, string][] = [];
-  /** The numbers of the driver's nodes that a successor of this one follows. */
+  /** For each node, the driver's nodes that stand for it in edges: its own or, if it has none, its predecessors'. */
   const standIns = new Map<GraphNode, readonly number[]>();
   for (const node of nodes) {
     const edges = [...new Set(node.after.flatMap((earlier) => standIns.get(earlier)!))];

@@ -7,8 +7,8 @@ const REAL = 1n;
 const MADE_UP = 2n;
 
 /**
- * The one way from an address to its owner, and to whether memory is still the same.
- * A plan has no addresses, so each block that is asked about gets a made-up one. Nothing is entered until then.
+ * Finds the owner of an address, and makes the stamps that tell whether memory has been freed. A plan has no addresses,
+ * so a block gets a made-up one when it is first stamped.
  */
 export class AddressBook {
   private readonly placed = new Owners<Block>();
@@ -16,7 +16,7 @@ export class AddressBook {
   private readonly stamped = new Owners<Block>();
   private readonly madeUp = new WeakMap<Block, bigint>();
   private lastMadeUp = 0n;
-  /** Each arena's leases by offset, from the first look-up in any arena on. */
+  /** The leases of all arenas, by offset. Built at the first look-up of an address in an arena. */
   private leases: Owners<Block> | undefined;
 
   constructor(private readonly liveBlocks: () => Iterable<Block>) {}
@@ -45,7 +45,7 @@ export class AddressBook {
     return this.leases.find(BigInt(owner.memory.id + 1), BigInt(start + 1), bytes + offset - start) ?? owner;
   }
 
-  /** It is current until one of these live blocks is freed. */
+  /** A stamp that is current until one of these live blocks is freed. */
   stamp(blocks: Iterable<Block>): Stamp {
     const pointers = Array.from(blocks, (block) => {
       if (!this.stamped.has(block)) {

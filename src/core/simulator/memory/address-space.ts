@@ -19,7 +19,7 @@ export class Pages extends Block {
 export class Mapping implements Range {
   readonly end: number;
   readonly rights = new Map<SimulatedGpu, "read-write" | "read">();
-  /** The work that goes through it, each as a read of byte 0. */
+  /** The work that uses this mapping, each noted as a read of byte 0, so that an `unmap` can check for pending work. */
   readonly uses = new History();
 
   constructor(
@@ -32,7 +32,7 @@ export class Mapping implements Range {
   }
 }
 
-/** The contents of `addresses` too. Where nothing is mapped, they are unknown. */
+/** The mappings in a range of `addresses`. It also serves as the range's contents, which are unknown where unmapped. */
 export class AddressSpace implements Translation, Contents {
   digests: DigestMemory | undefined = undefined;
   lastUnmap: { readonly step: Step; readonly range: Range } | undefined = undefined;
@@ -42,7 +42,7 @@ export class AddressSpace implements Translation, Contents {
     return this.mappingsIn(0, Infinity).reduce((line, { pages }) => Math.max(line, pages.contents.lastWriteLine), 0);
   }
 
-  /** In order, those that have any of these bytes. */
+  /** The mappings that overlap this range, in order. */
   mappingsIn(offset: number, bytes: number): Mapping[] {
     const found: Mapping[] = [];
     if (bytes === 0) return found;
@@ -108,7 +108,7 @@ export class AddressSpace implements Translation, Contents {
   }
 }
 
-/** What one mapping has of a range: its offset there and in the pages, and its length. */
+/** The part of a range that one mapping covers: its offset in the range, its offset in the pages, and its length. */
 interface MappedPart {
   readonly mapping: Mapping;
   readonly inRange: number;

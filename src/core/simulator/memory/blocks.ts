@@ -23,16 +23,16 @@ export interface Memory {
   /** Its base lies `skew` bytes past a multiple of `align`. */
   readonly align: number;
   readonly skew: number;
-  /** The offset of its first byte. It is 0, but for foreign memory with an `address`, which shares its `physical`. */
+  /** The offset of its first byte in `physical`. Nonzero only for foreign memory with an `address`. */
   readonly origin: number;
   readonly context: Context;
-  /** Allocated on a capturing stream, so each launch of its graph makes it. */
+  /** Allocated on a capturing stream, so each launch of the graph allocates it anew. */
   readonly graphLocal: boolean;
   readonly foreign: boolean;
-  /** Whether to leave it, or a lease of it, is a leak. */
+  /** Whether leaving this memory, or a lease of it, unfreed is a leak. */
   readonly mustFree: boolean;
   readonly physical: Physical;
-  /** Only `addresses` have it. Their own `physical` stays empty. */
+  /** Set only for a range of virtual `addresses`, whose own `physical` stays unused. */
   readonly space: (Translation & Contents) | undefined;
 }
 
@@ -40,7 +40,7 @@ export interface Translation {
   piecesOf(span: Span): Piece[];
 }
 
-/** Bytes of an allocation, with `offset` counted as its `origin` is. It may be empty. */
+/** A range of an allocation's bytes, which may be empty. The allocation's first byte has the offset `memory.origin`. */
 export interface Region {
   readonly memory: Memory;
   readonly offset: number;
@@ -51,7 +51,7 @@ export interface Region {
 export class Span implements Region {
   readonly block: Block;
 
-  /** Only a block leaves out `block`. */
+  /** `block` is undefined only when the new span is itself a `Block`. */
   constructor(
     readonly name: string,
     readonly memory: Memory,
@@ -89,19 +89,19 @@ export class Span implements Region {
     if (block.tenancy && bytes > 0) block.tenancy.release(offset, offset + bytes);
   }
 
-  /** The same bytes, in the physical memory that they are now. */
+  /** The same bytes as spans of physical memory. A span of virtual addresses has one piece for each mapping. */
   pieces(): readonly Span[] {
     return this.memory.space?.piecesOf(this) ?? [this];
   }
 
-  /** Catches up with the work that was put off on these bytes. */
+  /** Applies the deferred effects of graph launches on these bytes. See `Physical.arrears`. */
   settle(): void {
     if (!this.memory.space) return this.memory.physical.settle();
     for (const piece of this.pieces()) piece.settle();
   }
 }
 
-/** It stands in both the reads and the writes of its op. */
+/** An atomic access. It is listed in both the reads and the writes of its op. */
 export class AtomicSpan extends Span {
   constructor({ name, memory, offset, bytes, block }: Span) {
     super(name, memory, offset, bytes, block);
@@ -112,7 +112,7 @@ export class AtomicSpan extends Span {
   }
 }
 
-/** The part of a span that one mapping has, with `memory` and `offset` those of its pages. It serves ordering alone. */
+/** The part of a span that one mapping covers. `memory` and `offset` refer to the pages. It is used for race checks. */
 export class Piece extends Span {
   constructor(
     private readonly whole: Span,
@@ -139,8 +139,8 @@ export function sharedBytes(one: Region, other: Region): number {
 }
 
 /**
- * What a `free` ends: an allocation, a lease, an arena or a placed block. It is also the origin of the bytes that it began with, so that
- * an undefined byte can be traced through any copies.
+ * What a `free` ends: an allocation, a lease, an arena or a placed block. A block is also the `Source` of its initial
+ * undefined bytes, so that such a byte can be traced back through any copies.
  */
 export class Block extends Span implements Source {
   contents: Contents;
@@ -160,7 +160,7 @@ export class Block extends Span implements Source {
     offset: number,
     bytes: number,
     readonly created: Step,
-    /** These two are a lease's. */
+    /** `arena` and `lease` are set only for a lease. */
     readonly arena?: Arena,
     readonly lease?: ExtentHandle,
   ) {
@@ -172,7 +172,7 @@ export class Block extends Span implements Source {
     return this.created.line;
   }
 
-  /** Whether to leave it is a leak. */
+  /** Whether leaving the block unfreed is a leak. */
   get mustFree(): boolean {
     return this.memory.mustFree;
   }
@@ -182,7 +182,7 @@ export class Arena extends Block {
   liveLeases = 0;
   /** Leases that were freed with `whenIdle`, and whose bytes are not back yet. */
   readonly draining = new Set<Block>();
-  /** V8 drops a class's shape, and all code compiled for it, at a full collection that leaves no instance. */
+  /** Keeps one lease alive. When a full collection leaves none, V8 drops the class's shape and its optimized code. */
   latestLease: Block | undefined = undefined;
 
   constructor(
@@ -196,9 +196,9 @@ export class Arena extends Block {
   }
 }
 
-/** `async` memory that a graph allocates. If that graph does not free it too, it comes and goes under one name. */
+/** `async` memory that a graph allocates. Unless the graph also frees it, each launch makes it live again. */
 export class GraphBlock extends Block {
-  /** It stays "recorded" unless it outlives its capture. */
+  /** The phase stays "recorded" unless the block outlives its capture. */
   phase: "recorded" | "unlaunched" | "live" | "ended" = "recorded";
   /** The op that brought it into that phase. */
   since = this.created;

@@ -1,4 +1,4 @@
-// Foreign memory by its address. A program may borrow the same bytes many times, in any overlap, and they have one past.
+// Foreign memory, by address. A program may wrap the same bytes many times, and all wrappers share their history.
 import { InputError } from "../../support/index.js";
 import type { DigestMemory } from "../contents/digest.js";
 import type { Rope } from "../contents/rope.js";
@@ -8,7 +8,7 @@ import type { Step } from "../step.js";
 import type { Block, Memory } from "./blocks.js";
 import { type Contents, Physical } from "./physical.js";
 
-/** An offset is a safe integer, so the bits of an address above these pick a window. Real ones are all in the first. */
+/** An offset must be a safe integer, so higher address bits select a window. Real addresses are all in window 0. */
 const WINDOW_BITS = 52n;
 
 class Window extends Physical {
@@ -74,11 +74,11 @@ export class ForeignSpace {
     block.contents = new WindowContents(block.memory.physical as Window, block.offset, keepsValues);
   }
 
-  /** The memory itself is freed, which waits for its work. Whatever comes to lie there starts afresh. */
+  /** Frees the memory itself, which waits for its work. Later memory at these addresses starts with no history. */
   release({ physical, origin, bytes }: Memory, step: Step): void {
     if (bytes === 0) return;
     new WindowContents(physical as Window, origin, true).store(0, unknownBytes(bytes), step);
-    // A write that follows all accesses takes their place, and at tick 0 it races with none to come.
+    // This fake write is ordered after every earlier access, so it replaces them. At tick 0 it races with no later one.
     const longAgo = Object.assign(new Timeline(0, [0]), { follows: () => true });
     for (const history of [physical.history, physical.history.guesses])
       history?.write(origin, origin + bytes, longAgo, step);

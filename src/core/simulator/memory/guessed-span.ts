@@ -3,7 +3,7 @@ import type { Step } from "../step.js";
 import { type Block, Span } from "./blocks.js";
 import { outermost, PlacedBlock } from "./placed-blocks.js";
 
-/** Bytes that an op may touch, or may not. Nothing that follows from it alone is a finding. */
+/** Bytes that an op may or may not touch. A problem that rests on such a guess is a warning, never a finding. */
 export class GuessedSpan extends Span {
   constructor({ name, memory, offset, bytes, block }: Span) {
     super(name, memory, offset, bytes, block);
@@ -13,7 +13,7 @@ export class GuessedSpan extends Span {
     return true;
   }
 
-  /** It goes straight to the allocation's bytes, so that no block on the way takes a claim. */
+  /** Writes straight to the allocation's bytes, so that no placed block gets a claim (see tenancy.ts) from a guess. */
   override store(contents: Rope, step: Step): void {
     const { offset: start, bytes } = this;
     if (bytes === 0) return;

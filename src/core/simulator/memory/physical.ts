@@ -1,4 +1,4 @@
-// Bytes and their past, apart from any address at which they are seen.
+// Contents and access history, kept apart from the addresses through which they are seen.
 import type { DigestMemory } from "../contents/digest.js";
 import type { Rope, Source } from "../contents/rope.js";
 import { undefinedBytes } from "../contents/sources.js";
@@ -7,7 +7,7 @@ import type { Step } from "../step.js";
 
 /** One physical allocation. All that maps it shares its history. */
 export class Physical {
-  /** Work on it that was put off, and is caught up with before anyone looks. See graphs/launches.ts. */
+  /** Deferred effects of graph launches, which are applied before any use of this memory. See graphs/launches.ts. */
   arrears: (() => void) | undefined = undefined;
   private accesses: History | undefined = undefined;
 
@@ -20,7 +20,7 @@ export class Physical {
     this.arrears?.();
   }
 
-  /** The memory is gone, but a view or a graph may still point here. */
+  /** Drops the history of freed memory, since a view or a graph may keep this object alive. */
   forget(): void {
     this.settle();
     this.accesses = undefined;
@@ -33,13 +33,13 @@ export interface Contents {
   digests: DigestMemory | undefined;
   load(offset: number, bytes: number): Rope;
   store(offset: number, part: Rope, step: Step): void;
-  /** Views and graphs may keep a freed block, and must not keep its bytes. */
+  /** Drops the bytes of a freed block, since a view or a graph may keep the block alive. */
   drop(): void;
 }
 
-/** The bytes themselves. An arena's leases each have their own, which is faster than cutting up one rope. */
+/** Contents that hold their own bytes. Each lease has its own, which is faster than slicing one rope per arena. */
 export class StoredContents implements Contents {
-  /** Most memory is written whole before anyone looks, so its first, undefined bytes are made only on demand. */
+  /** Undefined until needed: most memory is written whole before it is read, so its initial rope is seldom built. */
   private rope: Rope | undefined = undefined;
   private writtenOnLine = 0;
   digests: DigestMemory | undefined = undefined;

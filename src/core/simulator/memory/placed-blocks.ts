@@ -1,4 +1,5 @@
-// The blocks of a program's own allocator. They are their parent's bytes, seen through the parent's claims.
+// The blocks of a program's own allocator. They store no bytes: they show their parent's, masked by the parent's claims
+// (see tenancy.ts).
 import type { DigestMemory } from "../contents/digest.js";
 import type { Rope } from "../contents/rope.js";
 import { undefinedBytes, unknownBytes } from "../contents/sources.js";
@@ -60,7 +61,7 @@ class PlacedContents implements Contents {
     const [tenancy, end] = [parent.tenancy!, start + part.bytes];
     if (!tenancy.hasPrivateBlocks) return tenancy.release(start, end, owner);
     tenancy.claim({ start, end, owner, written: step });
-    // Each launch finds the rest of such a block as other scratch blocks left it, which is as good as unknown.
+    // At each launch, the rest of a private block holds whatever other scratch blocks left, so treat it as unknown.
     if (owner.isPrivate && owner.startsAs !== "undefined" && part.bytes < owner.bytes)
       tenancy.excuse(owner.offset, owner.offset + owner.bytes, owner);
   }
@@ -87,10 +88,13 @@ export const outermost = (block: Block): Block => (block instanceof PlacedBlock 
 
 const VIRTUAL = {};
 
-/** Spans with different families share no byte. Any two virtual addresses may, and so may any two foreign ones. */
+/**
+ * Spans of different families never share a byte. All virtual memory is one family, since mappings may alias, and
+ * foreign memory is grouped by its `physical`.
+ */
 export const familyOf = ({ memory, block }: Span): object =>
   memory.space ? VIRTUAL : memory.foreign ? memory.physical : outermost(block);
 
-/** The block whose `free` makes a graph stale that uses this one. */
+/** The block whose `free` makes a graph stale if the graph uses `block`: the nearest one that is not private. */
 export const keeperOf = (block: Block): Block =>
   block instanceof PlacedBlock && block.isPrivate ? keeperOf(block.parent) : block;

@@ -2,7 +2,7 @@ import type { Step } from "../step.js";
 import { type Block, sharedBytes, type Span } from "./blocks.js";
 import { outermost, PlacedBlock } from "./placed-blocks.js";
 
-/** A `read` or `write` of the host's that lasts until it is destroyed. */
+/** A `read` or `write` by the host that stays open until a `destroy` op ends it. */
 export interface Scope {
   readonly span: Span;
   readonly isWrite: boolean;

@@ -9,17 +9,20 @@ export interface Tenant {
   readonly freed: Step | undefined;
 }
 
-/** Bytes that a block was last made over, or that were last written through it. */
+/**
+ * A range of the parent that belongs to `owner`. With no `written`, the owner was placed there and has not written it,
+ * so it reads as undefined. Otherwise `written` is the op that last wrote it through the owner.
+ */
 export interface Claim<Owner> extends Range {
   readonly owner: Owner;
   readonly written: Step | undefined;
-  /** It is never cut: a write to any of its bytes ends all of it. */
+  /** The claim is never split: a write to any of its bytes removes all of it. */
   readonly isWhole?: boolean;
-  /** A freed block that may have written these bytes since, so that they are no surprise to it. */
+  /** A freed block that may have written these bytes since, so its reading them is no finding. */
   readonly excused?: Owner;
 }
 
-/** What a new block's bytes are to it. Those of a "lenient" one are undefined until any of them is written. */
+/** The initial state of a new block's bytes. With "lenient" they are undefined, but writing any of them defines all. */
 export type Start = "undefined" | "lenient" | "unknown";
 
 export class Tenancy<Owner extends Tenant> {
@@ -27,7 +30,7 @@ export class Tenancy<Owner extends Tenant> {
   readonly live = new Set<Owner>();
   /** Whether any block has had blocks of its own. */
   isNested = false;
-  /** Whether any block has been private. Until then each byte has one block to be seen through, and writes claim none. */
+  /** Whether any block has been private. Until then each byte is seen through one block, so writes add no claims. */
   hasPrivateBlocks = false;
   private readonly places = new RangeList<Range & { readonly owner: Owner }>();
   private readonly claims = new RangeList<Claim<Owner>>();
@@ -48,13 +51,13 @@ export class Tenancy<Owner extends Tenant> {
     else this.claim({ start, end: start + bytes, owner, written: undefined, isWhole: startsAs === "lenient" });
   }
 
-  /** Its claims stay, since a graph may go on using its bytes. */
+  /** The block's claims stay, since a graph may go on using its bytes. */
   remove(owner: Owner): void {
     this.live.delete(owner);
     if (owner.bytes > 0 && this.places.seek(owner.offset)) this.places.remove();
   }
 
-  /** In order, cut to the range. */
+  /** The claims that overlap the range, in order, clipped to it. */
   claimsIn(start: number, end: number): Claim<Owner>[] {
     const found: Claim<Owner>[] = [];
     for (let claim = this.claims.seek(start); claim && claim.start < end; claim = this.claims.next()) {
@@ -83,8 +86,8 @@ export class Tenancy<Owner extends Tenant> {
   }
 
   /**
-   * `writer` may have written these bytes, so nothing is wrong if it reads them. It takes no claim. And once it is freed,
-   * it leaves the claims of other writes in place, for the live block that has those bytes by now.
+   * Notes that `writer` may have written these bytes, so that its reading them is no finding. It gets no claim. If it
+   * is freed, the claims of other writes stay, since they matter to the live block that has those bytes now.
    */
   excuse(start: number, end: number, writer: Owner): void {
     for (const claim of this.claimsIn(start, end)) {
@@ -94,7 +97,7 @@ export class Tenancy<Owner extends Tenant> {
     }
   }
 
-  /** These bytes were written from further out, so they are nobody's here or in any block but `writer`. */
+  /** Removes the claims on a range that has been written, here and inside every nested block but `writer`. */
   release(start: number, end: number, writer?: Owner): void {
     const { claims, places } = this;
     let claim = claims.seek(start);

@@ -4,7 +4,7 @@ import type { Step } from "../step.js";
 interface Freed extends Tick {
   readonly step: Step;
   bytes: number;
-  /** The next free of any stream, and of this one. */
+  /** `next` links the frees of all streams, and `nextOfStream` those of this free's stream. */
   next: Freed | undefined;
   nextOfStream: Freed | undefined;
 }

@@ -14,7 +14,7 @@ import { forbidUnsafeCall, requireUsableStream } from "./capture-rules.js";
 import { queueOf } from "./nodes.js";
 import type { Rule } from "./rule.js";
 
-/** Whoever names a stream here expects the memory to come and go in that stream's order. */
+/** Warns if an op names a stream for memory that is not `async`, since its author expects stream order. */
 export function warnOfIgnoredStream(
   state: State,
   { op, step, subject, stream }: CommandOf<"alloc"> | CommandOf<"free">,
@@ -62,7 +62,8 @@ export const alloc: Rule<"alloc"> = {
     const { subject: block, capture, step, op } = command;
     warnOfIgnoredStream(state, command);
     countBytes(state, block, step);
-    // The executor of a plan has no such pointer, and gives each of these its own bytes, so no value can be promised.
+    // When a plan runs on a GPU the original address is gone, and each wrapper gets separate bytes. So values are kept
+    // only with no executor, or when a Device supplies the real pointer.
     if (op.address !== undefined) state.foreignSpace.join(block, !state.executor || command.payload !== undefined);
     else if (op.foreign || op.unknown) block.store(unknownBytes(block.bytes), step);
     bindBlock(state, block);

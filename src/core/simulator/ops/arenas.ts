@@ -1,4 +1,4 @@
-// `arena`, `reserve`, and the ends of both.
+// `arena` and `reserve`, and freeing arenas and leases.
 import { Extents } from "../../extents/extents.js";
 import { roundedRequest } from "../../extents/rounding.js";
 import { DEFAULT_ARENA_ALIGN } from "../../plan/consistency.js";
@@ -44,7 +44,7 @@ function refusedBatch({ name, extents, created }: Arena, sizes: readonly number[
 }
 
 export const reserve: Rule<"reserve"> = {
-  /** Only placing a batch tells whether it fits. No later check and no executor refuses it. */
+  /** Unlike other rules, this changes state: only placing the batch tells whether it fits. Nothing refuses it later. */
   resolve(state, op, step) {
     const from = state.buffers.get(op.arena);
     if (!(from instanceof Arena)) {
@@ -70,7 +70,7 @@ export const reserve: Rule<"reserve"> = {
         from,
         handles[index],
       );
-      // An empty lease has no undefined byte to tell that it was never written.
+      // An empty lease has no undefined byte to show that it was never written, so it starts as spoiled.
       leases[index].spoiled = from.writeFirst && bytes[index] === 0;
     }
     from.liveLeases += ids.length;

@@ -1,4 +1,4 @@
-// `block`, and the end of one.
+// `block`, and freeing the blocks in a parent.
 import { type Op, threadOf } from "../../plan/op-table.js";
 import { InputError, LimitError, quote } from "../../support/index.js";
 import { CommandOf } from "../command.js";
@@ -50,7 +50,7 @@ export const block: Rule<"block"> = {
     subject.settle();
     const tenancy = (parent.tenancy ??= new Tenancy());
     tenancy.hasPrivateBlocks ||= subject.isPrivate;
-    // What the parent held must not show through where the block has no claim.
+    // These bytes will have no claim to mask the parent's old contents, so make those unknown.
     if (startsAs !== "undefined")
       new GuessedSpan(parent.part(offset - parent.offset, bytes)).store(unknownBytes(bytes), step);
     tenancy.add(subject, startsAs);
@@ -59,7 +59,7 @@ export const block: Rule<"block"> = {
   },
 };
 
-/** Frees the blocks in a parent that is being freed. Their names stay, to say so to whoever uses them. */
+/** Frees the blocks in a parent that is being freed. Their names stay bound, so that a later use gets a finding. */
 export function evictTenants(state: State, { tenancy, isHeld }: Block, step: Step): void {
   for (const tenant of (tenancy?.live ?? []) as Iterable<PlacedBlock>) {
     endBlock(state, tenant, step);

@@ -10,11 +10,14 @@ import type { State } from "../state.js";
 import type { Step } from "../step.js";
 import { requireAllocated } from "./graph-memory.js";
 
-/** Whether these bytes are freed, and an op on the stream `on` may name them all the same. */
+/** Whether the block was freed with `held` and `on` is a draft's stream, whose nodes may still name the block. */
 const isHeldFor = (state: State, binding: Binding, on: Stream | undefined): boolean =>
   state.captureOn(on)?.mode === "draft" && !(binding instanceof FreedBlock) && binding.block.isHeld;
 
-/** All the bytes under a name. A view's may be freed, and so may those that a draft on the stream `on` still holds. */
+/**
+ * The span that a name stands for. It may be freed memory in two cases: a view, which the caller checks with
+ * `requireUsable`, and a block that is held for the draft on the stream `on`.
+ */
 export function lookUp(state: State, name: string, on?: Stream): Span {
   const binding = state.buffers.get(name);
   if (binding instanceof Arena) {

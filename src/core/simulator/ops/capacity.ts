@@ -31,7 +31,7 @@ export function requireNotRefused(state: State, op: Op<"alloc" | "arena" | "rese
   if (words !== undefined) throw new Fault("out-of-memory", printable(words), "Handle the failure, and free the rest.");
 }
 
-/** It takes no room until it is counted. */
+/** Makes the `Memory` of an op, or throws if it does not fit. It uses no capacity until `countBytes` is called. */
 export function newMemory(
   state: State,
   op: Op<"alloc" | "arena" | "addresses" | "pages">,
@@ -67,7 +67,7 @@ export function newMemory(
   return memory;
 }
 
-/** `passingBytes` are held for a moment, beside all else. */
+/** `passingBytes` are held only briefly, on top of the current usage, as a graph's own memory is. */
 export function notePeak({ usage, unreturned }: SimulatedGpu, passingBytes = 0): void {
   usage.peakBytes = Math.max(usage.peakBytes, usage.bytes + unreturned.count() + passingBytes);
 }

@@ -17,7 +17,7 @@ export function illegalInCapture(message: Message, related: readonly Step[], fix
   return new Fault("illegal-in-capture", message, fix, related);
 }
 
-/** These are named after their ops, which mean nothing to whoever called a Device. */
+/** Messages name these actions after their ops. A Device's user does not know ops, and gets the method's name. */
 const NAMED_AS_OPS: ReadonlySet<OpName> = new Set(["sync", "read", "write", "destroy", "launch", "advise", "prefetch"]);
 
 function notAllowed(action: string, circumstance: string): Message {
@@ -25,7 +25,7 @@ function notAllowed(action: string, circumstance: string): Message {
     `${device && NAMED_AS_OPS.has(op.op) ? device.call(op) : action} is not allowed ${circumstance}`;
 }
 
-/** The capture that keeps a thread from unsafe calls, as `cuThreadExchangeStreamCaptureMode` has it. */
+/** The open capture, if any, that forbids unsafe calls on this thread. See `cuThreadExchangeStreamCaptureMode`. */
 function forbiddingCapture(state: State, thread: string): Capture | undefined {
   const ownMode = state.threadModes.get(thread) ?? "global";
   if (ownMode === "relaxed") return undefined;
@@ -67,7 +67,7 @@ export function forbidBlockingCall(state: State, op: Op, stream: Stream, action:
   requireUsableStream(state, stream);
 }
 
-/** With no context, the wait is for all of them. */
+/** Throws if a sync of `context` would include a capturing stream. With no context, the sync covers all of them. */
 export function forbidContextSync(state: State, context: Context | undefined): void {
   for (const [stream, { mode, began }] of state.captures) {
     if (mode === "draft" || (context && stream.context !== context)) continue;
@@ -89,7 +89,7 @@ export function requireUsableStream(state: State, stream: Stream): void {
   }
 }
 
-/** While its capture is open, a graph's own memory exists for that alone. */
+/** While a capture is open, the memory that it allocates can be used only inside that capture. */
 export function requireOwnCapture(state: State, { name, block }: Span, capture: Capture | undefined): void {
   if (!(block instanceof GraphBlock) || block.phase !== "recorded" || capture?.liveLocals.has(block)) return;
   throw illegalInCapture(

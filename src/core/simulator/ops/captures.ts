@@ -38,7 +38,7 @@ function releaseStreams(state: State, { branches }: Capture): void {
   for (const stream of branches.keys()) state.captures.delete(stream);
 }
 
-/** Ends a capture or draft with no graph. Memory that was allocated in it never came to be. */
+/** Ends a capture or draft without making a graph. Memory that was allocated in it counts as never having existed. */
 export function discardCapture(state: State, ended: Capture, step: Step): void {
   releaseStreams(state, ended);
   for (const block of ended.liveLocals) {

@@ -1,4 +1,4 @@
-// `destroy`, and the like end of whatever loses its name to something new.
+// `destroy`, and the implicit destruction of an event or graph whose name is bound again.
 import type { NameSpace } from "../../plan/fields.js";
 import { InputError, quote } from "../../support/index.js";
 import { CommandOf } from "../command.js";
@@ -60,7 +60,7 @@ export const destroy: Rule<"destroy"> = {
     end(state, subject, step);
     for (const space of SPACES) if (op[space] !== undefined) state[`${space}s`].delete(op[space]);
     if (scope) state.openScopes.close(scope);
-    // What the host wrote in a scope outlasts any write that failed meanwhile.
+    // A scope that wrote the whole block makes it readable again, even if another write failed meanwhile.
     if (scope?.isWrite && scope.span.bytes === scope.span.block.bytes) scope.span.block.spoiled = false;
     if (stream) state.closeStream(stream);
   },

@@ -96,7 +96,7 @@ export const free: Rule<"free"> = {
     if (block instanceof GraphBlock && block.phase !== "recorded") {
       return capture ? void capture.frees.set(block, step) : freeOutput(state, block, step);
     }
-    // A graph's own memory has no address that another graph could hold on to.
+    // `held` is ignored for a graph's own memory, which has no address that another graph could keep.
     block.isHeld = op.held === true && !(block instanceof GraphBlock);
     if (!block.isHeld) state.buffers.retire(block, step);
     if (block instanceof PlacedBlock) block.isOrphan = false;

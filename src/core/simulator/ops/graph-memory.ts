@@ -10,7 +10,10 @@ import type { Step } from "../step.js";
 export const whyDormant = ({ phase, since }: GraphBlock, voice: Voice): string =>
   phase === "ended" ? `was freed${whereOf(since, voice)}` : "is allocated by a graph that has not been launched";
 
-/** A capture may name it at any time, since only the launch of that needs it to be live. */
+/**
+ * Throws if a graph's own memory is not allocated now. A capture may still name it, unless that capture has freed it:
+ * the memory need only be live when the captured graph is launched.
+ */
 export function requireAllocated({ name, block }: Span, capture: Capture | undefined, isFree = false): void {
   if (!(block instanceof GraphBlock)) return;
   const freed = capture?.frees.get(block);
@@ -50,7 +53,7 @@ export function endOutput(state: State, output: GraphBlock, step: Step): void {
   output.memory.context.gpu.usage.bytes -= output.bytes;
 }
 
-/** The driver puts the next launch that allocates it behind this free, so nothing can race with its past. */
+/** The driver orders the next launch that allocates this memory after the free, so its history can be dropped. */
 export function freeOutput(state: State, output: GraphBlock, step: Step): void {
   endOutput(state, output, step);
   output.memory.physical.forget();

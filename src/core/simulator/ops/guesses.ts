@@ -1,4 +1,4 @@
-// `mayRead` and `mayWrite`. What would stop a certain access only gets a guess a warning, or nothing.
+// Guessed accesses: `mayRead` and `mayWrite`. What would be a finding for a certain access is at most a warning.
 import { bufferOf, type BufferRange } from "../../plan/fields.js";
 import type { Op } from "../../plan/op-table.js";
 import type { CommandOf } from "../command.js";
@@ -23,7 +23,7 @@ export class SparingGuess extends GuessedSpan {
     for (const { offset, bytes, state } of contents.state === "undefined" ? contents.spans() : []) {
       if (state === "undefined") contents = contents.replace(offset, unknownBytes(bytes));
     }
-    // To a new block, what its parent holds is undefined too.
+    // Bytes that a new block has not written are undefined to that block, whatever its parent holds.
     for (const { start, end, written } of this.block.tenancy?.claimsIn(first, first + bytes) ?? []) {
       if (!written) contents = contents.replace(start - first, unknownBytes(end - start));
     }
@@ -80,7 +80,7 @@ export function withGuesses<Name extends "call" | "callback">(
   return command;
 }
 
-/** Only an op with guesses has any. */
+/** An empty set of doubts for an op with guesses, and otherwise undefined. */
 export const newDoubts = (op: Op<"call" | "callback">): Doubts | undefined =>
   op.mayRead || op.mayWrite ? new Map() : undefined;
 

@@ -68,7 +68,7 @@ export const kernel: Rule<"kernel"> = {
   },
 };
 
-/** It is skipped, unless later nodes may name it: then it stays as an empty node, which passes its edges on. */
+/** Reports a call's verdict and skips the call. If later nodes may name it, it stays as an empty node for its edges. */
 function verdictOnly(state: State, op: Op<"call">, step: Step): CommandOf<"call"> {
   giveVerdict(state, op, step);
   if (op.node === undefined) throw SKIPPED;

@@ -21,7 +21,7 @@ export function edgesOf(state: State, op: Op | Placed, draft: Capture): GraphNod
 export function queueOf(state: State, op: Placed): Stream {
   if (op.into === undefined) return state.stream(op.stream);
   const draft = state.drafts.get(op.into);
-  // Bad input comes before any finding.
+  // Validate the edges now, since bad input must be reported before any finding.
   edgesOf(state, op, draft);
   return draft.origin;
 }

@@ -40,7 +40,7 @@ function requireGranted({ context }: Stream, span: Span, isWrite: boolean): void
   }
 }
 
-/** Of memory that is held for a draft, it is too late to ask. The launch will. */
+/** Skips freed memory that is held for a draft, whose pages may be gone by now. The launch checks it. */
 export function requirePages(stream: Stream, accesses: Accesses): void {
   const [reads, writes] = [accesses.reads, accesses.writes].map((spans) => spans.filter(({ block }) => !block.isHeld));
   for (const span of reads) requireMapped(span);

@@ -6,8 +6,8 @@ import type { Step } from "../step.js";
 
 /** What is particular to one op. Its accesses, waits and signals are data, which effects.ts carries out. */
 export interface Rule<Name extends OpName> {
-  /** Checks in the order of `FINDING_KINDS`, and throws a `Fault` before it changes anything. */
+  /** Builds the command. It checks in the order of `FINDING_KINDS`, and throws a `Fault` before changing anything. */
   resolve(state: State, op: Op<Name>, step: Step, payload: Payload | undefined): CommandOf<Name>;
-  /** Binds names and keeps the books, once the effects are done. `seen` is the executor's answer. */
+  /** Binds names and updates the state, once the effects are done. `seen` is what the executor returned. */
   commit?(state: State, command: CommandOf<Name>, seen: ReadValue | void): void;
 }

@@ -20,8 +20,9 @@ export function requireBound(
 }
 
 /**
- * Skips an op, and with it later ops on the names that it would have bound. Bad input comes before any finding, so it
- * first looks at the names that the op did not get to. Returns whether one of those was itself skipped.
+ * Skips an op, and binds the names that it would have defined to `SKIPPED`, so that later ops on them are skipped too.
+ * It first validates all the op's names, since bad input comes before any finding. Returns whether the op uses a name
+ * that is itself `SKIPPED`.
  */
 export function skip(state: State, step: Step): boolean {
   const names = nameUsesOf(step.op);

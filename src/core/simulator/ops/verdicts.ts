@@ -18,7 +18,7 @@ function lifeOf(state: State, name: string): Step[] {
   return freed ? [owner.created, freed] : [owner.created];
 }
 
-/** It is given even if the op names something that was skipped, since it does not follow from the plan. */
+/** Reports the verdict even if the op names something that was skipped, since the recorder saw it happen. */
 export function giveVerdict(state: State, op: Op<"call">, step: Step): void {
   for (const use of nameUsesOf(op)) if (!use.binds) requireBound(state, use);
   const { name = "a call", verdict, because = `${name} was reported by the recorder`, about = [] } = op;

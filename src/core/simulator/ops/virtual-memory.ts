@@ -46,7 +46,7 @@ export const pages: Rule<"pages"> = {
   },
 };
 
-/** It may be freed. */
+/** Looks up a range of addresses, which may have been freed. */
 function addressesNamed(state: State, name: string): Block {
   const binding = state.buffers.get(name);
   if (!(binding instanceof FreedBlock) && (binding as Block).created?.op.op === "addresses") return binding as Block;

@@ -7,9 +7,9 @@ import type { Timeline } from "./timeline.js";
 const LONG_SCAN = 32;
 const MOST_CLEARED = 16;
 
-/** The accesses of one sort, with short cuts for the ops that check many of them and take the place of none. */
+/** The reads, writes or atomics of one memory, with a cache for ops that check many of them and replace none. */
 export class AccessLog extends AccessMap {
-  /** One for each group of such ops that no order ties to the others. */
+  /** The cache: one entry for each group of checking ops that is unordered with the other groups. */
   private cleared: ClearedRanges[] | undefined = undefined;
 
   note(start: number, end: number, timeline: Timeline, step: Step, through?: object): Conflict | undefined {
@@ -37,7 +37,7 @@ export class AccessLog extends AccessMap {
     return conflict;
   }
 
-  /** The same for the host, or a stream that only asks. */
+  /** Like `check`, but caches nothing. It serves the host, and questions about an access that has not been queued. */
   peek(start: number, end: number, timeline: Timeline): Conflict | undefined {
     return this.findOutside(start, end, timeline, this.clearedFor(timeline));
   }
@@ -48,7 +48,7 @@ export class AccessLog extends AccessMap {
     for (const gap of gaps) this.collect(gap, (access) => !timeline.follows(access), ticks);
   }
 
-  /** The host needs none: the accesses that it has waited for are dropped as soon as they are met. */
+  /** The host needs no cache, since the accesses that it has waited for are dropped when a search meets them. */
   private clearedFor(timeline: Timeline): ClearedRanges | undefined {
     const { cleared } = this;
     if (!cleared || timeline.slot < 0) return undefined;

@@ -8,7 +8,7 @@ export interface Access extends Tick {
   /** The block that it reached the bytes through. */
   readonly through: object | undefined;
   readonly next: Access | undefined;
-  /** How many more accesses may join the list before it is pruned again. */
+  /** How many more accesses may be added to the list before it is next pruned. */
   readonly grace: number;
 }
 
@@ -27,8 +27,8 @@ const MOST_SHARED_SEGMENTS = 8;
 const SHORT_LIST_LENGTH = 64;
 
 /**
- * A list with the timeline's present access in front, and without those that it is ordered after. A long list is pruned
- * only when it has doubled. What stays in it too long does no harm: it stands behind the access that took its place.
+ * Returns the list with the new access `alone` in front, and without the accesses that it is ordered after. A long list
+ * is pruned only when it has doubled. Outdated entries do no harm, since they come after the access that replaced them.
  */
 function joined(accesses: Access, timeline: Timeline, alone: Access): Access {
   const first = firstUnordered(accesses, timeline);
@@ -64,8 +64,8 @@ export class AccessMap {
   private readonly segments = new RangeList<Segment>();
   private sweepSize = FIRST_SWEEP_SIZE;
   /**
-   * By slot, the rest of each access that lay over many unordered ones. Joining all their lists would make every such
-   * op cost O(segments); in a map of one timeline, a new access replaces the old.
+   * Overflow maps, by slot, for the remainder of an access that overlaps many unordered ones. Adding it to all their
+   * lists would cost O(segments) per op. In a map of one timeline, a new access simply replaces the old.
    */
   private wide: Map<number, AccessMap> | undefined;
   /** How many segments the last `findConflict` looked at. */
@@ -143,7 +143,7 @@ export class AccessMap {
     return conflict;
   }
 
-  /** Like `findConflict`, for a write that is about to be noted elsewhere: it drops what that write stands in for. */
+  /** Like `findConflict`, for a write that will be noted in another map. Drops the accesses that it replaces. */
   supersede(start: number, end: number, timeline: Timeline): Conflict | undefined {
     const { segments } = this;
     for (let segment = segments.seek(start); segment && segment.start < end;) {

@@ -9,7 +9,7 @@ const MOST_WRITERS = 4;
  */
 export class ClearedRanges {
   private readonly ranges = new RangeList<Range>();
-  /** By slot, the last of those writes. It is no longer kept up once it has too many slots to be quick. */
+  /** By slot, the tick of the latest of those writes. Updates stop once it has too many slots to check quickly. */
   readonly writers = new Map<number, number>();
 
   /** `reader` is the latest read that used these ranges, and comes after all their writes. */

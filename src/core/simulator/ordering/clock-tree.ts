@@ -11,9 +11,9 @@ let treesMade = 0;
  */
 export class ClockTree {
   readonly id = ++treesMade;
-  /** The host has waited for all of it, so it says nothing any more. */
+  /** The host has waited for every tick in this tree, so merges can ignore it. */
   isFinished = false;
-  /** The ids of a tree that it was last found to be ahead of, and behind. Two that differ for good are not compared again. */
+  /** The ids of the trees that this one was last found to be ahead of and behind, to skip comparing them again. */
   aheadOf = 0;
   behind = 0;
 
@@ -39,7 +39,7 @@ export function treeOf(slot: number, tick: number): ClockTree {
   return part as ClockTree;
 }
 
-/** The later tick of each slot. Of two equal trees it takes `other`, which they then share. */
+/** The maximum of two clocks, slot by slot. If they are equal it returns `other`, so that both share one tree. */
 export function merged(own: Part, other: Part, shift = TOP_SHIFT): Part {
   if (!other || other.isFinished || own === other) return own;
   if (!own || own.isFinished) return other;

@@ -14,7 +14,7 @@ export class History {
   /** The accesses that are only guessed. They are kept apart, so that none takes the place of a certain one. */
   guesses: History | undefined = undefined;
 
-  /** Checks a stream's read, and notes it. The next two do the like. */
+  /** Checks a stream's read for a conflict, and notes it. `atomic` and `write` do the same for their accesses. */
   read(start: number, end: number, timeline: Timeline, step: Step, through?: object): Conflict | undefined {
     (this.reads ??= new AccessLog(false)).note(start, end, timeline, step, through);
     return this.writes.check(start, end, timeline) ?? this.atomics?.check(start, end, timeline);
@@ -31,7 +31,7 @@ export class History {
     return this.writes.note(start, end, timeline, step, through) ?? withRead ?? withAtomic;
   }
 
-  /** Checks a stream's access that is noted in another history. */
+  /** Checks a stream's access without noting it, for an access that is noted in another history. */
   checkStream(start: number, end: number, timeline: Timeline, isWrite: boolean): Conflict | undefined {
     return (
       this.writes.check(start, end, timeline) ??
@@ -40,7 +40,7 @@ export class History {
     );
   }
 
-  /** Checks an access as the host makes it, without noting it. It serves a stream that only asks, too. */
+  /** Checks an access without noting or caching anything. It serves the host, and a stream's access not yet queued. */
   checkHost(start: number, end: number, timeline: Timeline, isWrite: boolean): Conflict | undefined {
     return (
       this.writes.peek(start, end, timeline) ??
@@ -49,7 +49,7 @@ export class History {
     );
   }
 
-  /** The same for an atomic access. */
+  /** Like `checkHost`, for an atomic access. */
   checkAtomic(start: number, end: number, timeline: Timeline): Conflict | undefined {
     return this.writes.peek(start, end, timeline) ?? this.reads?.peek(start, end, timeline);
   }

@@ -1,13 +1,16 @@
-/** What an op waits for, of the work that the legacy stream's rule puts before it. The driver does not treat all alike. */
+/**
+ * Which of the legacy stream's implicit waits an op makes; the driver treats ops differently. A "tied" stream is a
+ * blocking stream that synchronizes with the legacy stream.
+ */
 export interface LegacyWaits {
-  /** On the legacy stream, it waits for the tied streams. */
+  /** Whether the op, on the legacy stream, waits for the tied streams. */
   readonly forTied: boolean;
-  /** On a tied stream, it waits for the legacy stream. */
+  /** Whether the op, on a tied stream, waits for the legacy stream. */
   readonly forLegacy: boolean;
 }
 
 export const AS_WORK: LegacyWaits = { forTied: true, forLegacy: true };
 export const AS_ALLOCATION: LegacyWaits = { forTied: false, forLegacy: true };
 export const AS_EVENT: LegacyWaits = { forTied: true, forLegacy: false };
-/** The driver queues nothing for it. */
+/** For an op for which the driver queues nothing, such as an empty copy. */
 export const AS_NOTHING: LegacyWaits = { forTied: false, forLegacy: false };

@@ -2,13 +2,16 @@ import { finishTree } from "./clock-tree.js";
 import { AS_WORK, type LegacyWaits } from "./legacy-rule.js";
 import { type Moment, type Tick, Timeline } from "./timeline.js";
 
-/** How a stream stands to its GPU's legacy stream. Only blocking streams of the primary context are tied to it. */
+/**
+ * A stream's relation to its GPU's legacy stream. Blocking streams of the primary context are "tied" to it: they
+ * synchronize with it implicitly. All others are "free".
+ */
 export type LegacyRole = "legacy" | "tied" | "free";
 
 const MOST_RETIRED_TRIED = 64;
 
 export class StreamTimeline extends Timeline {
-  /** Its last op that may have touched memory. */
+  /** The tick of its last op that may have touched memory. */
   workTick = 0;
   /** It has had an op since the host last waited for everything. */
   isBusy = false;
@@ -19,14 +22,14 @@ export class StreamTimeline extends Timeline {
     slot: number,
     finished: readonly number[],
     readonly role: LegacyRole,
-    /** What it belongs to. A legacy stream and the streams that are tied to it have the same. */
+    /** The stream's context. A legacy stream and its tied streams share one. */
     readonly context: object,
   ) {
     super(slot, finished);
   }
 }
 
-/** Hears of the order that no op spells out. */
+/** Is told of queued ops and of implicit waits, so that a timeline can draw them. */
 export interface OrderListener {
   queued(timeline: StreamTimeline): void;
   /** The op that is about to be queued waits for this stream, by the rule of the legacy stream. */
@@ -40,7 +43,7 @@ export class StreamOrder {
   private readonly finished: number[] = [];
   /** By slot, the latest stream that is busy. */
   private readonly busy = new Map<number, StreamTimeline>();
-  /** By context, its legacy stream and the tied streams that have had work since that one last did. */
+  /** By context: its legacy stream, and the tied streams with ops that the legacy stream has not waited for. */
   private readonly legacies = new Map<object, { timeline: StreamTimeline; tiedSince: Set<StreamTimeline> }>();
   private readonly retired: { lastWork: Tick; lastTick: number }[] = [];
   /** By slot and tick, what is to happen once the host has waited for it. */
@@ -67,20 +70,20 @@ export class StreamOrder {
 
   close(timeline: StreamTimeline): void {
     const { slot, tick, workTick, role, context } = timeline;
-    // A program that makes a blocking stream in each step may never use the legacy stream.
+    // Keep `tiedSince` bounded in a program that makes a blocking stream in each step and never uses the legacy stream.
     if (role === "tied" && !this.listener && this.host.hasFinished({ slot, tick }))
       this.legacies.get(context)!.tiedSince.delete(timeline);
     this.retired.push({ lastWork: { slot, tick: workTick }, lastTick: tick });
   }
 
-  /** Starts the stream's next op. One that only records or waits is no work. */
+  /** Starts the stream's next op. `isWork` is false for an op that only records or waits for an event. */
   advance(timeline: StreamTimeline, isWork = true, waits = AS_WORK): void {
     if (timeline.role !== "free") this.orderWithLegacy(timeline, waits);
     this.tick(timeline, isWork);
     this.listener?.queued(timeline);
   }
 
-  /** The same for a branch of a graph, which is no stream to anyone else. */
+  /** Like `advance`, without the legacy stream's rule or the listener. The branches of a graph use it directly. */
   tick(timeline: StreamTimeline, isWork = true): void {
     timeline.tick++;
     if (isWork) timeline.workTick = timeline.tick;
@@ -88,7 +91,10 @@ export class StreamOrder {
     timeline.isBusy = true;
   }
 
-  /** What an event marks that is recorded now. On a tied stream it follows the legacy stream, though its stream need not. */
+  /**
+   * The moment that an event recorded now would mark. On a tied stream the event waits for the legacy stream, although
+   * the stream itself does not.
+   */
   momentToRecord(timeline: StreamTimeline): Moment {
     const moment = timeline.now();
     const legacy = timeline.role === "tied" && this.legacies.get(timeline.context)!.timeline;
@@ -112,18 +118,18 @@ export class StreamOrder {
     if (timeline.role !== "legacy") return;
     const { tiedSince } = this.legacies.get(timeline.context)!;
     for (const tied of tiedSince) this.hostWaitsForStream(tied);
-    // Their order with the legacy stream's next op now matters only to a picture.
+    // The host has waited for them, so only a listener still needs to hear that the legacy stream's next op does too.
     if (!this.listener) tiedSince.clear();
   }
 
-  /** All that the host may wait for when it waits for this stream, or for one more op on it. */
+  /** The timelines that the host may also wait for when it waits for this stream, or for one more op on it. */
   awaitedWith(timeline: StreamTimeline): Moment[] {
     if (timeline.role === "free") return [timeline];
     const { timeline: legacy, tiedSince } = this.legacies.get(timeline.context)!;
     return timeline === legacy ? [legacy, ...tiedSince] : [timeline, legacy];
   }
 
-  /** The host as it would stand after waiting for these. */
+  /** What the host's timeline would be after waiting for these moments. The real one is not changed. */
   hostAfter(moments: readonly Moment[]): Timeline {
     const host = new Timeline(this.host.slot, this.finished);
     for (const moment of moments) host.waitFor(moment);
@@ -150,7 +156,7 @@ export class StreamOrder {
     for (const { tiedSince } of this.legacies.values()) if (tiedSince.size > 0) tiedSince.clear();
   }
 
-  /** Calls `then` once the host has waited for all of these, which it has not yet. */
+  /** Calls `then` once the host has waited for all these ticks. None of them may be finished already. */
   whenFinished(ticks: readonly Tick[], then: () => void): void {
     let left = ticks.length;
     const countDown = (): void => void (--left === 0 && then());

@@ -3,7 +3,7 @@ import { type ClockTree, merged, tickIn, treeOf } from "./clock-tree.js";
 /** Most programs have fewer streams, and for them a plain array is fastest. */
 const NEAR_SLOTS = 32;
 
-/** One op's place on its timeline. */
+/** One op's position: `slot` is the index of its timeline in vector clocks, and `tick` counts that timeline's ops. */
 export interface Tick {
   readonly slot: number;
   readonly tick: number;
@@ -26,7 +26,7 @@ export class Timeline implements Moment {
   tick = 0;
   clock: number[] = [];
   farClock: ClockTree | undefined = undefined;
-  /** A `Moment` holds the same array, so it must be copied before it changes. */
+  /** A `Moment` holds the same `clock` array, so the array must be copied before it changes. */
   private clockIsShared = false;
 
   constructor(
@@ -45,7 +45,7 @@ export class Timeline implements Moment {
     return tick <= (slot < this.clock.length ? this.clock[slot] : tickIn(this.farClock, slot));
   }
 
-  /** This timeline as it stands, whatever it does later. */
+  /** A snapshot of this timeline, which its later ops do not change. */
   now(): Timeline {
     const copy = new Timeline(this.slot, this.finished);
     copy.tick = this.tick;

@@ -5,9 +5,9 @@ import type { Contract } from "./options.js";
 import type { Task } from "./task.js";
 import { Violation } from "./types.js";
 
-/** What an allocator can do. */
+/** What an allocator supports, worked out from its methods and its `supports` list. */
 export interface Traits extends Readonly<Record<AllocatorFeature, boolean>> {
-  /** Whether it names no feature. */
+  /** Whether `supports` lists no feature. */
   readonly isPlain: boolean;
   readonly batches: boolean;
   readonly statistics: boolean;
@@ -15,17 +15,17 @@ export interface Traits extends Readonly<Record<AllocatorFeature, boolean>> {
   readonly trim: boolean;
   /** Whether a freed block may be held back from the next request, for its stream or with its segment. */
   readonly caches: boolean;
-  /** Methods that are never called, for want of a feature in `supports`. */
+  /** Methods that the allocator has but that are never called, because their feature is missing from `supports`. */
   readonly unused: readonly string[];
 }
 
 type Subject = AsyncDeviceAllocator<unknown>;
 
-/** Runs the user's code, and turns what it throws into a verdict. */
+/** Runs the user's code, and turns anything that it throws into a `Violation`. */
 function* call(what: () => string, action: () => unknown, advice = ""): Task<unknown> {
   try {
     const answer = action();
-    // A yield passes through every caller, so a plain answer is spared that.
+    // Yield only for a promise, since a yield has to pass through every calling generator.
     return isPromise(answer) ? yield answer : answer;
   } catch (error) {
     if (error instanceof Violation) throw error;
@@ -45,7 +45,7 @@ function wholeNumber(value: unknown, what: () => string): number {
 }
 
 function traitsOf(subject: Subject): Traits {
-  // A plain allocator may have a member of this name, but that would not hold a feature's name.
+  // A plain allocator may have an unrelated `supports` member, so complain only if it holds a feature's name.
   const others: unknown[] = subject.supports instanceof Set ? [...subject.supports] : [subject.supports];
   if (FEATURES.some((feature) => others.includes(feature)))
     throw new InputError("supports must be a list of features.");
@@ -133,7 +133,7 @@ export class Adapter {
     return this.subject.size ? wholeNumber(yield* call(what, () => this.subject.size!(handle)), what) : undefined;
   }
 
-  /** A plain allocator may have parameters of its own in the place of a request, so it is never given one. */
+  /** A plain allocator is never passed a request, since it may have parameters of its own in that position. */
   private withRequest(values: unknown[], { stream, align }: AllocatorRequest): unknown[] {
     return this.traits.isPlain ? values : [...values, { stream, align }];
   }

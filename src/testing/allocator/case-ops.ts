@@ -1,4 +1,4 @@
-// Checks the ops of a written case. A run passes over a step that it cannot take, so a mistyped op would go unnoticed.
+// Validates the ops of a hand-written case. A run skips steps that it cannot take, so a typo would go unnoticed.
 import { InputError, quote, requireChoice } from "../../core/support/index.js";
 import type { Traits } from "./adapter.js";
 import { alignOption, type Contract, wholeOption } from "./options.js";
@@ -27,7 +27,7 @@ function checkNumbers(op: AllocatorOp, name: string, contract: Contract): void {
     wholeOption(`${name}.count`, count, op.op === "complete" ? 1 : 0);
 }
 
-/** Gives the largest request. */
+/** Validates the ops, and returns the size of the largest request. */
 export function checkOps(ops: readonly AllocatorOp[], contract: Contract): number {
   if (!Array.isArray(ops)) throw new InputError("ops must be a list.");
   const holders = new Map<string, number>();

@@ -15,7 +15,7 @@ const SEARCH_KEYS = ["workloads", "trace", "seed", "runs", "maxOps", "timeMs", "
 /** A failure that is found as time runs out is still worth this much shrinking. */
 const LEAST_SHRINKING_MS = 1000;
 
-/** A cache or a pool of pages takes memory in chunks, so heaps start from the first that is large enough for one. */
+/** A cache or page pool takes memory in chunks, so skip the heaps that are too small for a single chunk. */
 function* skipTinyHeaps(runner: Runner, schedule: Schedule, options: AllocatorOptions): Task<void> {
   if (options.capacity !== undefined || options.minCapacity !== undefined) return;
   const { min, max } = schedule.capacities;
@@ -40,7 +40,7 @@ export function* check(
   const runner = new Runner(make, contract, schedule.maxOps);
   const tally = new Tally(schedule.seed, contract);
 
-  // What a run asks for depends on what the allocator supports, which only an allocator can say.
+  // The runs depend on what the allocator supports, so make one first to find out.
   const first = yield* runner.meet(schedule.runAt(schedule.firstIndex, undefined).script.capacity);
   if (!first.violation && !runner.traits!.isPlain) yield* skipTinyHeaps(runner, schedule, options);
   const summary = (): AllocatorSummary => tally.summary(runner.traits!, schedule.cutShortBy);
@@ -65,7 +65,7 @@ export function* check(
 }
 
 /**
- * Runs random workloads on allocators from `make`, which gives a new, empty one at each call.
+ * Runs random workloads on allocators from `make`, which must return a new, empty one at each call.
  * @throws AllocatorError with the shrunk case, if a check fails.
  */
 export function checkAllocator<Block = number>(

@@ -16,7 +16,7 @@ export const CONTRACT_KEYS = [
   ...["maxAlign", "streams", "freeOnAnyStream"],
 ];
 
-/** How a message names an option, or one that is switched off: as the library has it, or as the command's flag. */
+/** How a message names an option: as in the library, or as the command's flag. `isOff` asks for the negated form. */
 export type Spelling = (option: keyof AllocatorOptions, isOff?: boolean) => string;
 export const LIBRARY_SPELLING: Spelling = (option, isOff) => (isOff ? `${option}: false` : option);
 
@@ -29,11 +29,11 @@ export interface Contract extends Required<Omit<AllocatorContract, "policy">>, P
 export interface Capacities {
   readonly min: number;
   readonly max: number;
-  /** The largest allowed one that is at most `bytes`, or else the smallest. */
+  /** The largest allowed capacity that is at most `bytes`, or else the smallest allowed. */
   atMost(bytes: number): number;
 }
 
-/** Those options that are about the contract, and are set. */
+/** Picks out the options that belong to the contract and are set. */
 export function contractIn(options: AllocatorContract): AllocatorContract {
   const entries = Object.entries(options);
   return Object.fromEntries(entries.filter(([key, value]) => CONTRACT_KEYS.includes(key) && value !== undefined));

@@ -20,12 +20,12 @@ interface LiveBlock {
 /** The program that uses the allocator. It turns steps into the referee's ops, and keeps both. */
 export class Player implements RunSoFar {
   readonly ops: AllocatorOp[] = [];
-  /** For each op before the check of recovery: its step, with the blocks named, and the sizes still relative. */
+  /** The step behind each op before the recovery check, with its blocks named but its sizes still relative. */
   readonly steps: Step[] = [];
   largestGrant: LargestGrant | undefined;
   readonly tally = { mostLiveBlocks: 0, longestBatch: 0, roomyRequests: 0, roomyRefusals: 0 };
   wasGranted = true;
-  /** Blocks are named afresh in each run, so that a shrunk one reads a, b, c. */
+  /** Blocks are named afresh in each run, so that those of a shrunk case are a, b, c. */
   private named = 0;
   private readonly renamed = new Map<string, string>();
   private readonly live = new Map<string, LiveBlock>();
@@ -114,7 +114,7 @@ export class Player implements RunSoFar {
     if (this.wasGranted) for (const [at, id] of ids.entries()) this.remember(id, first + at, bytes[at], placing);
   }
 
-  /** So much that no header or size class should explain a refusal. */
+  /** Whether there is so much room that no header or size class could explain a refusal. */
   private hasAmpleRoom(bytes: number): boolean {
     const { heap, gpu } = this.referee;
     return heap.largestRoomBytes() >= Math.max(4 * bytes, heap.capacity / 2) && !gpu?.segments?.refusals;

@@ -4,15 +4,15 @@ import type { LargestGrant, Player } from "./player.js";
 import type { Task } from "./task.js";
 import { Violation } from "./types.js";
 
-/** What a new heap gives: its largest request, this many times over. A heap that has recovered gives the same. */
+/** What a new heap grants: `blocks` requests of its largest size, `bytes`. A recovered heap grants the same. */
 export interface Refill {
   readonly bytes: number;
   readonly blocks: number;
-  /** For a pool, how many fill it, once they were counted. */
+  /** For a pool of equal slots, how many fill it. Undefined until they have been counted. */
   slots?: number;
 }
 
-/** A cache that cannot be told to trim may rightly stay carved up as it is. */
+/** Whether freeing everything must restore the allocator. A cache with no `trim` may rightly stay as it is divided. */
 export const becomesAsNew = ({ caches, trim }: Traits): boolean => !caches || trim;
 
 export function notRecovered(bytes: number, granted: number, expected: number, rival = "a new heap grants"): Violation {
@@ -23,7 +23,7 @@ export function notRecovered(bytes: number, granted: number, expected: number, r
   return new Violation("recovery", `Every block was freed, but the heap has not recovered: ${loss}.`);
 }
 
-/** Leaves a cache no excuse: all work is done, and the device refuses nothing that fits. */
+/** Removes every valid reason for a cache to refuse: finishes all work, ends forced refusals, and calls `trim`. */
 function* settle(player: Player): Task<void> {
   const { gpu, traits } = player.referee;
   if (gpu?.segments?.refusals) yield* player.apply({ op: "refuse-segments", count: 0 });
@@ -32,8 +32,9 @@ function* settle(player: Player): Task<void> {
 }
 
 /**
- * Asks again for the largest block, on any stream, since the cache may have kept it for any. If all blocks were alike,
- * it asks for as many as were once live. Otherwise it cannot: one block from a stream's scraps may rightly spoil the rest.
+ * The recovery check for a cache with no `trim`. It asks again for the largest block, trying each stream, since the
+ * cache may have kept it for any. If all blocks were alike, it asks for as many as were once live. With mixed sizes it
+ * asks for one, since placing that may rightly leave no room for more.
  */
 function* regrant(player: Player, { bytes, align, isOnlySize }: LargestGrant): Task<void> {
   const { gpu, leases } = player.referee;
@@ -45,7 +46,7 @@ function* regrant(player: Player, { bytes, align, isOnlySize }: LargestGrant): T
   if (leases.size < wanted) throw notRecovered(bytes, leases.size, wanted, "it had granted");
 }
 
-/** For when every block is freed. `startBytes` is what the allocator held in segments when it was new. */
+/** Call this when every block is freed. `startBytes` is what the allocator held in segments when it was new. */
 export function* checkRecovery(player: Player, { bytes, blocks }: Refill, startBytes: number): Task<void> {
   const { traits, heap, auditor } = player.referee;
   yield* settle(player);

@@ -11,7 +11,7 @@ import type { Contract } from "./options.js";
 import type { Task } from "./task.js";
 import { type AllocatorOp, Violation } from "./types.js";
 
-/** Late in a long run, statistics are asked for only around batches and now and then: what drifts stays wrong. */
+/** Late in a long run, statistics are checked only around batches and periodically, since an error persists. */
 const AUDITS = { firstOps: 5000, laterPeriod: 17 };
 
 type OpOf<Name> = Extract<AllocatorOp, { op: Name }>;
@@ -26,14 +26,14 @@ export interface Lease extends BlockInUse, AllocatorRequest {
 export class Referee {
   readonly traits: Traits;
   readonly heap: HeapModel;
-  /** Only an allocator that caches has one. */
+  /** Only for an allocator with streams or segments. */
   readonly gpu: Gpu | undefined;
   readonly auditor: Auditor;
   /** Oldest first. */
   readonly leases = new Map<string, Lease>();
   /** The latest op, with as much of its answer as has come. */
   latest: AllocatorOp | undefined;
-  /** Whether its figures may still count a block that was freed. */
+  /** Whether the allocator's statistics may still count a block that was freed. */
   private readonly holdsBlocksBack: boolean;
   private requestedBytes = 0;
   private ops = 0;
@@ -63,7 +63,7 @@ export class Referee {
     yield* this.audit(false);
   }
 
-  /** The op must name live blocks, and need only what the allocator supports. Gives false for a refused request. */
+  /** Returns false for a refused request. The op must name live blocks, and need only what the allocator supports. */
   *apply(op: AllocatorOp): Task<boolean> {
     this.latest = op;
     const isLate = ++this.ops > AUDITS.firstOps;
@@ -74,7 +74,10 @@ export class Referee {
     return isGranted;
   }
 
-  /** Asks until it is refused, or more than the heap is given out. Nothing is checked, so no call may follow. */
+  /**
+   * Counts the blocks of this size that the allocator grants before it refuses. They are not checked or tracked, so no
+   * op may follow.
+   */
   *countGrants(bytes: number): Task<number> {
     let granted = 0;
     while (this.requestedBytes + granted * bytes <= this.heap.capacity) {
@@ -86,7 +89,7 @@ export class Referee {
     throw new Violation("bounds", `${gives}, which is more than the heap holds.`);
   }
 
-  /** Notes the allocator's calls of the driver. A bad one is the verdict, whatever the allocator made of it. */
+  /** Runs a task and notes its driver calls. A bad call is the violation, even if the allocator caught it. */
   private *watching<Result>(task: Task<Result>): Task<Result> {
     const driver = this.gpu?.driver;
     try {
@@ -151,7 +154,7 @@ export class Referee {
   private *free({ id, stream }: OpOf<"free">): Task<void> {
     const lease = this.leases.get(id)!;
     const request = { stream: stream ?? lease.stream, align: lease.align };
-    // The block ends before the call, in which the allocator may give its segment back.
+    // End the block before calling `free`, since the allocator may release the block's segment in that call.
     if (--lease.holders === 0) {
       this.gpu?.release(lease, request.stream);
       this.leases.delete(id);
@@ -178,7 +181,7 @@ export class Referee {
     const { align, policy } = this.contract;
     const roundedBytes = roundUp(bytes, align);
     const size = yield* this.adapter.sizeOf(id, handle);
-    // A segment may have just the size that was asked for, and nothing can follow the block there.
+    // A segment may be exactly the requested size, so the block's rounding stops at the end of the segment.
     const segment = this.traits.segments ? this.heap.segmentAround({ offset, bytes: Math.max(bytes, 1) }) : undefined;
     const takenBytes = segment ? Math.min(roundedBytes, endOf(segment) - offset) : roundedBytes;
     const block = { id, offset, bytes: Math.max(takenBytes, size ?? 0) };

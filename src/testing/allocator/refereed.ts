@@ -31,7 +31,7 @@ function* violationIn(task: Task<unknown>): Task<Violation | undefined> {
   }
 }
 
-/** Does the work on a new allocator, and disposes of that however the work ends. */
+/** Runs `work` on a new allocator, and disposes of the allocator however the work ends. */
 export function* refereed(setting: Setting, work: (referee: Referee) => Task<void>): Task<Verdict> {
   const { make, capacity, contract, placementOnly } = setting;
   let adapter: Adapter | undefined;

@@ -25,7 +25,7 @@ export function* replay(
   let outcome = yield* runner.meet(capacity);
   if (!outcome.violation) {
     checkSupport(testCase.ops, runner.traits!);
-    // A faulty cache may have served a heap that is rightly too small for it once it is mended.
+    // A faulty cache may have served a tiny heap. If the fixed cache needs a larger one, the case passes.
     if (!runner.traits!.isPlain && ((yield* runner.firstRoomyCapacity(capacity, LARGEST_CHUNK)) ?? 0) > capacity)
       return;
     outcome = yield* runner.run({ capacity, steps: testCase.ops });

@@ -9,10 +9,10 @@ import type { Script, Step } from "./steps.js";
 import type { Task } from "./task.js";
 import { type AllocatorOp, Violation } from "./types.js";
 
-/** A pool of small slots is filled this far under every check, and beyond that its blocks are only counted. */
+/** The recovery check fully checks this many blocks. In a pool of small slots, any further blocks are only counted. */
 const MOST_REFILL_BLOCKS = 256;
 const MOST_COUNTED_BLOCKS = 2 ** 16;
-/** What a request that is only counted costs, beside an op. */
+/** The cost of a request that is only counted, relative to a checked op. */
 const COUNTED_COST = 0.2;
 
 export interface Outcome extends Verdict {
@@ -22,18 +22,18 @@ export interface Outcome extends Verdict {
   readonly tally?: Player["tally"];
 }
 
-/** The steps with the sizes that they had in this run. */
+/** The ops of a run before its recovery check: its steps, with the sizes that they had in this run. */
 export function opsBeforeRefill({ ops, steps }: Outcome): AllocatorOp[] {
   return ops.slice(0, steps.length);
 }
 
 /** Runs scripts, each on a new allocator. */
 export class Runner {
-  /** Of the latest allocator that was made. */
+  /** The traits of the latest allocator that was made. */
   traits: Traits | undefined;
-  /** Whether a run ends by filling a pool of many slots to the last. It takes too long for every run. */
+  /** Whether a run ends by counting every slot of a pool. That is too slow to do in every run. */
   fillsPools = true;
-  /** All the work so far, in ops: also that which is in no outcome. */
+  /** All the work done so far, counted in ops, including work that appears in no outcome. */
   cost = 0;
   private readonly refills = new Map<number, Refill>();
 
@@ -43,7 +43,7 @@ export class Runner {
     private readonly maxOps = Infinity,
   ) {}
 
-  /** Runs the steps, frees what is left, and asks for the heap again. */
+  /** Runs the steps, frees what is left, and checks that the heap has recovered. */
   *run(script: Script): Task<Outcome> {
     const { capacity } = script;
     const refill = this.refills.get(capacity) ?? (yield* this.measure(capacity));
@@ -61,7 +61,7 @@ export class Runner {
     }
     const { outcome, slots } = yield* this.countSlots(script, refill);
     if (outcome.violation || slots >= refill.slots) return outcome;
-    // The message tells of the refill, whose first ops would only bury the case.
+    // The message describes the refill, so leave out its ops, which would only bury the case.
     const ops = opsBeforeRefill(outcome);
     return { ...outcome, ops, violation: notRecovered(refill.bytes, slots, refill.slots) };
   }
@@ -112,7 +112,10 @@ export class Runner {
     return { ...verdict, capacity, ops, steps, tally };
   }
 
-  /** Headers and size classes make the largest request unknown, so it is found by bisection. That can fail too. */
+  /**
+   * Finds the `Refill` of a new heap by bisection, since headers and size classes make the largest request unknown.
+   * Returns an `Outcome` if the allocator fails a check meanwhile.
+   */
   private *measure(capacity: number): Task<Refill | Outcome> {
     const { minBytes, maxBytes, maxLiveBlocks, spell } = this.contract;
     const isNeeded = !this.traits || becomesAsNew(this.traits);
@@ -125,7 +128,7 @@ export class Runner {
       const outcome = yield* this.withAllocator(capacity, function* (player) {
         while (blocks < mostBlocks && (yield* player.probe(bytes))) blocks++;
         if (blocks > 0 || bytes > least) return;
-        // Or else an allocator that refuses everything would pass every check.
+        // Without this, an allocator that refuses everything would pass every check.
         const advice = `If it needs a larger heap or larger requests, set ${spell("minCapacity")} or ${spell("minBytes")}.`;
         throw new Violation("recovery", `A new heap refuses even a request of ${count(least, "byte")}. ${advice}`);
       });

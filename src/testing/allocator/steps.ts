@@ -4,7 +4,7 @@ import type { AllocatorOp, Placing } from "./types.js";
 /** Bytes, or a rule that gives them from the heap of that moment: random numbers almost never fit a hole exactly. */
 export type Size = number | RelativeSize;
 
-/** `share` of the thing's bytes, rounded down to the alignment, plus `plusBytes`. */
+/** `share` of the size of what `of` names, rounded down to the alignment, plus `plusBytes`. */
 export interface RelativeSize {
   readonly of: "capacity" | "free" | "largest-hole" | "hole" | "block";
   /** For a hole or a block: the n-th, modulo their count. */
@@ -25,7 +25,7 @@ export type Step =
   | (Which & { readonly op: "retain" })
   | Extract<AllocatorOp, { op: "sync" | "complete" | "refuse-segments" | "trim" }>;
 
-/** What steps that are made as the run goes may look at. */
+/** The state that a script may read when it generates its steps during the run. */
 export interface RunSoFar {
   readonly ops: readonly AllocatorOp[];
   readonly liveBlocks: number;

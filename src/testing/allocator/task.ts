@@ -1,8 +1,8 @@
 import { InputError, isPromise } from "../../core/support/index.js";
 
 /**
- * Work that calls the user's code, written once for plain and for promising allocators: it yields what each call
- * returned, and is given the value back when there is one.
+ * Work that calls the user's code, written once for both synchronous and asynchronous allocators. It yields each
+ * promise that a call returns, and is resumed with the promise's value.
  */
 export type Task<Result> = Generator<unknown, Result, unknown>;
 
@@ -10,7 +10,7 @@ export function runNow<Result>(task: Task<Result>, nameOfAsyncForm: string): Res
   let step = task.next();
   while (!step.done) {
     if (isPromise(step.value)) {
-      // Nobody will wait for it, and its rejection would hide the advice.
+      // Nobody will await this promise, and an unhandled rejection would hide the error below.
       step.value.then(undefined, () => {});
       throw new InputError(`The allocator returned a promise. Use \`await ${nameOfAsyncForm}(…)\`.`);
     }

@@ -27,7 +27,7 @@ export type AllocatorCheck =
 export interface AllocatorContract {
   /** Every offset is a multiple of this power of two, and so is every capacity. 1 by default. */
   readonly align?: number;
-  /** Checks where each block goes, and each refusal. It takes a heap with no headers between its blocks. */
+  /** The placement policy that each block and refusal must follow. The heap must have no headers between blocks. */
   readonly policy?: AllocatorPolicy;
   /** `false` for an allocator that may keep freed memory from later requests, as size classes do. */
   readonly recovery?: boolean;
@@ -35,9 +35,9 @@ export interface AllocatorContract {
   readonly minBytes?: number;
   /** The largest request, twice the largest capacity by default. */
   readonly maxBytes?: number;
-  /** No run holds more blocks at once. The deepest run aims for this many, or for 10,000. */
+  /** The most blocks that any run holds at once. The deepest run aims for this many, by default 10,000. */
   readonly maxLiveBlocks?: number;
-  /** No batch is longer. The deep runs aim for this length, or for 64. */
+  /** The most blocks in one `reserve`. Deep runs aim for this length, by default 64. */
   readonly maxBatch?: number;
   /** With the feature `align`: the largest alignment of a request, 4,096 by default. */
   readonly maxAlign?: number;
@@ -53,23 +53,23 @@ export interface AllocatorOptions extends AllocatorContract {
   readonly minCapacity?: number;
   /** 16 GiB by default. Lower it if `make` takes real memory. */
   readonly maxCapacity?: number;
-  /** All that the capacities allow, by default. */
+  /** The workloads to run. By default, all that the capacities allow. */
   readonly workloads?: readonly AllocatorWorkload[];
   /** For the `trace` workload: lifetimes, or the text of a plan. A part of a GPT-2 training step by default. */
   readonly trace?: readonly Lifetime[] | string;
   /** fast-check's global seed by default, or else a random one. */
   readonly seed?: number;
-  /** 500 by default, or as many as `timeMs` allows. */
+  /** How many runs to make: by default 500 or, with `timeMs`, as many as the time allows. */
   readonly runs?: number;
-  /** No run makes more calls before it frees what is left. The deepest run aims for this many, or for 150,000. */
+  /** The most calls in a run, before it frees what is left. The deepest run aims for this many, by default 150,000. */
   readonly maxOps?: number;
-  /** After this long no run starts, a deep run winds down, and shrinking gives what it has. */
+  /** A time limit in milliseconds. After it no run starts, a deep run winds down, and shrinking stops early. */
   readonly timeMs?: number;
   /** Does only every `count`-th run, from run `index` on; both count from 0. */
   readonly shard?: { readonly index: number; readonly count: number };
   /** Called after each run that passes. */
   readonly onProgress?: (summary: AllocatorSummary) => void;
-  /** Called after each try at a shorter failure, with the ops of the shortest so far. */
+  /** Called after each attempt to shrink a failure. `ops` is the length of the shortest failure so far. */
   readonly onShrink?: (progress: { readonly tries: number; readonly ops: number }) => void;
 }
 
@@ -81,7 +81,10 @@ export interface Placing {
   readonly align?: number;
 }
 
-/** One step of the program that uses the allocator. In a failure a request has its answer too: `null` is a refusal. */
+/**
+ * One step of the program that uses the allocator. In a failure, `offset` or `offsets` is the allocator's answer, and
+ * `null` is a refusal.
+ */
 export type AllocatorOp = (
   | (Placing & {
       readonly op: "allocate";
@@ -125,7 +128,7 @@ export interface AllocatorBlock {
   readonly faulty: boolean;
 }
 
-/** A broken promise of the allocator. It is thrown thousands of times in shrinking, so it carries no stack. */
+/** A failed check. It is thrown thousands of times during shrinking, so it is not an `Error` and has no stack. */
 export class Violation {
   constructor(
     readonly check: AllocatorCheck,
@@ -145,7 +148,7 @@ interface ViolationDetail {
 export interface AllocatorFailure {
   readonly check: AllocatorCheck;
   readonly message: string;
-  /** This and the next three are absent after `replayAllocator`. */
+  /** `seed`, `runs`, `workload` and `originalOps` are absent after `replayAllocator`. */
   readonly seed?: number;
   /** How many runs it took, the failing one included. */
   readonly runs?: number;
@@ -156,19 +159,19 @@ export interface AllocatorFailure {
   readonly align: number;
   /** Every call up to the one that failed, on a new allocator. */
   readonly ops: readonly AllocatorOp[];
-  /** The blocks that were live then, by offset. */
+  /** The blocks that were live at the failure, sorted by offset. */
   readonly blocks: readonly AllocatorBlock[];
   /** False if the same calls did not fail a second time: the allocator depends on something else. */
   readonly repeatable: boolean;
   /** True if `timeMs` ended the shrinking. */
   readonly timedOut?: boolean;
-  /** With the feature `segments`: those that it held then, by address. */
+  /** With the feature `segments`: the segments that the allocator held at the failure, sorted by address. */
   readonly segments?: readonly { readonly id: string; readonly offset: number; readonly bytes: number }[];
-  /** The heap, or for a race the work of the host and of each stream, side by side. */
+  /** A text drawing of the heap or, for a race, of the work of the host and each stream side by side. */
   readonly picture: string;
   /** For a race: the text of a plan in which `memtwin run` finds it. */
   readonly plan?: string;
-  /** Source text that fails in the same way until the fault is fixed. */
+  /** The source of a test that fails in the same way until the fault is fixed. */
   readonly test: string;
 }
 
@@ -176,14 +179,14 @@ export interface AllocatorSummary {
   readonly seed: number;
   readonly runs: number;
   readonly ops: number;
-  /** Requests and batches, by their answer. */
+  /** `granted` and `refused` count requests, where a batch is one request. */
   readonly granted: number;
   readonly refused: number;
-  /** The share of them that was granted, from 0 to 1. */
+  /** The share of requests that were granted, from 0 to 1. */
   readonly grantedShare: number;
   /** The most that any run reached: its ops, its blocks at once, and the length of a batch. */
   readonly depth: { readonly ops: number; readonly liveBlocks: number; readonly batch: number };
-  /** Reasons why this pass says less than it seems to. */
+  /** Reasons why this pass proves less than it may seem to. */
   readonly warnings: readonly string[];
   /** The checks that the allocator's methods and the options made possible. */
   readonly checks: readonly AllocatorCheck[];

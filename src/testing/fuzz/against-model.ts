@@ -19,7 +19,7 @@ function reportOf({ header, steps }: Plan): Report {
   }
 }
 
-/** Without `values`, it is quick on large buffers too. */
+/** Runs a plan on the naive model. With `values` false, it is quick even on large buffers. */
 export function modelOf({ header, steps }: Plan, { values = true } = {}): Model {
   if (steps.length > MOST_OPS) throw new LimitError(`The naive model takes at most ${count(MOST_OPS, "op")}.`);
   const model = new Model({ ...header, values });
@@ -82,7 +82,7 @@ function compareResults(wanted: readonly OpResult[], found: readonly OpResult[])
 
 function compare(model: Model | InputError, report: Report | InputError): Mismatch[] {
   if (!(model instanceof InputError || report instanceof InputError)) {
-    // Which updates a driver may refuse is a guess, which a second reading cannot check.
+    // Which updates a driver may refuse is a guess, so the model does not predict that warning.
     const warnings = report.warnings.filter(({ kind }) => kind !== "doubtful-update");
     return [
       ...compareFindings([...model.finish(), ...model.warnings], [...report.findings, ...warnings]),
@@ -103,7 +103,7 @@ export const checkAgainstModel = (plan: Plan): Verdict =>
     plan,
   );
 
-/** The same, for a model that has run the plan already, or has refused it. */
+/** Like `checkAgainstModel`, given a model that has already run the plan, or the error with which it refused. */
 export function checkAgainst(model: Model | InputError, plan: Plan): Verdict {
   if (model instanceof LimitError) return { refusal: model.message };
   let mismatches: Mismatch[];
@@ -115,7 +115,7 @@ export function checkAgainst(model: Model | InputError, plan: Plan): Verdict {
   } catch (error) {
     mismatches = [{ kind: "crash", message: `The simulator threw: ${messageOf(error)}` }];
   }
-  // A leak is known last, though it stands on an early line.
+  // Rank leaks last: a leak is found only at the end, although it is reported on an early line.
   const rank = ({ kind, line = 0 }: Mismatch): number => (kind.endsWith("leak") ? Number.MAX_SAFE_INTEGER : line);
   const [mismatch] = mismatches.sort((one, other) => rank(one) - rank(other));
   const hasFacts = plan.steps.some(({ op }) => Object.keys(specOf(op.op).facts ?? {}).some((key) => key in op));

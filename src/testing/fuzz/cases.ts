@@ -12,16 +12,16 @@ import { tangle } from "../plans/tangle.js";
 
 export type FuzzTarget = "model" | "gpu";
 
-/** What no plan for the GPU has: the ops that need a second one, and the findings that need another sort. */
+/** What plans for the GPU leave out: ops that need a second GPU, and findings that need another kind of device. */
 export const BEYOND_ONE_GPU: { readonly ops: readonly OpName[]; readonly findings: readonly FindingKind[] } = {
   ops: ["gpu", "peer-access"],
   findings: FINDING_KINDS.filter((kind) => !KINDS_ON_THE_DEFAULT_DEVICE.includes(kind)),
 };
 
 /**
- * Shares in percent, each of what those before it leave; but faulty and wild plans share one rest with the valid ones.
- * The model is
- * there to test findings. A GPU can only test bytes, which a race ends, and it is slow to switch between contexts.
+ * The share of each kind of plan, in percent. Tangles are drawn first, then churn from the rest, and what remains is
+ * split among faulty, wild and valid plans. Plans for the model test findings. Plans for a GPU test bytes, which a race
+ * makes unpredictable, and seldom use several contexts, since a GPU switches between those slowly.
  */
 const PROFILES = {
   model: {
@@ -51,7 +51,7 @@ function wildPlan(ops: Op[], device: PlanHeader, choices: Choices, target: FuzzT
     ? { capacity: choices.between(0, 1500) + PAGE_BYTES * choices.pick([0, 0, 0, 1, 2]) }
     : {};
   if (target === "gpu") {
-    // Whether the driver takes a damaged update is its own affair, as is how much managed memory it gives.
+    // Leave out what the driver alone decides: whether it accepts a damaged update, and how much managed memory fits.
     const runnable = ops.filter(({ op }) => op !== "update" && !BEYOND_ONE_GPU.ops.includes(op));
     const header = runnable.some(isManaged) ? {} : capacity;
     return planOf(withoutBadInput(runnable, header), header);
@@ -71,7 +71,7 @@ export function fuzzCase(target: FuzzTarget, seed: number, index: number): Plan 
     return planOf(ops, { ...header, capacity });
   }
   const percent = choices.below(100);
-  // A fault needs only a little to happen around it, and there are many to get through.
+  // Faulty plans are short, since a fault needs little context and there are many faults to cover.
   const recipe = chooseRecipe(choices, percent < faultyPercent ? choices.below(12) : choices.between(8, 56));
   if (percent >= faultyPercent + wildPercent) return planOf(buildValid(recipe, { ...mix, header }), header);
   const options = { ...mix, header, smallOnly: true };

@@ -9,7 +9,7 @@ function zeroFor<Key extends string>(keys: readonly Key[]): Record<Key, number> 
 /** What a campaign exercised. Every figure is a count, so the tallies of shards add up to that of the whole. */
 export class Tally {
   runs = 0;
-  /** Those that were not skipped. */
+  /** The number of ops that were not skipped. */
   ops = 0;
   comparedBytes = 0;
   skippedBytes = 0;

@@ -11,7 +11,7 @@ export interface InjectionOptions extends SimulateOptions {
 export interface InjectionRun {
   /** Which allocation was refused, counted from 1. It is 0 in the first run, where none is. */
   readonly refused: number;
-  /** That allocation's op. */
+  /** The op of the refused allocation. */
   readonly place?: Place;
   /** What the function threw. It is absent if the function coped. */
   readonly error?: unknown;
@@ -23,14 +23,14 @@ export interface InjectionRun {
 }
 
 export interface InjectionReport {
-  /** How many the function makes when none is refused. */
+  /** How many allocations the function makes when none is refused. */
   readonly allocations: number;
   readonly runs: readonly InjectionRun[];
 }
 
 type Work = (device: Device) => unknown;
 
-/** What `work` hands to its caller is no leak. */
+/** Runs `work` and disposes of its result, since what it returns to its caller is not a leak. */
 async function finish(work: Work, device: Device): Promise<{ error?: unknown }> {
   try {
     const result = (await work(device)) as Partial<Disposable> | undefined;
@@ -62,7 +62,7 @@ async function runRefusing(refused: number, work: Work, { keepRefusing, ...optio
 
 /**
  * Runs `work` on a new simulated device with nothing refused, then with its first allocation refused, then its second,
- * and so on. It reports what each run leaked. An error in the first run is thrown on.
+ * and so on. It reports what each run leaked. An error in the first run is rethrown.
  */
 export async function injectAllocationFailures(
   work: (device: Device) => unknown,

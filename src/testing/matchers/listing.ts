@@ -10,7 +10,7 @@ interface Paragraph {
   readonly amount: number;
 }
 
-/** Each run of a failure injection counts its own lines, so no group spans two. */
+/** Splits findings by their run of a failure injection. Each run numbers its own lines, so no group may span two. */
 function runsOf(items: readonly Shown[]): Shown[][] {
   const runs: Shown[][] = [];
   items.forEach((item, index) => {

@@ -15,7 +15,7 @@ export interface PeakOptions {
   readonly memory?: "device" | "host";
 }
 
-/** Each takes a plan's text or ops, a report, a device, or what `injectAllocationFailures` gave. */
+/** Each matcher takes a plan's text or ops, a report, a device, or the result of `injectAllocationFailures`. */
 export interface MemtwinMatchers<Result = void> {
   /** Leaks do not count, unless they are in a report that was made with `leaks: true`. */
   toHaveNoFindings(): Result;
@@ -52,7 +52,7 @@ function matches({ finding, text }: Shown, kind: FindingKind, details: FindingDe
   );
 }
 
-/** For `expect.extend`. Importing "memtwin/testing/vitest" does that, and declares their types. */
+/** The matchers, for `expect.extend`. Importing "memtwin/testing/vitest" registers them and declares their types. */
 export const matchers = {
   toHaveNoFindings(received: unknown): MatcherResult {
     return expectNone(subjectOf(received).findings, "finding");

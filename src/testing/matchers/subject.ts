@@ -8,7 +8,7 @@ import type { InjectionReport, InjectionRun } from "../injection/inject.js";
 export interface Shown {
   /** Absent for leaks that a report counts but does not list. */
   readonly finding?: Finding;
-  /** Tells its run from the others, where there are several. */
+  /** Identifies the finding's run, where there are several. */
   readonly heading?: string;
   readonly text: string;
 }
@@ -17,7 +17,7 @@ export interface Shown {
 export interface Subject {
   readonly findings: readonly Shown[];
   readonly statistics: readonly RunStatistics[];
-  /** A plan goes on without the memory that it was refused, so its peak is then too low. A program copes, or ends. */
+  /** A plan's first out-of-memory finding. A plan just goes on without that memory, so its peak is then too low. */
   readonly refusal?: Shown;
   leaks(): readonly Shown[];
 }
@@ -54,7 +54,7 @@ function isInjectionReport(value: object): value is InjectionReport {
   return "allocations" in value && "runs" in value && Array.isArray(value.runs);
 }
 
-/** Anything else throws, so that `.not` cannot pass on it either. */
+/** Throws on a value that no matcher takes, so that `.not` cannot pass on it either. */
 export function subjectOf(received: unknown): Subject {
   if (typeof received === "string" || Array.isArray(received)) {
     const { findings, statistics } = runPlan(received as string | Op[], { leaks: true });

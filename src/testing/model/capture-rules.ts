@@ -10,12 +10,12 @@ export interface Captures {
   readonly threadModes: ReadonlyMap<string, CaptureMode>;
 }
 
-/** The streams of a capture whose work does not lead back into its starting stream. */
+/** The streams of a capture that have not been joined back into its origin stream. */
 export function looseEnds({ origin, tips }: Capture): Stream[] {
   return [...tips].filter(([, tip]) => !leadsTo(tip, tips.get(origin)!)).map(([stream]) => stream);
 }
 
-/** The capture that an `end-capture` ends, well or badly. */
+/** The capture that an `end-capture` ends, whether or not it succeeds. */
 export function captureEndedBy({ stream }: Request, { captures }: Captures): Capture | undefined {
   return stream!.capture ?? (captures.length === 1 ? captures[0] : undefined);
 }

@@ -54,7 +54,10 @@ function physicalRuns(span: Span): Seen[] {
 /** A `block`, and each `block` that it lies in. */
 const lineageOf = (block: Block): Block[] => (block.parent ? [block, ...lineageOf(block.parent)] : []);
 
-/** What a block makes of the bytes that its parent has from `start` on. */
+/**
+ * The parent's bytes in `extent` as `block` sees them: undefined if not written since a block was last placed there,
+ * and unknown if written through another block.
+ */
 function seenThrough(block: Block, runs: readonly Seen[], extent: Extent): Seen[] {
   return topmost(block.parent!.children, extent).flatMap(([{ start, bytes }, newest]) =>
     within(runs, { start: start - extent.start, bytes }).map((run): Seen => {

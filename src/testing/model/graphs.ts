@@ -2,7 +2,7 @@
 import { isMapped } from "./pieces.js";
 import { type Block, bytesIn, type Event, type Graph, isKernel, type Node, type Request, type Span } from "./things.js";
 
-/** With those of its child graphs in their place. */
+/** The requests of these nodes, with each child graph replaced by its own. */
 export const requestsIn = (nodes: readonly Node[]): Request[] =>
   nodes.flatMap(({ request, inner }) => (inner ? requestsIn(inner) : [request]));
 
@@ -11,7 +11,7 @@ export const touchedBy = ({ reads, writes, atomics }: Request): Span[] => [...re
 export const blocksIn = (nodes: readonly Node[], what: "alloc" | "free"): Block[] =>
   nodes.filter(({ request }) => request.op.op === what).map(({ request }) => request.writes[0].block);
 
-/** From the first row to the last, for an op that touches bytes. */
+/** The spans that an op needs pages under, each from its first row to its last. None if it touches no bytes. */
 export const reachOf = (request: Request): readonly Span[] => (bytesIn(touchedBy(request)) > 0 ? request.spans : []);
 
 export function isEmpty(request: Request): boolean {
@@ -26,7 +26,7 @@ export const hasWork = ({ nodes }: Graph): boolean =>
 /** A private block's bytes stay the graph's for as long as its parent lasts. */
 const isLost = (block: Block): boolean => (block.isPrivate ? isLost(block.parent!) : block.freed);
 
-/** Whether something that it needs is gone for good. */
+/** Whether a buffer or event that the graph needs is gone for good. */
 export function isStale({ nodes }: Graph): boolean {
   const isGone = ({ block }: Span): boolean => !block.memory.recording && isLost(block);
   return requestsIn(nodes).some(({ event, buffers }) => event?.gone || buffers.some(isGone));
@@ -39,7 +39,7 @@ export function lacksMemory({ nodes }: Graph): boolean {
   return requestsIn(nodes).some((request) => request.buffers.some(isAbsent) || !reachOf(request).every(isMapped));
 }
 
-/** The events whose record from outside it waits for. */
+/** The events for which the graph waits on a record from outside itself. */
 export function awaitedBy({ nodes }: Graph): Event[] {
   const requests = requestsIn(nodes);
   const isFirstUse = (request: Request): boolean => requests.find(({ event }) => event === request.event) === request;

@@ -1,4 +1,4 @@
-// What ops do to bytes, and the findings that come of it but stop nothing.
+// What ops do to bytes, and the resulting findings, which do not stop their ops.
 import type { FindingKind } from "../../core/simulator/index.js";
 import { isKnown, isReadable, load, type Seen, writesOf } from "./contents.js";
 import { touchedBy } from "./graphs.js";
@@ -10,13 +10,13 @@ import { valuesOf } from "./values.js";
 
 export interface Outcome {
   readonly kind?: FindingKind;
-  /** What it had to be ordered after, and was not. */
+  /** The earlier ops that this one needed to be ordered after, and was not. */
   readonly rivals: readonly Deed[];
-  /** It races with itself, which no order mends. */
+  /** The op races with itself through two mappings, which no ordering can fix. */
   readonly isAliased: boolean;
-  /** Its inputs with a byte that is undefined or overwritten. A copy may have the first sort with no finding. */
+  /** The inputs with an undefined or overwritten byte. A copy may read undefined bytes with no finding. */
   readonly unreadable: readonly Span[];
-  /** What it got from each of its inputs. */
+  /** The bytes that the op read from each input. */
   readonly inputs: readonly Seen[][];
 }
 
@@ -25,7 +25,7 @@ function hostTouchesManaged(request: Request): boolean {
   return touchedBy(request).some(({ block, bytes }) => block.memory.kind === "managed" && bytes > 0);
 }
 
-/** A copy from pageable memory may take its source at the call, ahead of these. */
+/** The writers of a pageable upload's source. The driver may read that source at the call, before they have run. */
 function writersOvertaken({ op, spans }: Request, inputs: readonly Seen[][]): Deed[] {
   if (op.op !== "copy" || spans[0].block.memory.kind !== "host" || isOnHost(spans[1].block.memory.kind)) return [];
   const writers = inputs.flat().flatMap(({ write }) => write?.deed ?? []);
@@ -43,7 +43,7 @@ export class Ledger {
     private readonly computesValues: boolean,
   ) {}
 
-  /** What would come of these steps. Everything here only ever grows, so it is easily put back. */
+  /** The outcomes that these steps would have. They are undone afterwards by popping the lists that they pushed to. */
   rehearse(steps: readonly Step[]): Outcome[] {
     this.grown = [];
     const outcomes = steps.map((step) => this.perform(step));

@@ -1,5 +1,5 @@
-// A second reading of the plan rules, made to be obviously right and not fast. It shares no logic with the simulator:
-// it keeps every access and every write for ever, and the whole happens-before graph.
+// An independent implementation of the plan rules, made to be obviously right rather than fast. It shares no logic with
+// the simulator: it keeps every access and every write for ever, and the whole happens-before graph.
 import { nameUsesOf } from "../../core/plan/name-uses.js";
 import { type Op, type PlanHeader, threadOf } from "../../core/plan/op-table.js";
 import type { FindingKind, OpResult, WarningKind } from "../../core/simulator/index.js";
@@ -25,12 +25,12 @@ const DEFAULT_CAPACITY = 80 * 2 ** 30;
 export interface ModelFinding<Kind = FindingKind> {
   readonly kind: Kind;
   readonly line: number;
-  /** For a race: the line of every access that it races with. Of a launched access, that is the captured line. */
+  /** For a race: the line of every access that it races with. For a graph's node, that is the captured line. */
   readonly rivalLines?: readonly number[];
 }
 
 export interface ModelOptions extends PlanHeader {
-  /** Without them a `read` has no value, and a large buffer costs no more than a small one. */
+  /** With false, a `read` has no value, and a large buffer costs no more than a small one. */
   readonly values?: boolean;
 }
 
@@ -75,7 +75,7 @@ export class Model {
   /** Takes an op whose fields are well formed. On bad input it throws and changes nothing. */
   apply(op: Op, line: number): void {
     const request = this.resolve(op, line);
-    // Of the facts, it knows only the one without which a kind of finding would go untested.
+    // The model ignores an op's `facts`, except this verdict, without which `invalid-call` would go untested.
     if (op.op === "call" && op.verdict === "invalid-call") return void this.findings.push({ kind: op.verdict, line });
     const refusal = request && this.refusalOf(request);
     if (refusal) this.findings.push({ kind: refusal, line });
@@ -115,7 +115,7 @@ export class Model {
     });
   }
 
-  /** What would come of an op that nothing refuses and that is not recorded: one outcome, or one for each node. */
+  /** The outcomes of an op if it ran now: one, or one for each node. The op must not be refused or captured. */
   rehearse(request: Request): Outcome[] {
     return this.schedule.order.supposing(() => this.ledger.rehearse(this.schedule.courseOf(request).steps));
   }
@@ -241,7 +241,7 @@ export class Model {
     const { block } = request.spans[0];
     this.work(request);
     if (whenIdle && block.role === "lease") this.heap.holdUntilIdle(block);
-    // Another graph's memory is freed only when this one is launched.
+    // A captured free of another graph's memory takes effect only when the captured graph is launched.
     if (!request.recording || request.recording === block.memory.recording) this.heap.release(block);
   }
 
@@ -266,7 +266,7 @@ export class Model {
 
   private noteOutcome({ request, line, stream }: Deed, { kind, rivals, isAliased, inputs }: Outcome): void {
     this.raced ||= kind === "race";
-    // A launch has each kind once.
+    // A launch reports each kind of finding only once.
     if (kind && !this.findings.some((each) => each.kind === kind && each.line === line)) {
       this.findings.push({
         kind,

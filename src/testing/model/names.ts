@@ -5,7 +5,7 @@ import { InputError, quote } from "../../core/support/index.js";
 import { type Block, type Context, type Event, type Graph, isBuffer, isOnHost } from "./things.js";
 import type { Named, Node, Recording, Stamp, Stream } from "./things.js";
 
-/** Such memory is of no kind any more, and so not of the wrong one. */
+/** Whether memory is freed for good. It then has no kind, so it cannot be bad input for being of the wrong kind. */
 const isGone = ({ freed, memory }: Block): boolean => freed && !memory.outlives;
 
 /** The namespaces. A name that maps to null would have been bound by an op that was skipped. */
@@ -43,7 +43,7 @@ export class Names {
     }
   }
 
-  /** The event that had the name is gone, unless it is the same one. */
+  /** Binds an event's name. Any other event that had the name is gone. */
   bindEvent(name: string, event: Event | null): void {
     const old = this.event.get(name);
     if (old && old !== event) old.gone = true;
@@ -56,7 +56,7 @@ export class Names {
     return buffer ? !buffer.isView && !buffer.block.freed : false;
   }
 
-  /** A name whose binding was skipped is of every sort. */
+  /** Whether each name stands for the kind of thing that the op needs. A skipped name always passes. */
   private hasRightSorts(op: Op, uses: readonly NameUse[]): boolean {
     const is = (name: string, fits: (block: Block, isView: boolean) => boolean): boolean => {
       const buffer = this.buffer.get(name);

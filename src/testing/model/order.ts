@@ -15,7 +15,7 @@ export class Order {
     return { bit, past: earlier.reduce((past, moment) => past | (moment?.past ?? 0n), bit) };
   }
 
-  /** The nodes that `look` makes are given up afterwards, so that questions do not make the graph grow. */
+  /** Runs `look`, then discards the nodes that it made, so that what-if questions do not grow the graph. */
   supposing<Answer>(look: () => Answer): Answer {
     const { nextBit } = this;
     const answer = look();

@@ -8,7 +8,7 @@ import type { Order } from "./order.js";
 import type { Capture, CaptureMode, Graph, Node, Recording, Request } from "./things.js";
 
 export class Recorder implements Captures {
-  /** The open ones. */
+  /** The captures that are open. */
   captures: readonly Capture[] = [];
   readonly threadModes = new Map<string, CaptureMode>();
 
@@ -55,14 +55,14 @@ export class Recorder implements Captures {
     if ("node" in op && op.node !== undefined) this.names.node.set(op.node, node);
   }
 
-  /** Its own memory that it has not freed waits for a launch. */
+  /** Makes a graph of a recording. Memory that it allocated and did not free becomes live at each launch. */
   finish(recording: Recording, autoFree = false): Graph {
     for (const block of blocksIn(recording.nodes, "alloc")) block.memory.outlives = !block.freed;
     this.close(recording);
     return { context: recording.context, nodes: recording.nodes, autoFree };
   }
 
-  /** Its own memory never comes to exist. */
+  /** Discards a capture. The memory that it allocated never comes to exist. */
   drop(capture: Capture): void {
     for (const { name, freed } of blocksIn(capture.nodes, "alloc")) if (!freed) this.names.buffer.set(name, null);
     this.close(capture);

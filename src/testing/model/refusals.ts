@@ -19,7 +19,7 @@ export interface Situation extends Captures {
 
 const runsDeviceCode = ({ op }: Request): boolean => isKernel(op) || op.op === "fill";
 
-/** What a launch asks for again each time, or else the op itself. */
+/** The requests to check now: a launch's nodes, which are checked again at each launch, or else the op itself. */
 function runNow(request: Request): Request[] {
   const { op, graph } = request;
   return op.op === "launch" && op.into === undefined ? requestsIn(graph!.nodes) : [request];
@@ -96,7 +96,7 @@ function batchVerdict({ op, buffers }: Request, { heap }: Situation): unknown {
   return op.op === "reserve" && place(buffers[0].block, heap.occupants(), op.bytes);
 }
 
-/** In the order of their rank. */
+/** An op gets the first finding in this list whose test is true. */
 const RULES: readonly (readonly [FindingKind, (request: Request, situation: Situation) => boolean])[] = [
   ["invalid-free", (request) => request.op.op === "free" && isInvalidFree(request)],
   [

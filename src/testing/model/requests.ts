@@ -6,7 +6,7 @@ import { type Context, type Event, isOnDevice, type Named, type Request, type Sp
 
 const MOST_ROWS = 4096;
 
-/** The event that a `record` in this context records. It is a new one, unless the name's own will do. */
+/** The event that a `record` in this context records: the name's current event if that is usable, or else a new one. */
 function eventToRecord(known: Event | null | undefined, context: Context): Event {
   return known && (known.isDeclared || known.context === context) ? known : { context, isDeclared: false };
 }

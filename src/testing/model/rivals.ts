@@ -15,7 +15,7 @@ export function accessesOf(deed: Deed, spans: readonly Span[], how: How): Access
   return spans.flatMap(piecesOf).map((piece) => ({ request, moment, line, stream, piece, how }));
 }
 
-/** Every earlier access that this one races with, if it is sure to come after `begun`. */
+/** Every earlier access that this one races with, given that it starts after `begun`. */
 export function rivalsOf({ piece, how }: Access, begun: Moment): Access[] {
   const { accesses, births } = piece.memory;
   return accesses.filter(

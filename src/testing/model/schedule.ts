@@ -16,16 +16,16 @@ const LARGEST_EARLY_SOURCE_BYTES = 64 * 1024;
 
 export interface Step {
   readonly deed: Deed;
-  /** What the host had got to when it made the call. */
+  /** The host's moment when it made the call. */
   readonly called: Moment;
-  /** Its reads, if they are not simply part of the deed. They are sure to come only after `begun`. */
+  /** Set if the op may read its source early. Those reads are then ordered only after `begun`. */
   readonly source?: { readonly deed: Deed; readonly begun: Moment };
 }
 
-/** What an op does if it runs now. Making one changes nothing. */
+/** What an op would do if it ran now. Computing a course changes nothing; `advance` applies it. */
 export interface Course {
   readonly steps: readonly Step[];
-  /** What its stream, or else the host, has got to afterwards. */
+  /** The moment that the op's stream, or else the host, reaches afterwards. */
   readonly end: Moment;
   readonly records: readonly (readonly [Event, Moment])[];
 }

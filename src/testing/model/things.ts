@@ -37,9 +37,9 @@ export interface Memory {
   readonly mappings?: Set<Mapping>;
   /** The capture or draft that allocated it, if one did. */
   readonly recording?: Recording;
-  /** The line of each launch that made it anew. What came before the last one is no rival. */
+  /** The line of each launch that allocated it anew. Accesses from before the latest of these cannot race. */
   readonly births: number[];
-  /** Whether its recording ended well, and left it to be freed elsewhere. */
+  /** Whether its recording became a graph without freeing it, so that it must be freed elsewhere. */
   outlives?: boolean;
 }
 
@@ -62,7 +62,7 @@ export interface Block extends Extent {
   readonly memory: Memory;
   /** Every `block` that was ever made in it, oldest first. */
   readonly children: Block[];
-  /** The grain of an arena. */
+  /** The alignment of an arena's leases. */
   readonly align?: number;
   readonly foreign?: boolean;
   readonly parent?: Block;
@@ -71,7 +71,7 @@ export interface Block extends Extent {
   freed: boolean;
   /** The line from which it has been live without a break. */
   liveSince?: number;
-  /** It went with its parent, and has had no `free` of its own. */
+  /** It was freed along with its parent, and has had no `free` of its own. */
   mayBeFreedAgain?: boolean;
 }
 
@@ -90,15 +90,15 @@ export interface Named extends Span {
 /** Physical bytes. */
 export interface Piece extends Extent {
   readonly memory: Memory;
-  /** The way to them, if they were named by a virtual address. */
+  /** The mapping that leads to these bytes, if they were named by a virtual address. */
   readonly mapping?: Mapping;
 }
 
-/** An op at one place in the order: a launched op has one for each launch. */
+/** One execution of an op, at one point in the order. A graph's node has one for each launch. */
 export interface Deed {
   readonly request: Request;
   readonly moment: Moment;
-  /** That of the launch, for a launched op. */
+  /** The op's line or, for a graph's node, the line of the launch. */
   readonly line: number;
   /** Missing if the host did it. */
   readonly stream?: Stream;
@@ -109,11 +109,11 @@ export interface Access extends Deed {
   readonly how: "read" | "write" | "atomic";
 }
 
-/** Bytes in a row that have the same story. */
+/** Consecutive bytes with the same state and origin. */
 export interface Run {
   readonly bytes: number;
   readonly state: "undefined" | "unknown" | "known";
-  /** They count only for known bytes, and only a model that computes values has them. */
+  /** Meaningful only for known bytes, and present only if the model computes values. */
   readonly values?: Uint8Array;
 }
 
@@ -143,15 +143,15 @@ export interface Event {
 export interface Request {
   readonly op: Op;
   readonly line: number;
-  /** The stream that it uses. A node of a draft has none, nor has the host's own doing, whatever stream it names. */
+  /** The stream that the op uses. A draft's node has none, nor has an op that the host does itself. */
   readonly stream?: Stream;
   /** Its draft, or the capture that its stream takes part in. */
   readonly recording?: Recording;
-  /** That of its stream or draft, or else the one that it names. */
+  /** The context of the op's stream or draft, or else the one that the op names. */
   readonly context: Context;
   /** The buffers that it names, whole. */
   readonly buffers: readonly Named[];
-  /** The part of each that it means, from the first row to the last, whether or not it touches the bytes. */
+  /** The part of each buffer that the op names, from the first row to the last, whether or not it touches the bytes. */
   readonly spans: readonly Span[];
   /** Each row is a span of its own here. */
   readonly reads: readonly Span[];
@@ -164,7 +164,7 @@ export interface Request {
   readonly after?: readonly Node[];
 }
 
-/** Its moment is ordered only with those of the same recording. Each launch makes a copy of them. */
+/** A graph's node. Its moment is ordered only against those of the same recording; each launch makes new moments. */
 export interface Node {
   readonly request: Request;
   readonly moment: Moment;
@@ -198,7 +198,7 @@ export interface Graph {
 
 export const isOnDevice = (kind: MemoryKind): boolean => kind === "device" || kind === "async";
 export const isOnHost = (kind: MemoryKind): boolean => kind === "host" || kind === "pinned" || kind === "registered";
-/** An arena and pages have names, but no op touches bytes by those. */
+/** Arenas and pages have names, but no op may touch bytes through those names. */
 export const isBuffer = ({ role }: Block): boolean => role !== "arena" && role !== "pages";
 export const isKernel = ({ op }: Op): boolean => op === "kernel" || op === "call";
 

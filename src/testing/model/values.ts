@@ -10,7 +10,7 @@ const LARGEST_BYTES = 2 ** 24;
 const LONGEST_HEX_BYTES = 256;
 const GOLDEN = 0x9e3779b97f4a7c15n;
 
-/** With room for a last word that is only partly used. */
+/** Allocates with padding, so that a last word that is only partly used can be accessed whole. */
 function paddedArray(bytes: number): Uint8Array {
   if (bytes > LARGEST_BYTES) throw new LimitError(`The naive model holds no buffer over ${formatSize(LARGEST_BYTES)}.`);
   return new Uint8Array(bytes + 8).subarray(0, bytes);

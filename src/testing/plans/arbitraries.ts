@@ -21,7 +21,7 @@ export interface ArbitraryPlanOptions {
   readonly maxGpus?: number;
 }
 
-// A seed shrinks to 0, which makes the simplest choices, or stays: no other seed is simpler than the next.
+// Seeds shrink only to 0, which makes the simplest choices. No other seed is simpler than another.
 const anySeed = fc.noShrink(fc.noBias(fc.integer({ min: 1, max: 2 ** 32 - 1 })));
 const seed = fc.oneof(
   { withCrossShrink: true },
@@ -38,14 +38,14 @@ function recipe(call: string, options: ArbitraryPlanOptions): fc.Arbitrary<Recip
   return fc.record({ mixSeed: seed, steps: fc.array(step, { maxLength: maxMoves, size: "max" }) });
 }
 
-/** Plans over every op that `maxGpus` allows, with no finding and no leak, however they are shrunk. */
+/** Generates valid plans, using every op that `maxGpus` allows. They have no finding and no leak, even when shrunk. */
 export function arbitraryPlan(options: ArbitraryPlanOptions = {}): fc.Arbitrary<Op[]> {
   return recipe("arbitraryPlan", options).map((each) => buildValid(each, { gpus: options.maxGpus }));
 }
 
 /**
- * Plans with exactly one finding, of this kind or else of any that needs no `header`. A `leak` shows only in a run with
- * `leaks`.
+ * Generates plans with exactly one finding: of `kind`, or by default of any kind that needs no `header`. A `leak` shows
+ * only in a run with `leaks`.
  */
 export function arbitraryFaultyPlan(kind?: FindingKind, options: ArbitraryPlanOptions = {}): fc.Arbitrary<FaultyPlan> {
   if (kind !== undefined && !FINDING_KINDS.includes(kind)) {

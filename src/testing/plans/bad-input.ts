@@ -7,7 +7,7 @@ export function isWellFormed(op: Op): boolean {
   return !(orRefusal(() => validateOp(op)) instanceof InputError);
 }
 
-/** What `run` gives, or the bad input that it refused. */
+/** Returns the result of `run`, or the `InputError` that it threw. */
 export function orRefusal<Value>(run: () => Value): Value | InputError {
   try {
     return run();

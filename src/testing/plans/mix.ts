@@ -19,9 +19,9 @@ export type MoveName = OpName | SceneName;
 
 export const THREADS = ["main", "worker"];
 
-/** What one plan is made of. Each plan switches much off, so that what is left meets itself often: swarm testing. */
+/** What one plan is made of. Each plan disables many features, so that the rest interact often (swarm testing). */
 export interface Mix {
-  /** Each move, as often as its weight. */
+  /** The moves to draw from, each repeated as often as its weight. */
   readonly moves: readonly MoveName[];
   readonly movesWhileRecording: readonly MoveName[];
   readonly header: PlanHeader;
@@ -96,7 +96,7 @@ const WEIGHTS: Record<MoveName, readonly [number, number]> = {
   "peer-access": [5, 1],
 };
 
-/** Moves that are of use only together, and are on in few plans: all of them at once would crowd out the rest. */
+/** Groups of moves that are useful only together. Each is enabled in few plans, or they would crowd out the rest. */
 const FEATURES = {
   blocks: ["block", "privatePool"],
   virtualMemory: ["addresses", "pages", "map", "grant", "unmap", "swapPages"],
@@ -116,7 +116,7 @@ export interface MixOptions {
   readonly contextOdds?: number;
   /** One plan in this many has buffers of several MiB. With 0, none has. */
   readonly largeOdds?: number;
-  /** Large buffers are there to have their bytes compared, which is wasted on a plan that is to be damaged. */
+  /** No large buffers. They exist to have their bytes compared, which is wasted on a plan that will be damaged. */
   readonly smallOnly?: boolean;
   /** The most GPUs, 1 by default. */
   readonly gpus?: number;

@@ -72,7 +72,7 @@ const MUTATIONS: readonly ((choices: Choices, ops: Op[], at: number) => unknown)
   (choices, ops, at) => ops.splice(at + choices.between(1, 20), 0, ops[at]),
   (choices, ops, at) => {
     const op = choices.pick(OP_NAMES);
-    // With half of its many fields, hardly an op would be well formed.
+    // Give the op few optional fields: with half of them, hardly any op would be well formed.
     const fields = fieldsOf(op).filter(([key, field]) => !field.optional || choices.oneIn(key === "stream" ? 2 : 4));
     const values = fields.map(([key, field]) => [key, randomValue(choices, ops, at, field, undefined)]);
     return ops.splice(at, 0, { op, ...Object.fromEntries(values) });
@@ -83,7 +83,7 @@ export function mutate(ops: Op[], choices: Choices): void {
   if (ops.length > 0) choices.pick(MUTATIONS)(choices, ops, choices.below(ops.length));
 }
 
-/** Leaves out each op that is bad input. With `keepOne`, the plan ends on the first that is well formed but misuses a name. */
+/** Drops each op that is bad input. With `keepOne`, the plan ends at the first well-formed op that misuses a name. */
 export function withoutBadInput(ops: readonly Op[], header: PlanHeader, keepOne = false): Op[] {
   const model = new Model({ ...header, values: false });
   const kept: Op[] = [];

@@ -5,7 +5,7 @@ import type { Deed, Request } from "../model/things.js";
 import type { Choices } from "./choices.js";
 import type { Mix, WayName } from "./mix.js";
 
-/** What ordering needs of a plan as it grows. It has no `add`, which would order its own op in turn. */
+/** The part of `Sketch` that ordering needs. It omits `add`, which would recurse into ordering. */
 interface Sketch {
   readonly model: Model;
   readonly mix: Mix;
@@ -54,7 +54,7 @@ const WAYS = {
   syncAll: (sketch) => sketch.addAsIs({ op: "sync" }),
   syncContext: (sketch, from) =>
     sketch.addAsIs({ op: "sync", context: sketch.model.names.stream.get(from)!.context.name }),
-  /** Work on the legacy stream orders the blocking streams, even work that touches nothing. A light op does not. */
+  /** Work on the legacy stream orders the blocking streams, even work that touches nothing. An empty fill does not. */
   legacy(sketch, from, to) {
     if (sketch.model.names.stream.get(from)!.role !== "blocking") return handOver(sketch, from, to);
     const [name] = sketch.usableNames(["device"]);

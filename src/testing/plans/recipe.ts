@@ -26,7 +26,7 @@ export interface FaultyPlan {
   readonly ops: Op[];
   readonly kind: FindingKind;
   readonly line: number;
-  /** The device that it needs. It is empty but for `managed-while-busy`. */
+  /** The header that the plan must be run with. It is empty except for `managed-while-busy`. */
   readonly header: PlanHeader;
 }
 
@@ -75,7 +75,7 @@ export function buildValid(recipe: Recipe, options: MixOptions = {}): Op[] {
   return sketch.ops;
 }
 
-/** A valid plan with one fault, which `fault` places among its steps and shapes. */
+/** An otherwise valid plan with one fault. `fault.move` decides where it goes, and `fault.seed` its form. */
 export function buildFaulty(recipe: Recipe, kind: FindingKind, fault: Step, options: MixOptions = {}): FaultyPlan {
   const header = headerFor(kind);
   const sketch = startSketch(recipe, { ...options, header });

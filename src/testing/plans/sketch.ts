@@ -7,21 +7,21 @@ import { type Mix, THREADS } from "./mix.js";
 import { orderAfter } from "./ordering.js";
 
 const MOST_REPAIRS = 18;
-/** Where the driver changes how it moves pageable bytes. */
+/** The sizes at which the driver changes how it moves pageable bytes. */
 const TRANSFER_EDGES = [24 * 1024, 64 * 1024];
 
 /** The fields that put an op on a stream, or in a draft. */
 export type Place = { stream: string } | { into: string; node: string; after?: string[] };
 
-/** What keeps an op that is not refused from being clean. */
+/** What stands between an allowed op and having no finding: unordered earlier accesses, and inputs it cannot read. */
 interface Obstacles {
   readonly rivals: readonly Pick<Deed, "request" | "moment" | "stream">[];
   readonly unreadable: readonly Span[];
 }
 
 /**
- * A plan as it grows. The naive model runs along and says what an op would race with, so the sketch adds only the
- * ordering that the rules demand, and leans on every ordering that they give for free.
+ * A plan under construction. The naive model runs alongside and says what an op would race with. So the sketch adds
+ * only the ordering that the rules demand, and relies on every implicit ordering that they provide.
  */
 export class Sketch {
   readonly ops: Op[] = [];
@@ -40,7 +40,7 @@ export class Sketch {
     return this.model.recorder.captures.length > 0 || this.model.names.draft.size > 0;
   }
 
-  /** Adds ops whatever comes of them. */
+  /** Adds ops, even if they have findings. */
   force(...ops: Op[]): void {
     for (const op of ops) {
       this.model.apply(op, this.ops.length + 2);
@@ -48,7 +48,7 @@ export class Sketch {
     }
   }
 
-  /** Adds an op if it has no finding just as it is. */
+  /** Adds an op only if it has no finding as it stands, and returns whether it did. */
   addAsIs(op: Op): boolean {
     const obstacles = this.obstaclesTo(op);
     if (!obstacles || obstacles.rivals.length + obstacles.unreadable.length > 0) return false;
@@ -56,7 +56,7 @@ export class Sketch {
     return true;
   }
 
-  /** Adds an op after whatever it takes to make it clean, or leaves it out. */
+  /** Adds an op after any writes and waits that it needs to have no finding. Returns false if it was left out. */
   add(proposal: Op): boolean {
     let op = this.mix.threads && this.choices.oneIn(2) ? { thread: this.choices.pick(THREADS), ...proposal } : proposal;
     for (let repairs = 0; repairs < MOST_REPAIRS; repairs++) {
@@ -112,7 +112,7 @@ export class Sketch {
     return names;
   }
 
-  /** The buffers that are there to be used whole. Ranges of addresses are too large for that, and get windows. */
+  /** The buffers that ops may use whole. A range of addresses is too large for that, and gets small views. */
   usableNames(kinds: readonly MemoryKind[]): string[] {
     return this.liveNames((buffer) => {
       const { block, isView } = buffer;
@@ -167,7 +167,7 @@ export class Sketch {
     return isNew ? this.newStream() : choices.pick(names);
   }
 
-  /** Mostly in a draft while one is open. Its node follows no more than it must, but for an edge now and then. */
+  /** Where to put an op: mostly in a draft, while one is open. The node starts with at most one random edge. */
   place(): Place {
     const { choices } = this;
     const drafts = this.boundNames("draft");
@@ -200,7 +200,7 @@ export class Sketch {
     return choices.oneIn(2) ? choices.between(1, mix.largestBytes) : 8 * choices.between(1, 8);
   }
 
-  /** How many bytes an op takes, of so many. */
+  /** Picks how many bytes an op takes, up to `most`. */
   length(most: number): number {
     const { choices } = this;
     if (most > TRANSFER_EDGES[0] && !choices.oneIn(4)) return Math.min(most, this.nearAnEdge());
@@ -228,7 +228,7 @@ export class Sketch {
     return this.model.resolve(op, this.ops.length + 2);
   }
 
-  /** Missing if the op is refused, or if nothing that comes before it can make it clean. */
+  /** Undefined if the op is refused, or if no ops added before it could make it clean. */
   private obstaclesTo(op: Op): Obstacles | undefined {
     const { model, mix } = this;
     const request = this.requestOf(op);

@@ -1,6 +1,6 @@
-// Tangles: streams that wait for one another at random, and touch a few bytes with no care. About half of the
-// conflicts happen to be ordered, so each op asks a question about the order. A valid plan asks only those whose
-// answer is yes, and would never show a race that the simulator misses.
+// Tangles: plans whose streams wait for one another at random, and touch a few bytes carelessly. About half of the
+// conflicts happen to be ordered, so each op tests the ordering rules both ways. A valid plan has only ordered
+// conflicts, and would never reveal a race that the simulator misses.
 import type { Op } from "../../core/plan/op-table.js";
 import type { Choices } from "./choices.js";
 
@@ -115,7 +115,7 @@ export function tangle(choices: Choices): Op[] {
     ops.push({ op: "capture" }, ...forks.flatMap((fork) => handOver("main", fork)), { op: "record", event: "c1" });
     play([...queued, ...extras, ...(choices.oneIn(2) ? [external, external] : [])], choices.below(13));
     ops.push(...forks.flatMap((fork) => handOver(fork, "main")), { op: "end-capture", graph });
-    // Later, a race with other work would hide one among its own branches.
+    // Launch it now, since later a race with other work would hide a race among its own branches.
     ops.push({ op: "launch", graph });
   }
   [streams, events] = [everyStream, everyEvent];

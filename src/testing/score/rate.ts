@@ -28,7 +28,10 @@ function failureIn({ violation, refused }: Service, capacity: number): Rating {
   return { failure: `${heap} it refuses ${id === undefined ? refused!.id : quote(id)}, of ${count(bytes, "byte")}.` };
 }
 
-/** A larger heap does not always serve where a smaller one does, so this is the smallest that bisection meets. */
+/**
+ * Bisects for the smallest heap that serves the workload. A larger heap may fail where a smaller one serves, so the
+ * result need not be the true minimum.
+ */
 function* smallestHeap(make: MakeAllocator, trial: Trial, peakBytes: number, roomyBytes: number): Task<Rating> {
   const { moments, contract, lowerBoundBytes } = trial;
   const resolutionBytes = Math.floor(lowerBoundBytes * RESOLUTION);
@@ -36,7 +39,7 @@ function* smallestHeap(make: MakeAllocator, trial: Trial, peakBytes: number, roo
   const stepBytes = roundUp(resolutionBytes, align);
   let [tooSmall, serves] = [roundUp(lowerBoundBytes, align) - align, roomyBytes];
   let takesAnySize = true;
-  // Its peak is the best guess. While nothing less than the roomy heap has served, the guesses rise from there.
+  // The peak is the first guess. Until a heap smaller than the roomy one serves, the guesses rise from there.
   for (let capacity = roundUp(peakBytes, align), rise = stepBytes; serves - tooSmall > stepBytes; rise *= 4) {
     if (!takesAnySize) capacity = Math.max(align, 2 ** Math.ceil(Math.log2(tooSmall + 1)));
     else if (capacity <= tooSmall || capacity >= serves) capacity = roundUp(Math.floor((tooSmall + serves) / 2), align);
@@ -44,7 +47,7 @@ function* smallestHeap(make: MakeAllocator, trial: Trial, peakBytes: number, roo
     trial.onTry(capacity);
     const service = yield* serve(make, moments, capacity, contract);
     if (service.violation && service.began) return failureIn(service, capacity);
-    // One that cannot even be made, as a buddy allocator, is tried with powers of two alone.
+    // An allocator that cannot be made at this size, such as a buddy allocator, gets only powers of two from now on.
     if (service.violation && takesAnySize) takesAnySize = false;
     else if (service.violation || service.refused) tooSmall = capacity;
     else serves = service.hasSegments ? Math.min(capacity, roundUp(service.peakBytes, align)) : capacity;

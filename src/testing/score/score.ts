@@ -13,7 +13,7 @@ import { momentsOf } from "./serve.js";
 /** The name of the row that `pack` gives. */
 export const PACKING = "packing";
 const DEFAULT_PACKING_MS = 2000;
-/** A heap counts as roomy from this many times the lower bound, and grows by as much while it is not. */
+/** The first heap tried is this many times the lower bound, and each further one is this many times larger. */
 const ROOM_FACTOR = 4;
 /** An allocator that refuses with this much room, and with room for every buffer at once, would refuse with more. */
 const AMPLE_BYTES = 2 ** 32;
@@ -23,7 +23,7 @@ export interface ScoreOptions {
   readonly align?: number;
   /** The heap in which peaks are measured. By default it is as large as each allocator needs. */
   readonly capacity?: number;
-  /** The time for the packing, 2,000 by default. */
+  /** The time that `pack` may take, in milliseconds. 2,000 by default. */
   readonly timeMs?: number;
   /** Called before each run of the workload. */
   readonly onProgress?: (progress: { readonly name: string; readonly capacity: number }) => void;
@@ -31,13 +31,13 @@ export interface ScoreOptions {
 
 export interface AllocatorScore {
   readonly name: string;
-  /** How far into a roomy heap its blocks reach, or the most that it holds in segments. It is null after a failure. */
+  /** How far the allocator's blocks reach into a roomy heap, or the most that it holds in segments. Null on failure. */
   readonly peakBytes: number | null;
-  /** The smallest heap found in which it refuses nothing, to within 0.1% of the lower bound. */
+  /** The smallest heap found in which the allocator refuses nothing, to within 0.1% of the lower bound. */
   readonly smallestHeapBytes: number | null;
   /** The share of its peak that lies above the lower bound. */
   readonly fragmentation: number | null;
-  /** Why it has no figures: it gave a wrong block, or refused one in the largest heap. */
+  /** Why the figures are null: the allocator failed a check, or refused a request in the largest heap. */
   readonly failure?: string;
 }
 

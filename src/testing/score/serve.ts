@@ -17,7 +17,7 @@ export interface Moment {
 
 /** How an allocator fared in a heap of one size. */
 export interface Service {
-  /** Whether it was made, and could be asked. */
+  /** Whether the allocator was made successfully. */
   readonly began: boolean;
   readonly violation?: Violation;
   /** The request that it refused, after which it got no more. */
@@ -44,7 +44,7 @@ function requestOf({ id, lifetime }: Moment, { traits, contract }: Referee): All
   const request = { op: "allocate", id, bytes, stream: traits.streams ? lifetime.stream : undefined } as const;
   if (contract.align % align === 0) return request;
   if (traits.align && isPowerOfTwo(align)) return { ...request, align };
-  // As a program would: it asks for enough to find such an offset inside the block.
+  // Over-allocate, as a program would, so that an aligned offset lies inside the block.
   return { ...request, bytes: bytes + align - (align % contract.align === 0 ? contract.align : 1) };
 }
 

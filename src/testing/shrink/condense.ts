@@ -1,4 +1,5 @@
-// A full or split heap needs every block that fills it, so no op can be cut. But the blocks can be merged.
+// Shrinks an out-of-memory or fragmented plan. Every block that fills the heap is needed, so no op can be cut, but the
+// blocks can be merged.
 import type { Extents, FreeExtent } from "../../core/extents/extents.js";
 import type { Op } from "../../core/plan/op-table.js";
 import type { Plan, PlanStep } from "../../core/plan/reader.js";

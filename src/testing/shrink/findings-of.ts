@@ -1,7 +1,7 @@
 import type { Plan } from "../../core/plan/reader.js";
 import { type Finding, Simulator } from "../../core/simulator/index.js";
 
-/** Runs well-formed ops for their findings alone, and then asks the simulator something. */
+/** Runs well-formed ops without computing values, and returns what `ask` reads from the simulator afterwards. */
 export function afterRunning<Answer>({ header, steps }: Plan, ask: (simulator: Simulator) => Answer): Answer {
   const simulator = new Simulator({ ...header, values: "none" });
   try {

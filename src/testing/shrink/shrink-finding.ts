@@ -6,7 +6,7 @@ import { condensed } from "./condense.js";
 import { findingsOf } from "./findings-of.js";
 import { type ShrinkOptions, shrinkPlan } from "./shrink-plan.js";
 
-/** Where a condensed plan exists, cutting gets this many tries to come down to this many ops. */
+/** Where a condensed plan exists, it is used unless cutting gets down to `FEW_OPS` ops within `CUTTING_TRIES` tries. */
 const CUTTING_TRIES = 400;
 const FEW_OPS = 16;
 
@@ -28,7 +28,7 @@ export async function shrinkFinding(
     label(finding) === label(target) &&
     // In order: the same two ops of a graph and of a stream can race the other way round.
     finding.relatedLines.join() === target.relatedLines.join() &&
-    // Its message has the byte. With all writes cut, any read would do, and show nothing.
+    // The message names the undefined byte. Without this, cutting every write would keep a finding but lose its cause.
     (target.kind !== "uninitialized-read" || finding.message === target.message);
 
   let tries = 0;

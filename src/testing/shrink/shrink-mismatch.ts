@@ -4,9 +4,9 @@ import { renumbered } from "../plans/numbering.js";
 import { type ShrinkOptions, shrinkPlan } from "./shrink-plan.js";
 
 export interface ShrunkMismatch {
-  /** Its steps keep the lines that they had. */
+  /** The short plan. Its steps keep their original line numbers. */
   readonly plan: Plan;
-  /** Its lines are those of the short plan, once that is saved. */
+  /** The mismatch, with the line numbers that the short plan has once it is saved. */
   readonly mismatch: Mismatch;
 }
 

@@ -7,7 +7,7 @@ import { simplerForms } from "./simpler-forms.js";
 const SHORT_PLAN_OPS = 60;
 
 export interface ShrinkOptions {
-  /** Lines that the failure is known to need. They, and the ops that bind their names, are never tried without. */
+  /** Lines that the failure is known to need. They, and the ops that bind their names, are never cut. */
   readonly keptLines?: readonly number[];
   /** Also tries each op without its optional fields, which changes what it means. */
   readonly dropsFields?: boolean;

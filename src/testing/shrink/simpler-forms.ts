@@ -24,7 +24,7 @@ function cutsOf(length: number): (<Item>(list: readonly Item[]) => Item[])[] {
   return Array.from({ length: Math.ceil(length / piece) }, (_, at) => (list) => list.toSpliced(at * piece, piece));
 }
 
-/** The same list with one part of a buffer, or another, widened to all of it. */
+/** Variants of the list, each with one partial range widened to its whole buffer. */
 function withOneWhole(ranges: readonly BufferRange[]): BufferRange[][] {
   if (ranges.length > SHORT_LIST_LENGTH) return [];
   return ranges.flatMap((range, at) => (typeof range === "string" ? [] : [ranges.with(at, range.of)]));
@@ -33,7 +33,7 @@ function withOneWhole(ranges: readonly BufferRange[]): BufferRange[][] {
 function smallerOps(op: Op, dropsFields: boolean): Op[] {
   if (op.op === "reserve")
     return cutsOf(op.ids.length).map((cut) => ({ ...op, ids: cut(op.ids), bytes: cut(op.bytes) }));
-  // Other facts are what the program knew, and stay. Guesses keep ops alive that the finding does not need.
+  // Guesses may be cut, since they keep ops alive that the finding does not need. Other `facts` of the op stay.
   const guesses = fieldsAndFactsOf(op.op).filter(([key]) => key === "mayRead" || key === "mayWrite");
   return [...fieldsOf(op.op), ...guesses, ["thread", COMMON_FIELDS.thread] as const].flatMap(([key, field]) => {
     const value = (op as Record<string, unknown>)[key];
@@ -46,7 +46,7 @@ function smallerOps(op: Op, dropsFields: boolean): Op[] {
   });
 }
 
-/** Without the op that makes a stream or a context, and with the main one in its place. */
+/** Removes the op that makes a stream or a context, and moves its users to the main one. */
 function movedToMain(steps: readonly PlanStep[], at: number, key: "stream" | "context", name: string): PlanStep[] {
   const isOnIt = (op: Op): boolean => (op as Record<string, unknown>)[key] === name;
   return steps
@@ -54,7 +54,7 @@ function movedToMain(steps: readonly PlanStep[], at: number, key: "stream" | "co
     .map((step) => (isOnIt(step.op) ? { ...step, op: { ...step.op, [key]: "main" } } : step));
 }
 
-/** Without a view or a block, and with the buffer that it lies in wherever it was named. */
+/** Removes a view or a block, and names its parent buffer wherever it was named. */
 function widened(steps: readonly PlanStep[], at: number, { id, of }: Op<"view" | "block">): PlanStep[] {
   const isItsFree = ({ op }: PlanStep): boolean => op.op === "free" && op.id === id;
   const renamed = (range: BufferRange): BufferRange =>
@@ -73,7 +73,7 @@ function widened(steps: readonly PlanStep[], at: number, { id, of }: Op<"view" |
   return [...steps.slice(0, at), ...later];
 }
 
-/** Without a node, whose followers come after what it came after. A plain cut would take them with it. */
+/** Removes a node, and links its successors to its predecessors. A plain cut would remove the successors too. */
 function bridged(steps: readonly PlanStep[], at: number, node: string, before: readonly string[]): PlanStep[] {
   return steps.toSpliced(at, 1).map((step, place) => {
     if (place < at || !("after" in step.op) || !step.op.after?.includes(node)) return step;

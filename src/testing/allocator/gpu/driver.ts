@@ -14,7 +14,7 @@ const MOST_REFUSED_SEGMENTS = 1000;
 const MOST_CALLS = 2_000_000;
 const MOST_LISTED_CALLS = 8;
 
-/** The driver as an allocator sees it: it checks each call, and notes it for the report. */
+/** The driver that an allocator is given. It checks each call, and notes it for the report. */
 export class CheckedDriver implements AllocatorDriver {
   /** The first bad call. It is thrown too, but the allocator might catch that. */
   fault: Violation | undefined;
@@ -29,7 +29,7 @@ export class CheckedDriver implements AllocatorDriver {
     private readonly segments: Segments | undefined,
   ) {}
 
-  /** Gives the calls since it was last asked, if there were any. */
+  /** Returns the calls made since the last `takeCalls`, if any, and resets the limits for the next allocator call. */
   takeCalls(): string[] | undefined {
     const { listed, calls } = this;
     if (calls === 0) return undefined;

@@ -23,7 +23,7 @@ export class Gpu {
   readonly driver: CheckedDriver;
   private readonly judge: Judge | undefined;
 
-  /** Without `judges`, no work is queued and nothing can race. */
+  /** With `judges` false, no work is queued and nothing can race. */
   constructor(
     private readonly heap: HeapModel,
     { align, streams }: Contract,
@@ -58,7 +58,7 @@ export class Gpu {
     this.judge?.access("read", inUse.block, stream);
   }
 
-  /** The program orders the free after all uses, but for those that the allocator was told of. */
+  /** Frees a block as a correct program would: `stream` first waits for every use not declared by `recordStream`. */
   release({ block, stream: owner, readers = new Set() }: BlockInUse, stream: number): void {
     for (const user of this.traits.recordStream ? [owner] : [owner, ...readers])
       this.streams.waitForStream(stream, user);

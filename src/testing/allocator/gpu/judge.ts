@@ -5,7 +5,7 @@ import { Violation } from "../types.js";
 
 /** The event by which the program, not the allocator, makes one stream wait for another. */
 export const PROGRAM_EVENT = "ready";
-/** A plan's first op stands under its header. */
+/** Line 1 of a plan is its header. */
 const FIRST_LINE = 2;
 
 export const streamName = (stream: number): string => `stream ${stream}`;

@@ -3,11 +3,11 @@ import { type NamedExtent, roundUp } from "../heap/extent.js";
 import type { HeapModel } from "../heap/heap-model.js";
 import type { Judge } from "./judge.js";
 
-/** All that `cudaMalloc` promises. */
+/** The only alignment that `cudaMalloc` promises. */
 const DRIVER_ALIGN = 256;
 /** Where Linux puts a process's large mappings. */
 const USUAL_ADDRESS = 0x7f00_0000_0000;
-/** Room above and below that address. The lower keeps every address past 2^46. */
+/** The room above and below that address. The room below is small enough to keep every address above 2^46. */
 const SIDE_BYTES = [2 ** 52, 2 ** 45];
 
 interface Held {
@@ -21,7 +21,7 @@ interface Held {
  * down in turn, come back after they are freed, and have no more alignment than was promised.
  */
 export class Segments {
-  /** So many of the next requests are refused, whatever room there is. */
+  /** How many of the next requests to refuse, even if there is room. */
   refusals = 0;
   peakBytes = 0;
   /** Whether a request was ever refused for want of room. */

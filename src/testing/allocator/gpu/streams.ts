@@ -1,6 +1,6 @@
 import { eventName, type Judge, PROGRAM_EVENT, streamName } from "./judge.js";
 
-/** For each stream, how many of its records come before some point. */
+/** A vector clock: for each stream, how many of its event records come before some point. */
 type Clock = readonly number[];
 
 interface EventRecord {
@@ -11,8 +11,8 @@ interface EventRecord {
 const latestOf = (one: Clock, other: Clock): Clock => one.map((records, at) => Math.max(records, other[at]));
 
 /**
- * Knows which events have completed. None does until something makes it, so each is as late as CUDA allows. What the
- * host and the streams learn of that is passed on to the judge.
+ * Tracks which events have completed. None completes until something forces it to, so each is as late as CUDA allows.
+ * Every record and wait is also passed to the `Judge`.
  */
 export class Streams {
   /** The latest record of each event. Events count from 1, so that none is falsy. */
@@ -58,7 +58,7 @@ export class Streams {
     this.judge?.apply({ op: "wait", event: PROGRAM_EVENT, stream: streamName(stream) });
   }
 
-  /** An answer of "done" is as good as a wait by the host. */
+  /** An answer of "done" orders later work just as a wait by the host does. */
   query(event: number): boolean {
     const { stream, clock } = this.events.get(event)!;
     const isDone = this.completed[stream] >= clock[stream];
@@ -83,7 +83,7 @@ export class Streams {
     if (records.length > 0) this.reach(records[Math.min(this.completed[stream] + count, records.length) - 1]);
   }
 
-  /** A point is reached only after all that it waits for. */
+  /** Marks a point as completed, along with everything that it waits for. */
   private reach(clock: Clock): void {
     this.completed = latestOf(this.completed, clock);
   }

@@ -31,13 +31,13 @@ function figuresOf(statistics: unknown): Figures {
   throw new InputError(`statistics() must return an object with one or more of ${FIELDS.join(", ")}.`);
 }
 
-/** The first total that changed, in words. An allocator may merge lazily, so the largest extent is left out. */
+/** Describes the first total that changed. The largest extent is not compared, since an allocator may merge lazily. */
 function changeBetween(before: Figures, after: Figures): string | undefined {
   const field = (["leasedBytes", "freeBytes"] as const).find((each) => before[each] !== after[each]);
   return field && `${field} went from ${before[field]} to ${after[field]}`;
 }
 
-/** Holds an allocator's statistics to the model of its heap. */
+/** Checks an allocator's statistics against the model of its heap. */
 export class Auditor {
   private start: Figures | undefined;
   private now: Figures = {};
@@ -47,7 +47,7 @@ export class Auditor {
     private readonly bookkeeping: Bookkeeping,
   ) {}
 
-  /** `liveBytes` is the least that the live blocks can be counted as. */
+  /** `liveBytes` is the sum of the live blocks' requested sizes, which is the least that they can take. */
   audit(statistics: unknown, liveBytes: number, afterRefusedBatch: boolean): void {
     const before = this.now;
     this.now = figuresOf(statistics);
@@ -58,7 +58,7 @@ export class Auditor {
     this.checkFigures(this.start, liveBytes);
   }
 
-  /** For when every block is freed, and nothing is cached. */
+  /** Checks that the totals are back where they started. Call it when every block is freed and nothing is cached. */
   checkAsNew(): void {
     const drift = this.start && changeBetween(this.start, this.now);
     if (drift) fail(`Every block is freed, but since the start ${drift}.`);

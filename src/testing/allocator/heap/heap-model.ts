@@ -32,7 +32,7 @@ export class HeapModel {
     this.segmentBytes += segment.bytes;
   }
 
-  /** It must hold no block. */
+  /** The segment must hold no block. */
   removeSegment(segment: NamedExtent): void {
     this.segments.remove(segment);
     this.removeHole(this.holeAround(segment)!);
@@ -56,7 +56,7 @@ export class HeapModel {
     return this.holesBySize.nth(-1)?.bytes ?? 0;
   }
 
-  /** A pool may also grow, by as much as the device has left. */
+  /** The largest hole or, if more, the bytes that the device has left for a new segment. */
   largestRoomBytes(): number {
     return Math.max(this.largestHoleBytes(), this.capacity - this.segmentBytes);
   }
@@ -66,7 +66,7 @@ export class HeapModel {
     return next && next.offset < endOf(extent) ? next : undefined;
   }
 
-  /** It must lie in a hole. */
+  /** The block must lie in a hole. */
   add(block: NamedExtent): void {
     const hole = this.holeAround(block)!;
     this.removeHole(hole);

@@ -24,7 +24,7 @@ export function checkRefusal(policy: AllocatorPolicy, heap: HeapModel, sizes: re
   const roomy = choice("first-fit", heap, totalOf(sizes));
   const what = sizes.length === 1 ? "The request" : "The batch";
   if (roomy) throw new Violation("policy", `${what} was refused, but the free extent ${spanOf(roomy)} holds it.`);
-  // Here the choice among holes decides whether the rest of a batch fits.
+  // With any-fit, whether a batch fits depends on which holes the allocator picks, so no more can be checked.
   if (policy === "any-fit") return;
 
   const tried: NamedExtent[] = [];

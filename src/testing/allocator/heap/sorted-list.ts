@@ -12,10 +12,10 @@ function firstIndex<Item>(items: readonly Item[], passes: (item: Item) => boolea
   return low;
 }
 
-/** Items in an order in which no two are equal. */
+/** A sorted list in which no two items compare equal. */
 export class SortedList<Item> {
   size = 0;
-  /** None is empty. */
+  /** No chunk is empty. */
   private readonly chunks: Item[][] = [];
 
   constructor(private readonly compare: (one: Item, other: Item) => number) {}
@@ -36,7 +36,7 @@ export class SortedList<Item> {
     this.size--;
   }
 
-  /** The items on both sides of the point from which on all pass the test. */
+  /** The last item that fails the test and the first that passes. Every item after one that passes must pass too. */
   around(passes: (item: Item) => boolean): [before: Item | undefined, after: Item | undefined] {
     const [chunkAt, at] = this.search(passes);
     const chunk: Item[] | undefined = this.chunks[chunkAt];

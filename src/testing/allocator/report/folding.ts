@@ -2,12 +2,12 @@
 import { indexOfBlock } from "../steps.js";
 import type { AllocatorOp } from "../types.js";
 
-/** A case of more ops is too long to read, unless it can be written with a few loops. */
+/** A case with more ops than this is too long to read, unless it folds into a few loops. */
 export const MOST_SPELT_OPS = 200;
 const LONGEST_BODY = 8;
 const FEWEST_TURNS = 4;
 
-/** A stretch of ops that repeats `body`. In each turn, an op's blocks are further on by its stride. */
+/** A stretch of ops that repeats `body`. Each turn, the block numbers in each op go up by that op's stride. */
 export interface Loop {
   readonly body: readonly AllocatorOp[];
   readonly strides: readonly number[];
@@ -16,7 +16,7 @@ export interface Loop {
 
 const UNWRITTEN = new Set(["offset", "offsets", "driverCalls"]);
 
-/** The fields that a written case gives for an op: not its answer. */
+/** The fields of an op that a written case includes: all but the allocator's answer. */
 export function fieldsOf(op: AllocatorOp): [string, unknown][] {
   return Object.entries(op).filter(([key]) => !UNWRITTEN.has(key));
 }
@@ -25,7 +25,7 @@ const shapeOf = (op: AllocatorOp): string => String(fieldsOf(op).filter(([key]) 
 const firstBlockOf = (op: AllocatorOp): number =>
   "ids" in op ? indexOfBlock(op.ids[0]) : "id" in op ? indexOfBlock(op.id) : 0;
 
-/** The ops as loops, of which some have one turn; or nothing if that is still too long to read. */
+/** Folds ops into loops, some with a single turn. Returns undefined if the result is still too long to read. */
 export function foldOps(ops: readonly AllocatorOp[], mostSpelt = MOST_SPELT_OPS): Loop[] | undefined {
   if (ops.length <= mostSpelt) return [{ body: ops, strides: [], turns: 1 }];
   const strideAt = (at: number, length: number): number => firstBlockOf(ops[at + length]) - firstBlockOf(ops[at]);

@@ -5,7 +5,7 @@ import type { Outcome } from "../runner.js";
 import type { Run, Schedule } from "../search/schedule.js";
 import type { AllocatorCheck, AllocatorSummary, AllocatorWorkload } from "../types.js";
 
-/** A few refusals say nothing. */
+/** The fewest requests with ample room from which a high rate of refusals is worth a warning. */
 const FEWEST_TELLING_REQUESTS = 20;
 
 function checksOf(contract: Contract, traits: Traits): AllocatorCheck[] {
@@ -47,7 +47,7 @@ export class Tally {
     depth.ops = Math.max(depth.ops, ops.length);
     depth.liveBlocks = Math.max(depth.liveBlocks, tally!.mostLiveBlocks);
     depth.batch = Math.max(depth.batch, tally!.longestBatch);
-    // A deep run seeks out the sizes that are granted, and would hide the rest.
+    // A deep run adapts its sizes to what is granted, so counting it would hide the refusals of other runs.
     if (isDeep) return;
     this.roomy.requests += tally!.roomyRequests;
     this.roomy.refusals += tally!.roomyRefusals;

@@ -61,7 +61,7 @@ export function testSourceOf(outcome: Outcome, { options, awaits, runIndex }: Or
   const loops = foldOps(ops, MOST_PLAIN_OPS);
   if (!loops && ops.length > MOST_SPELT_OPS && runIndex !== undefined) {
     const search = Object.fromEntries(SEARCH_KEYS.map((key) => [key, options[key]]));
-    // With fewer runs than the search had, this one might become its deepest, and so another.
+    // With fewer runs than the search had, this run might be scheduled as the deepest, and so get other steps.
     const runs = Math.max(runIndex + 1, Math.min(options.runs ?? DEFAULT_RUNS, DEFAULT_RUNS));
     const settings = { ...contractIn(options), ...search, seed, runs };
     const shard = `shard: { index: ${runIndex}, count: ${runs} }, // The one run that failed.`;

@@ -18,7 +18,7 @@ const FEW_BLOCKS = 48;
 /** Late in a run, one step in so many asks for all that is left. */
 const SQUEEZE_ODDS = 500;
 
-/** Requests whose sizes sink while they are refused, so that a run gets deep whatever sizes the allocator takes. */
+/** Requests whose sizes shrink while they are refused, so that a run gets deep whatever sizes the allocator takes. */
 class Traffic {
   refusalsInRow = 0;
   private ceilingBytes: number;
@@ -39,14 +39,14 @@ class Traffic {
     this.ceilingBytes = Math.min(this.largestBytes, Math.max(1, this.ceilingBytes * (wasGranted ? 1.05 : 0.5)));
   }
 
-  /** One request in `odds` is a batch, and half of those are as long as may be. */
+  /** One request in `odds` is a batch, and half of the batches are as long as allowed. */
   someRequest({ liveBlocks, batch }: Depth, odds: number): Generator<Step> {
     const { choices, run } = this;
     const longest = Math.max(1, Math.min(batch, liveBlocks - run.liveBlocks));
     return this.request(!choices.oneIn(odds) ? 1 : choices.oneIn(2) ? longest : choices.between(1, longest));
   }
 
-  /** Small requests alone are served from the nearest list. This one makes an allocator merge, steal and grow. */
+  /** Now and then asks for a huge block, to force the merging, stealing and growing that small requests avoid. */
   *squeeze(): Generator<Step> {
     if (!this.choices.oneIn(SQUEEZE_ODDS)) return;
     yield {
@@ -68,7 +68,7 @@ class Traffic {
   }
 }
 
-/** First many blocks, and as many holes as they can leave; then few, for long, so that counters wrap and leaks add up. */
+/** First builds up many blocks and holes. Then keeps a few for a long time, so that counters wrap and leaks add up. */
 function* deepSteps(run: RunSoFar, traffic: Traffic, depth: Depth, isLate: IsLate): Generator<Step> {
   let timeShare = 0.5;
   const goesOn = (untilOps: number): boolean => run.ops.length < untilOps && !isLate(timeShare);
@@ -89,7 +89,7 @@ function* deepSteps(run: RunSoFar, traffic: Traffic, depth: Depth, isLate: IsLat
   }
 }
 
-/** A run to this depth, in a heap that holds its blocks with ease or, if `isTight`, perhaps not at all. */
+/** A script for a run of this depth. Its heap holds the blocks with ease or, if `isTight`, may be too small. */
 export function deepScript(
   depth: Depth,
   { align, minBytes, maxBytes }: Contract,

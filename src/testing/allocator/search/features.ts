@@ -10,7 +10,7 @@ const STEPS_IN_MIX = 1000;
 /** The blocks in a backlog: one for so many ops of the run, within these bounds. */
 const BACKLOG = { opsEach: 128, least: 40, most: 1100 };
 
-/** Each mix has its own odds for each extra step, and 0 for never: with all at once, no one pattern builds up. */
+/** Picks a mix: the odds of each extra step, with 0 for never. With all enabled, no one pattern would build up. */
 function oddsFor({ streams, segments, counts, trim }: Traits, choices: Choices, isLong: boolean) {
   const odds = (isSupported: boolean, short: number[], long = short): number =>
     isSupported ? choices.pick(isLong ? long : short) : 0;

@@ -2,7 +2,7 @@
 import type { Choices } from "../../plans/choices.js";
 import type { Step } from "../steps.js";
 
-/** Past what 8 bits count. */
+/** More than an 8-bit count can hold. */
 const MANY_HOLDERS = 300;
 
 export function* manyHolders(): Generator<Step> {
@@ -32,7 +32,7 @@ function* backlog(
   if (slowBlocks < blocks) yield { op: "sync", stream: quick };
   yield* allocations;
   for (const id of ids) yield { op: "free", id };
-  // Or the next backlog would be served from this one's leftovers, and not from its own blocks.
+  // Without this, the next backlog would be served from this one's leftovers, and not from its own blocks.
   yield { op: "sync" };
 }
 

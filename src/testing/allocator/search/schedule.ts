@@ -17,11 +17,14 @@ const DEEP: Depth = { ops: 2000, liveBlocks: 300, batch: 64 };
 const MOST_OPS = 2_000_000;
 /** One `swarm` run in so many is deep. The last one of each `DEFAULT_RUNS` runs is the deepest. */
 const DEEP_PERIOD = 10;
-/** If a depth was asked for, the deepest run comes after so many `swarm` runs, or is the last. */
+/** If the user asked for a depth, the deepest run comes after this many `swarm` runs, or last if there are fewer. */
 const EARLY_TURN = 20;
-/** If no depth was asked for, a deepest run has what the runs before it have left of `all`, and at least `least`. */
+/** If no depth was asked for, the deepest run gets what earlier runs have left of `all` ms, but at least `least`. */
 const DEEPEST_MS = { all: 26_000, least: 8000 };
-/** The first run of each workload, and then every so many, fill a pool of many slots. It is a prime, so that each workload has its turn. */
+/**
+ * A pool's slots are all counted in each workload's first run, and then once in this many runs. The period is prime, so
+ * that each workload gets its turn.
+ */
 const POOL_FILL_PERIOD = 61;
 
 export interface Run {
@@ -47,7 +50,7 @@ export class Schedule {
   readonly maxOps: number;
   readonly deadline: number;
   private readonly isDepthAsked: boolean;
-  /** What has kept a run from its depth: the time for the whole check, or that for the run. */
+  /** Which time limit kept a run from reaching its depth: that of the whole check, or that of the run. */
   cutShortBy: "check" | "run" | undefined;
   private readonly indices: { first: number; end: number; stride: number };
   private readonly workloads: AllocatorWorkload[];

@@ -41,7 +41,7 @@ function eventsOf(window: readonly Lifetime[]) {
   return { events, peakBytes };
 }
 
-/** A window of the trace, in a heap from a little too small for it to roomy. Sizes are true where a heap is that large. */
+/** Replays a window of the trace, in a heap from slightly too small to roomy. In a smaller heap, sizes are scaled. */
 export function traceScript(
   trace: readonly Lifetime[],
   anyCapacity: fc.Arbitrary<number>,

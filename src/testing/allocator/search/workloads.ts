@@ -69,7 +69,7 @@ function traffic(size: Arbitrary<Size>, [batches, oldest, newest, any] = [1, 0, 
   );
 }
 
-/** A few kinds of size and of op, at random weights: with all of them at once, no one pattern ever builds up. */
+/** Swarm testing: a few kinds of size and op, at random weights. With all at once, no one pattern builds up. */
 function swarmSteps(kinds: Arbitrary<Size>[]): Arbitrary<Step[]> {
   const weight = fc.constantFrom(0, 0, 1, 2, 4);
   const mix = fc.tuple(fc.subarray(kinds, { minLength: 1, maxLength: 4 }), weight, weight, weight, weight);
@@ -91,7 +91,7 @@ function stepsFor(
     case "past-4-gib":
       return many(traffic(fc.oneof(wrapping, wrapping, tiny, any, slice, hole, partOfHole)), 1, 40);
     case "near-full": {
-      // Fill it to the last byte, punch holes, and then live in them.
+      // Fill the heap to the last byte, punch holes in it, and then allocate and free in those holes.
       const piece = fc.integer({ min: 1, max: 4 }).map((parts) => roundUp((capacity * parts) / 64, contract.align));
       const phases = fc.tuple(
         many(allocation(fc.oneof(piece, piece, units)), 4, 40),

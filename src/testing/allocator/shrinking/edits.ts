@@ -9,8 +9,8 @@ interface Limits {
 }
 
 /**
- * Gives simpler scripts than a failed one, the boldest first: other steps, another capacity, or both. They are lazy,
- * since most are never run.
+ * Proposes simpler scripts than a failed one, the boldest first: other steps, another capacity, or both. They are built
+ * lazily, since most are never run.
  */
 export type Simplification = (failed: Outcome, limits: Limits) => (() => Partial<Script>)[];
 

@@ -7,7 +7,7 @@ const repeat = (turns: number, ...body: Step[]): Step[] => Array.from({ length: 
 
 /**
  * A fault that needs a long run mostly needs a count of something: live blocks, holes, holders or requests. Cutting
- * random ops down to that would take as many runs as there are ops, so the plainest loop for each count is tried.
+ * random ops down to that would take as many runs as there are ops, so this tries the plainest loop for each count.
  */
 export const plainLoops: Simplification = (failed, { align }) => {
   const ops = opsBeforeRefill(failed);
@@ -29,7 +29,7 @@ export const plainLoops: Simplification = (failed, { align }) => {
   return loops.slice(retains > 0 ? 0 : 1).map((steps) => () => ({ steps: steps() }));
 };
 
-/** Fewer turns of each loop. Such a count is often a power of two, and those come first. */
+/** Tries fewer turns of each loop. The count that a fault needs is often a power of two, so those are tried first. */
 export const shorterLoops: Simplification = (failed) => {
   const ops = opsBeforeRefill(failed);
   let end = 0;

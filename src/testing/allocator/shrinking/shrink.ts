@@ -8,18 +8,18 @@ import { SIMPLIFICATIONS } from "./simplifications.js";
 
 /** Work is counted, not timed, so that a seed always shrinks to the same case. */
 const BUDGET_OPS = 600_000;
-/** The budget is larger by so many runs of the case, which counts for a long one. */
+/** The budget also includes this many runs of the original case, which matters when that case is long. */
 const LONG_CASE_RUNS = 3;
-/** In a long case, a simplification ends when tries that gain nothing have cost this much in a row, and the next gets a turn. */
+/** A simplification gives way to the next once its consecutive failed tries have cost this many ops. */
 const MOST_MISSED_OPS = { short: Infinity, loops: 120_000, unreadable: 400_000 };
 
-/** What makes an op more than the plainest of its kind. */
+/** How much an op's stream, alignment and count add to its complexity. */
 function detailOf(op: AllocatorOp): number {
   const { stream, align = 1, count = 0 } = op as { stream?: number; align?: number; count?: number };
   return (stream === undefined ? 0 : stream + 1) + Math.log2(align) + count;
 }
 
-/** Compared from the left. Every accepted step lowers it, so shrinking ends. */
+/** A case's complexity, compared field by field in this order. Every accepted step lowers it, so shrinking ends. */
 function weightOf(outcome: Outcome) {
   const { ops, capacity } = outcome;
   const sizes = ops.flatMap((op) => ("bytes" in op ? op.bytes : []));
@@ -40,7 +40,7 @@ function isLighter(next: Weight, best: Weight): boolean {
   return part !== undefined && next[part] < best[part];
 }
 
-/** A heap too small to be made, or to grant anything, fails for a reason of its own. */
+/** Rejects failures that arise only because the heap has become too small to be made, or to grant anything. */
 function isSameFault(next: Outcome, best: Outcome): boolean {
   const tooSmall = next.capacity < best.capacity && next.blocks.length === 0 && next.steps.length === 1;
   if (!next.violation || (next.ops.length === 0 && best.ops.length > 0)) return false;
@@ -49,8 +49,8 @@ function isSameFault(next: Outcome, best: Outcome): boolean {
 }
 
 /**
- * fast-check's own shrinking sees only the generated steps, and there dropping one changes which block each later free
- * hits. This works on the ops as they ran, and can join blocks and scale the heap.
+ * Shrinks a failure by editing the ops as they ran, which also allows joining blocks and scaling the heap. fast-check's
+ * own shrinking sees only the generated steps, where dropping one changes which block each later free hits.
  */
 export function* shrink(
   runner: Runner,
@@ -78,8 +78,8 @@ export function* shrink(
         const next = yield* runner.run({ ...best, ...scripts[at]() });
         const nextWeight = isSameFault(next, best) ? weightOf(next) : weight;
         if (isLighter(nextWeight, weight)) {
-          // Where ops went, others have moved up into this place in the list. Any other gain is taken only once a
-          // round, or a step that takes a few bytes off the heap would be tried again and again before a bolder one.
+          // If ops were removed, new candidates have moved up to this index, so stay. After any other gain move on, or
+          // a step that takes a few bytes off the heap would be repeated endlessly before a bolder one.
           if (nextWeight.length >= weight.length && nextWeight.batches >= weight.batches) at++;
           [best, weight, gainedAt] = [next, nextWeight, runner.cost];
           scripts = simplification(best, limits);
@@ -91,7 +91,7 @@ export function* shrink(
   return { shrunk: yield* blameBatch(runner, best), timedOut };
 }
 
-/** With no statistics, what a refused batch kept shows only in a later op. */
+/** Blames a refused batch if the failure goes away without it. With no statistics, its damage shows only later. */
 export function* blameBatch(runner: Runner, failed: Outcome): Task<Outcome> {
   const { check, message, detail } = failed.violation!;
   const at = failed.ops.slice(0, -1).findIndex((op) => op.op === "reserve" && op.offsets === null);

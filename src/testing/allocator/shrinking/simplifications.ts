@@ -7,7 +7,7 @@ import { plainLoops, shorterLoops } from "./loops.js";
 
 /** Trying every pair of ops is quadratic, so it waits until a case is this short. */
 const MOST_PAIRED_OPS = 40;
-/** No budget reaches further into a list of scripts. */
+/** The budget runs out before this many scripts are tried, so no more are listed. */
 const MOST_SCRIPTS = 4000;
 
 function pairsOf<Item>(items: readonly Item[]): [Item, Item][] {
@@ -30,7 +30,7 @@ const dropRuns: Simplification = (failed) => {
   return scripts;
 };
 
-/** Takes a block out; then again with the heap smaller by as much, so that a full heap stays full. */
+/** Removes one block. It also tries shrinking the heap by that block's size, so that a full heap stays full. */
 const dropRequest: Simplification = (failed, { align, capacities }) =>
   requestsOf(failed).flatMap(({ id, bytes }) =>
     [failed.capacity, capacities.atMost(failed.capacity - roundUp(bytes, align))].map((capacity) => () => ({
@@ -85,7 +85,7 @@ const lowerCapacity: Simplification = (failed, { align, capacities }) => {
   });
 };
 
-/** Lowers a size alone, and together with those that take as much, since a fault often needs them to match. */
+/** Lowers each size, alone and together with all equal sizes, since a fault often needs sizes to match. */
 const lowerSizes: Simplification = (failed, { align }) => {
   const requests = requestsOf(failed);
   const bySize = new Map<number, Request[]>();
@@ -133,7 +133,7 @@ const lowerDetails: Simplification = (failed) => {
   return [...swaps, ...singles].map((steps) => () => ({ steps: steps() }));
 };
 
-/** For a case that is short, one that is long but made of loops, and one that is too long to read. */
+/** The simplifications for a short case, for a long one made of loops, and for one that is too long to read. */
 export const SIMPLIFICATIONS = {
   short: [
     dropRuns,

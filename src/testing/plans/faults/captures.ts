@@ -6,7 +6,7 @@ import { handOver } from "../ordering.js";
 import type { Sketch } from "../sketch.js";
 import { buffer, BYTES, type Fault, graphWithOutput, lastOf } from "./props.js";
 
-/** The capture that forbids the call is of its own thread, or a global one of another. */
+/** An unsafe call during a capture that forbids it: one on the caller's own thread, or a global one on another. */
 function unsafe(callOf: (sketch: Sketch, stream: string) => Op): Fault {
   return (sketch) => {
     const thread = sketch.name("thread");
@@ -18,7 +18,7 @@ function unsafe(callOf: (sketch: Sketch, stream: string) => Op): Fault {
   };
 }
 
-/** Neither mode forbids anything, so that what is left is forbidden in every mode. */
+/** Captures in relaxed mode, which allows unsafe calls, to test what is forbidden in every mode. */
 function inRelaxedCapture(forbidden: (sketch: Sketch, stream: string) => Op): Fault {
   return (sketch) => {
     const stream = sketch.newStream("main", true);

@@ -19,13 +19,13 @@ function splitArena(sketch: Sketch): string {
   return arena;
 }
 
-/** Spoils the first of two mappings, under a graph that uses it. */
+/** Captures a graph that uses a mapping, breaks the mapping with `spoil`, and returns the graph's launch. */
 function launchOnSpoiltPages(sketch: Sketch, spoil: (range: string) => Op): Op {
   const { range, windows } = twinMappings(sketch);
   return lastOf(sketch, spoil(range), launching(sketch, deviceCodeOn(sketch, windows[0], "main")));
 }
 
-/** The device has no concurrent access, so the host must be sure that no kernel runs before it can set a scene. */
+/** A managed buffer for a device with no concurrent access. The sync lets the host write it with no finding. */
 function quietManaged(sketch: Sketch): string {
   sketch.force({ op: "sync" });
   return buffer(sketch, ["managed"]);
@@ -36,7 +36,7 @@ function ofMemory(sketch: Sketch): Op {
   return deviceCodeOn(sketch, buffer(sketch, ["device", "async"]), stream);
 }
 
-/** `fault` gets a name for the second GPU. A plan for one GPU has another `wrong-context` in its place. */
+/** `fault` is passed a name for the second GPU. A plan for one GPU gets a different `wrong-context` fault instead. */
 function onTwoGpus(fault: (sketch: Sketch, context: string) => Op): Fault {
   return (sketch) => (sketch.mix.gpus > 1 ? fault(sketch, sketch.name("context")) : ofMemory(sketch));
 }

@@ -1,10 +1,10 @@
-// What faults are staged with. All of it is new, so that the plan so far cannot add a second finding.
+// Helpers that set up faults. They make everything afresh, so that the plan so far cannot cause a second finding.
 import type { MemoryKind, Op } from "../../../core/plan/op-table.js";
 import { PAGE_BYTES } from "../../model/things.js";
 import { chain } from "../moves/graph-scenes.js";
 import type { Sketch } from "../sketch.js";
 
-/** Sets the scene, outside any capture, and gives the op that has the finding. */
+/** Adds the set-up to the sketch, starting outside any capture, and returns the op that will have the finding. */
 export type Fault = (sketch: Sketch) => Op;
 
 const DEVICE_VISIBLE = ["device", "async", "managed", "pinned", "registered"] as const;
@@ -102,7 +102,7 @@ export function otherContext(sketch: Sketch): string {
   return id;
 }
 
-/** Adds all of these ops but the last, and gives that. */
+/** Adds all of these ops but the last, and returns the last. */
 export function lastOf(sketch: Sketch, ...ops: Op[]): Op {
   sketch.force(...ops.slice(0, -1));
   return ops.at(-1)!;

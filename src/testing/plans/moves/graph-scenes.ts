@@ -1,4 +1,4 @@
-// Scenes that pass known bytes through graphs. Each starts and ends with no capture or draft open.
+// Scenes (moves of several ops) that pass known bytes through graphs. Each starts and ends with no recording open.
 import type { MemoryKind, Op } from "../../../core/plan/op-table.js";
 import type { Sketch } from "../sketch.js";
 import { launch } from "./graphs.js";
@@ -8,7 +8,7 @@ import { freshBuffer, type Move, readBack, smallSize, streamIn } from "./picks.j
 type NodeOp = Op<"alloc" | "free" | "fill" | "copy" | "kernel" | "call" | "callback" | "record" | "wait" | "block">;
 
 export interface ChainOptions {
-  /** By default, one time in three. A `block` is private only in a capture. */
+  /** Builds a draft, not a capture; by default, one time in three. A `block` is private only in a capture. */
   readonly asDraft?: boolean;
   readonly autoFree?: boolean;
 }
@@ -107,7 +107,7 @@ function graphOutput(sketch: Sketch): void {
   });
 }
 
-/** The second graph repeats the first one's ops on like buffers, which is all that every driver is sure to accept. */
+/** Updates a graph from one with the same ops on similar buffers, which every driver is sure to accept. */
 function update(sketch: Sketch): void {
   const { choices } = sketch;
   const bytes = smallSize(sketch);

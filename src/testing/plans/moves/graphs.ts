@@ -10,7 +10,7 @@ import { type Move, recentName, streamIn } from "./picks.js";
 
 const MODES = ["global", "thread-local", "relaxed"] as const;
 
-/** Gives the field that goes with the graph. What it does not free outlives the graph's run. */
+/** Frees most of a recording's own memory; the rest outlives each launch. Returns the graph's `autoFree` field. */
 function freeOwnMemory(sketch: Sketch, recording: Recording, place: () => Partial<Op<"free">>): { autoFree?: true } {
   const { choices, mix } = sketch;
   for (const { name, freed } of blocksIn(recording.nodes, "alloc")) {

@@ -1,5 +1,5 @@
-// One move for each op of the op table, and a few scenes. A move proposes its op, on the n-th live thing modulo the
-// count, and the sketch drops it if it cannot be made clean. So every list of moves, shrunk or not, gives a valid plan.
+// One move for each op of the op table, and a few scenes (moves of several ops). A move proposes an op on what is live,
+// and the sketch drops the op if it cannot be made clean. So every list of moves, shrunk or not, gives a valid plan.
 import type { OpName } from "../../../core/plan/op-table.js";
 import type { MoveName, SceneName } from "../mix.js";
 import { GRAPH_SCENES } from "./graph-scenes.js";

@@ -40,7 +40,7 @@ export function freeEverything(sketch: Sketch): void {
   for (const id of sketch.liveNames(({ isView }) => !isView)) if (!sketch.lookUp(id).block.freed) free(sketch, id);
 }
 
-/** In the first gap from some place on, so that blocks lie side by side, and take over the bytes of freed ones. */
+/** Places a block at the parent's start or just after a live block, so that blocks touch and reuse freed bytes. */
 function block(sketch: Sketch): void {
   const { choices } = sketch;
   const parents = sketch.usableNames(sketch.mix.kinds).filter((name) => sketch.lookUp(name).block.children.length > 0);
@@ -67,7 +67,7 @@ function stamp(sketch: Sketch): void {
 export const MEMORY_MOVES = {
   alloc(sketch) {
     const { choices, mix, model } = sketch;
-    // A launch would bring a graph's output back to life, with no name to free it by.
+    // Never reuse the name of a graph's output: a launch would make that memory live again, with no name to free it by.
     const freed = [...model.names.buffer].filter(([, each]) => each?.block.freed && !each.block.memory.outlives);
     const id = freed.length > 0 && choices.oneIn(3) ? choices.pick(freed)[0] : sketch.name("b");
     if (mix.unknownBytes && choices.oneIn(4))
@@ -96,7 +96,7 @@ export const MEMORY_MOVES = {
     if (names.length === 0) return;
     const id = sketch.choices.pick(names);
     const buffer = sketch.lookUp(id);
-    // Bytes that nobody reads prove nothing.
+    // Often read the buffer first, since bytes that are never read are never compared.
     const isWorthReading = isBuffer(buffer.block) && isMapped(buffer) && isReadable(load(buffer));
     if (isWorthReading && sketch.choices.oneIn(2)) sketch.addAsIs({ op: "read", from: id });
     free(sketch, id);

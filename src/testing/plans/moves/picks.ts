@@ -11,7 +11,7 @@ export function onBuffer(make: (sketch: Sketch, name: string) => Op, kinds?: rea
   };
 }
 
-/** One of the latest, if there is any. */
+/** One of the latest names in this namespace, if there are any. */
 export function recentName(sketch: Sketch, space: "event" | "graph" | "stamp"): string | undefined {
   const names = sketch.boundNames(space).reverse();
   return sketch.choices.pick(names.slice(0, sketch.choices.between(1, 6)));
@@ -25,7 +25,7 @@ export function onBound(sketch: Sketch, space: "event" | "graph" | "stamp", make
 /** A stream of the main context that is ordered with no other unless the plan says so. */
 export const plainStream = (sketch: Sketch): string => sketch.newStream("main", false);
 
-/** One that is there already will do. */
+/** A stream of this context, other than the legacy stream. It may be an existing one. */
 export function streamIn(sketch: Sketch, context: string): string {
   const name = sketch.stream("outside");
   const stream = sketch.model.names.stream.get(name)!;

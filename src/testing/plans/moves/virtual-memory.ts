@@ -18,7 +18,7 @@ function newPages(sketch: Sketch, bytes: number): string {
   return id;
 }
 
-/** With pages that are there already, this often makes a second name for their bytes. */
+/** Maps new or existing pages. Existing ones often get a second address for the same bytes. */
 function mapAt(sketch: Sketch, to: string, offset: number, bytes: number): void {
   const { choices } = sketch;
   const old = liveOf(sketch, "pages").filter((name) => sketch.lookUp(name).bytes === bytes);

@@ -21,7 +21,7 @@ function someRanges(sketch: Sketch, counts: readonly number[], kinds: readonly M
 const deviceVisible = ({ mix }: Sketch): MemoryKind[] => mix.kinds.filter((kind) => kind !== "host");
 const alignment = ({ choices }: Sketch): { align?: number } =>
   choices.oneIn(6) ? { align: 2 ** choices.below(9) } : {};
-/** The bytes that your own code writes cannot be compared, so most plans let it only read. */
+/** How many outputs a `call` or `callback` has. Their bytes are unknown and cannot be compared, so mostly none. */
 const outputCounts = ({ mix }: Sketch): number[] => (mix.unknownBytes ? [1, 1, 2, 0] : [0]);
 
 function fill(sketch: Sketch, to: string): Op {
@@ -108,7 +108,7 @@ function stagedUpload(sketch: Sketch): void {
   if (sketch.choices.oneIn(2)) readBack(sketch, to);
 }
 
-/** Hands bytes from one stream to another that is tied to it, with a light op where an order might be hoped for. */
+/** Passes bytes between tied streams around a light op (an empty transfer or an alloc), which may not order them. */
 function lightOps(sketch: Sketch): void {
   const { choices } = sketch;
   const bytes = smallSize(sketch);

@@ -7,7 +7,7 @@ import { type LibraryName, openLibrary } from "./libraries/open.js";
 
 export interface Check {
   readonly name: string;
-  /** "absent" is for what only some programs need. */
+  /** "absent" is for a library that only some programs need. */
   readonly status: "ok" | "missing" | "absent" | "wrong";
   readonly detail: string;
   readonly remedies: readonly string[];
@@ -54,7 +54,7 @@ function libraryCheck(name: LibraryName): Check {
   }
 }
 
-/** Walks the way to a working GPU, and stops at the first step that is missing. */
+/** Checks each requirement for a working GPU in turn, and stops at the first that is missing. */
 export function diagnose(): Check[] {
   const checks = [ok("Node.js", `${process.version} on ${process.platform}-${process.arch}`)];
   try {

@@ -11,7 +11,7 @@ export interface DiffOptions {
   readonly capacity?: number;
 }
 
-/** Runs a plan's text on the simulator and on GPU 0. With no GPU it throws a `GpuUnavailableError`. */
+/** Runs a plan's text on the simulator and on GPU 0, and compares them. With no GPU it throws `GpuUnavailableError`. */
 export function diffPlan(text: string, options: DiffOptions = {}): Comparison & { readonly gpu: GpuInfo } {
   if (typeof text !== "string") throw new InputError(`diffPlan takes a plan's text, not ${describeValue(text)}.`);
   checkOptions("diffPlan", options, ["capacity"]);

@@ -21,7 +21,7 @@ export function ignoringDriverErrors(step: () => void): boolean {
   }
 }
 
-/** For where nobody can be told of a failure. A second try costs little, and the alternative is a leak. */
+/** Releases a handle where a failure cannot be reported. It tries twice, since the alternative is a leak. */
 export function releaseForGood(addon: Addon, handle: Handle<string>): void {
   const release = (): boolean => ignoringDriverErrors(() => addon.release(handle));
   if (!release()) release();
@@ -57,7 +57,7 @@ export class Gpu {
     return (this.contexts[index] ??= this.openContext(index === 0 ? "primary" : "new"));
   }
 
-  /** A plan's GPU, counted from this one. The others open when they are first asked for, and close with this one. */
+  /** The plan's GPU number `index`, counted from this GPU. The others open on first use, and close with this one. */
   sibling(index: number): Gpu {
     if (index === 0) return this;
     const devices = this.addon.describeDriver().devices - this.info.ordinal;
@@ -87,7 +87,7 @@ export class Gpu {
   private openContext(which: "primary" | "new"): GpuContext {
     const native = this.addon.openContext(this.info.ordinal, which);
     try {
-      // Loading a module can wait for the whole context, which later would hide a race or break a capture.
+      // Load the kernels now: loading can wait for the whole context, which later would hide a race or break a capture.
       return { native, kernels: new Kernels(this.addon, native) };
     } catch (error) {
       releaseForGood(this.addon, native);

@@ -20,7 +20,7 @@ export async function runPlanOnGpu(source: ByteSource, options: PlanRunOptions =
     const guard = new DriverGuard();
     const execute = (command: Command): ReadValue => {
       guard.line = command.step.line;
-      // With no value at all, the simulator would fill in its own.
+      // Return an empty value, not undefined, or the simulator would fill in its own.
       return guard.attempt(() => inner.execute(command)) ?? {};
     };
     try {

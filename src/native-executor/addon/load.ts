@@ -10,12 +10,12 @@ const WITHOUT_GPU = "Or go without: `memtwin run`, `memtwin diff --against` and 
 const INSTALL_DRIVER = "Install NVIDIA's driver, version 470 or later. The CUDA toolkit is not needed.";
 const IN_CONTAINER = "In a container, pass the GPU in, as with `docker run --gpus all`.";
 
-/** The one error for every way in which there is no GPU. It lists the remedies. */
+/** The single error for every reason that no GPU is available. It lists the remedies. */
 export class GpuLoadError extends GpuUnavailableError {
   readonly remedies: readonly string[];
 
   constructor(
-    /** The step on the way to a GPU that failed. */
+    /** Which step of loading failed. */
     readonly stage: "addon" | "driver" | "device",
     readonly problem: string,
     remedies: readonly string[],

@@ -3,8 +3,8 @@ import type { GemmDtype } from "../../device/compute/gemm-backend.js";
 import type { MemoryKind } from "../../core/plan/op-table.js";
 
 /**
- * A number in the addon's table. It is never used twice, so a stale one is an error, and it can be posted to a worker.
- * Any thread may use it. The thread that made it releases it, at the latest by ending.
+ * A number in the addon's table. It is never reused, so a stale one is an error, and it can be posted to a worker. Any
+ * thread may use it. The thread that made it releases it, at the latest when that thread exits.
  */
 export type Handle<Name extends string> = number & { readonly handleOf: Name };
 export type NativeContext = Handle<"context">;
@@ -42,7 +42,7 @@ export type DeviceAttribute =
 export interface NativeDevice {
   readonly name: string;
   readonly totalBytes: number;
-  /** One that the driver would not tell is absent. */
+  /** An attribute that the driver does not report is absent. */
   readonly attributes: Partial<Record<DeviceAttribute, number>>;
 }
 
@@ -71,8 +71,9 @@ type CopyArguments = [
 export interface Addon extends GraphBindings, VirtualMemoryBindings, TransferBindings, LibraryBindings {
   open(library: string, errorClass: new (call: string, code: string, detail: string) => Error): void;
   /**
-   * Destroys a resource; if that fails, the handle stays valid. Memory first detaches this thread's wrappers, and
-   * lasts until other threads have detached theirs. A context waits, and takes along what this thread made in it.
+   * Destroys a resource; if that fails, the handle stays valid. For memory, this thread's wrappers are detached first,
+   * and the memory lasts until other threads have detached theirs. For a context, this waits for its work, and also
+   * releases what this thread made in it.
    */
   release(handle: Handle<string>): void;
 
@@ -85,13 +86,13 @@ export interface Addon extends GraphBindings, VirtualMemoryBindings, TransferBin
   syncContext(context: NativeContext): void;
   memoryInfo(context: NativeContext): { freeBytes: number; totalBytes: number };
   canAccessPeer(context: NativeContext, owner: NativeContext): boolean;
-  /** Whether work in `context` may touch the `device` memory of `owner`, or the `async` memory of its GPU. */
+  /** `setPeerAccess` lets `context` touch the `device` memory of `owner`; `setPoolAccess`, its GPU's `async` memory. */
   setPeerAccess(context: NativeContext, owner: NativeContext, enabled: boolean): void;
   setPoolAccess(context: NativeContext, owner: NativeContext, enabled: boolean): void;
 
   /** In the stream's context; only `async` memory is ordered by the stream. Host kinds are portable and mapped. */
   allocate(stream: NativeStream, kind: MemoryKind, bytes: number): NativeMemory;
-  /** Keeps the array alive until the release. It is for this thread alone, and must not be transferred meanwhile. */
+  /** Keeps the array alive until the release. Only this thread may use it, and it must not be transferred meanwhile. */
   borrowArray(context: NativeContext, kind: "registered" | "host", array: TypedArray): NativeMemory;
   /** Memory from other code, which must lie inside one allocation. Its release frees it only if it is `owned`. */
   adoptPointer(context: NativeContext, address: bigint, bytes: number, owned: boolean): NativeMemory;
@@ -106,7 +107,7 @@ export interface Addon extends GraphBindings, VirtualMemoryBindings, TransferBin
 
   fill(...args: FillArguments): void;
   copy(...args: CopyArguments): void;
-  /** In these two, `bytes` is one row. */
+  /** In `fillRows` and `copyRows`, `bytes` is the length of one row. */
   fillRows(...args: [...FillArguments, rows: number, pitch: number]): void;
   copyRows(...args: [...CopyArguments, rows: number, fromPitch: number, toPitch: number]): void;
   /** One copy on the stream, then a wait for the stream. */
@@ -123,7 +124,7 @@ export interface Addon extends GraphBindings, VirtualMemoryBindings, TransferBin
   /** Records a new event. */
   record(stream: NativeStream): NativeEvent;
   openEvent(context: NativeContext): NativeEvent;
-  /** With `external`, these two add a node to the graph that the stream captures. */
+  /** With `external`, `recordEvent` and `wait` add a node to the graph that the stream is capturing. */
   recordEvent(stream: NativeStream, event: NativeEvent, external?: boolean): void;
   wait(stream: NativeStream, event: NativeEvent, external?: boolean): void;
   /** A native function that only sleeps. */
@@ -143,7 +144,7 @@ export interface Addon extends GraphBindings, VirtualMemoryBindings, TransferBin
   staticSharedBytesOf(kernel: NativeKernel): number;
   /** Lets its launches have this much dynamic shared memory. Without it, static and dynamic end at 48 KiB in all. */
   allowSharedBytes(kernel: NativeKernel, bytes: number): void;
-  /** Drivers from CUDA 12.4 on let it check the number and sizes of the parameters. */
+  /** With a driver for CUDA 12.4 or later, this also checks the number and sizes of the parameters. */
   launchKernel(
     stream: NativeStream,
     kernel: NativeKernel,
@@ -157,7 +158,7 @@ interface GraphBindings {
   exchangeCaptureMode(mode: CaptureMode): CaptureMode;
   /** In relaxed mode by default. Waiting for a capturing stream, or for its context, breaks a capture in any mode. */
   beginCapture(stream: NativeStream, mode?: CaptureMode): void;
-  /** Gives a draft. */
+  /** Returns a draft: a graph that is not instantiated yet. */
   endCapture(stream: NativeStream): NativeGraph;
   /** Ends the capture that began on this stream, if there is one, in whatever state it is. */
   discardCapture(stream: NativeStream): void;
@@ -171,13 +172,13 @@ interface GraphBindings {
   /** Makes a graph of a draft, under the same handle. */
   instantiate(draft: NativeGraph, autoFree?: boolean): void;
   revertToDraft(graph: NativeGraph): void;
-  /** Gives a graph the nodes of a draft, and the draft the graph's old ones. */
+  /** Updates `graph` from the draft `from`, which is left holding the graph's old nodes. */
   updateGraph(graph: NativeGraph, from: NativeGraph): void;
   launchGraph(stream: NativeStream, graph: NativeGraph): void;
 
   /** For memory from a capture: says whether a launch has left it allocated, so that its release must free it. */
   noteGraphMemory(memory: NativeMemory, isAllocated: boolean): void;
-  /** Frees such memory in stream order, or captures that. The handle stays, for the next launch. */
+  /** Frees a graph's memory in stream order, or captures that free. The handle stays valid for the next launch. */
   freeGraphMemory(stream: NativeStream, memory: NativeMemory): void;
   /** Gives back what the driver keeps for allocations inside graphs. */
   trimGraphMemory(context: NativeContext): void;
@@ -186,7 +187,7 @@ interface GraphBindings {
 interface VirtualMemoryBindings {
   /** Device memory with no pages. Its release ends the mappings that are left. */
   reserveAddresses(context: NativeContext, bytes: number, align: number): NativeMemory;
-  /** They last until their release, and the end of their last mapping. */
+  /** Pages last until they are released and their last mapping has ended. */
   createPages(context: NativeContext, bytes: number): NativePages;
   mapPages(addresses: NativeMemory, offset: number, pages: NativePages): void;
   unmapPages(addresses: NativeMemory, offset: number, bytes: number): void;
@@ -232,7 +233,7 @@ export type MatrixArguments = [memory: NativeMemory, offset: number, leading: nu
 
 /** The calls of native/libraries. */
 interface LibraryBindings {
-  /** Each of these three gives the path of the library that is open: the first to load stays for the process. */
+  /** Each `open…` returns the path of the library in use. The first copy to load stays for the life of the process. */
   openNvrtc(path: string, companions: readonly string[]): string;
   openCurand(path: string, companions: readonly string[]): string;
   openCublas(path: string, companions: readonly string[]): string;

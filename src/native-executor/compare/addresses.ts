@@ -8,8 +8,8 @@ import type { Divergence } from "./divergence.js";
 const ADDRESS_SPACE = 1n;
 
 /**
- * Checks the driver's addresses: each on its boundary, and none inside another that is live. A graph's memory gets its
- * address when it is captured, and has it to itself during that capture, and from each launch until the next free.
+ * Checks that the driver's addresses are aligned, and that no two live allocations overlap. A graph's memory gets its
+ * address when it is captured. It counts as live during that capture, and from each launch until the next free.
  */
 export class AddressCheck {
   private readonly live = new Owners<Memory>();
@@ -25,7 +25,7 @@ export class AddressCheck {
     for (const { memory } of ended) this.live.remove(memory);
   }
 
-  /** After a launch. What it frees may have served what it allocates. */
+  /** Call this after a launch. Frees are removed first, since the launch's outputs may reuse their addresses. */
   addOutputs({ subject: { body }, step }: Command<"launch">): Divergence | undefined {
     for (const { memory } of body.frees.keys()) this.live.remove(memory);
     const placed = body.outputs.filter(({ memory }) => this.inGraphs.has(memory));

@@ -22,16 +22,16 @@ import type { Divergence } from "./divergence.js";
 import { DriverGuard, lastWait } from "./guard.js";
 import { type Answer, PIECE_BYTES, type Question, type Witness } from "./witness.js";
 
-/** One wrong byte spreads, and only the first few places tell anything. */
+/** One wrong byte spreads, so only the first few divergences are informative. */
 const MAX_DIVERGENCES = 100;
 
 export interface ByteCounts {
   comparedBytes: number;
-  /** Undefined, unknown, or after a race or a driver error. */
+  /** Bytes that could not be compared: undefined, unknown, or read after a race or a driver error. */
   skippedBytes: number;
 }
 
-/** The counts cover each `read`, and all that is live at the end. */
+/** The result of comparing the simulator with a GPU. The counts cover each `read`, and all memory live at the end. */
 export interface Comparison extends Readonly<ByteCounts> {
   readonly agree: boolean;
   readonly divergences: readonly Divergence[];
@@ -42,7 +42,7 @@ export interface Comparison extends Readonly<ByteCounts> {
   readonly warnings: readonly Warning[];
 }
 
-/** Bytes to compare, and how to speak of them. */
+/** Bytes to compare, and how to name them in a divergence. */
 interface Subject {
   readonly of: Question["of"];
   readonly region: Region;
@@ -74,7 +74,7 @@ function differenceIn(subject: Subject, offset: number, wanted: Buffer, answer?:
   return { kind: answer ? "bytes" : "unrecorded", line, message, buffer, offset: start + offset };
 }
 
-/** Stands between a simulator and a witness, and checks the one against the other. */
+/** The simulator's executor during a comparison. It passes commands to the witness, and checks its answers. */
 class Referee implements Executor {
   readonly divergences: Divergence[] = [];
   readonly reads: ByteCounts = { comparedBytes: 0, skippedBytes: 0 };
@@ -133,7 +133,7 @@ class Referee implements Executor {
     return {};
   }
 
-  /** Notes the first known byte that differs, and gives how many it compared. */
+  /** Notes the first known byte that differs, and returns how many bytes were compared. */
   private compare(subject: Subject, counts: ByteCounts): number {
     const { of, region, contents, read } = subject;
     let comparedBytes = 0;
@@ -145,7 +145,7 @@ class Referee implements Executor {
         const chunk = Buffer.allocUnsafe(Math.min(span.bytes, PIECE_BYTES));
         for (let offset = span.offset, end = offset + span.bytes; offset < end; offset += PIECE_BYTES) {
           const wanted = chunk.subarray(0, end - offset);
-          // The witness goes first: time spent on the twin's bytes would let late work catch up.
+          // Ask the witness first: time spent computing the expected bytes would let late GPU work catch up.
           const answer = this.witness.look({ of, offset, bytes: wanted.length }, region, read);
           contents.copyTo(wanted, offset);
           difference ??= differenceIn(subject, offset, wanted, answer);

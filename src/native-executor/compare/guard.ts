@@ -12,7 +12,7 @@ export function lastWait(line: number): Command<"sync"> {
 export class DriverGuard {
   failure: Divergence | undefined;
   opsAtFailure = 0;
-  /** The line of the latest op, and how many there were up to it. Whoever runs the plan keeps them. */
+  /** The line of the latest op, and the number of ops so far. The code that runs the plan updates both. */
   line = 1;
   ops = 0;
 

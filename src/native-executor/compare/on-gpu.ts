@@ -11,13 +11,13 @@ import { PIECE_BYTES, type Witness } from "./witness.js";
 
 export interface CompareOptions extends ExecutorOptions {
   /**
-   * Gives the executor that the simulator is to drive: one that passes commands on to this one.
-   * Each comparison has its own. The bytes to compare come from the original.
+   * Wraps the GPU's executor in one that the simulator drives instead, and that passes commands on. It is called once
+   * for each comparison. The bytes to compare still come from the original.
    */
   readonly wrap?: (executor: GpuExecutor) => Executor;
 }
 
-// One for all comparisons, since they are synchronous and most are too short to pay for their own.
+// One buffer serves all comparisons. They are synchronous, and most are too short to be worth an allocation.
 let piece: Uint8Array | undefined;
 
 export function openExecutor(gpu: Gpu, options?: ExecutorOptions): GpuExecutor {

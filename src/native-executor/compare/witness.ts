@@ -3,7 +3,7 @@ import type { Command, Executor, Memory, Region } from "../../core/simulator/ind
 /** Bytes are compared in pieces of at most this size. Recordings hold such pieces, so it never changes. */
 export const PIECE_BYTES = 2 ** 20;
 
-/** Names one piece in a way that holds from run to run. */
+/** Identifies one piece of bytes in a way that is stable from run to run. */
 export interface Question {
   /** The `read`, counted among the plan's ops from 1; at the end of the plan, the buffer's name. */
   readonly of: number | string;
@@ -12,7 +12,7 @@ export interface Question {
   readonly bytes: number;
 }
 
-/** The bytes themselves, good until the next question, or their SHA-256. */
+/** The bytes themselves, valid only until the next question, or their SHA-256. */
 export type Answer = Uint8Array | { readonly digest: string };
 
 /** What the simulator is compared with: a GPU, or a recording of one. A recording may lack an answer. */
@@ -20,6 +20,6 @@ export interface Witness {
   readonly executor: Executor;
   /** `op` counts as in `Question`. */
   addressOf(memory: Memory, op: number): bigint | undefined;
-  /** With no `read`, it is the end of the plan. */
+  /** Fetches one piece. `read` is undefined for memory that is compared at the end of the plan. */
   look(question: Question, region: Region, read: Command<"read"> | undefined): Answer | undefined;
 }

@@ -20,7 +20,7 @@ export type NativeCall = (stream: NativeStream, buffers: Record<"reads" | "write
 
 const encodingOf = ({ dtype }: HostData): NarrowFloat | undefined => (isNarrowFloat(dtype) ? dtype : undefined);
 
-/** The addon refuses a wrong argument with a `RangeError`. Where it came from the caller, it is bad input. */
+/** Runs `step`, and turns the addon's `RangeError` for a wrong argument into the caller's `InputError`. */
 export function blamingCaller<Result>(subject: string, step: () => Result): Result {
   try {
     return step();
@@ -62,7 +62,7 @@ export class DeviceExecutor extends GpuExecutor {
     return "relaxed";
   }
 
-  /** With no attachment it is a scope, which touches the memory by itself. */
+  /** A write with no attachment is a scope, whose function touches the memory itself. */
   protected override write({ subject: to, payload, stream }: Command<"write">): void {
     const source = payload?.attachment as HostData | undefined;
     const on = prepareHostAccess(this.resources, to, stream);
@@ -83,14 +83,14 @@ export class DeviceExecutor extends GpuExecutor {
     const { reads, writes, payload, stream, capture } = command;
     const argumentOf = (region: Region): CallArgument => ({ at: this.locate(region), bytes: region.bytes });
     const run = payload!.attachment as NativeCall;
-    // A library may queue nothing at all, and the op must still count as a kernel: among the blocking streams, and in a
-    // graph, whose launches are ordered only if it has work.
+    // A library may queue nothing at all, so queue an empty kernel where the op must count as work: on a blocking
+    // stream, and in a graph, whose launches are ordered only if it has work.
     if (capture ? !this.capturesWithKernel.has(capture) : stream!.blocking) super.call(command);
     if (capture) this.capturesWithKernel.add(capture);
     run(this.resources.streams.of(stream!), { reads: reads.map(argumentOf), writes: writes.map(argumentOf) });
   }
 
-  /** The Device runs the function itself, on its own thread. This keeps the op's place among the blocking streams. */
+  /** The Device runs the function itself. An empty host function keeps the op's order among the blocking streams. */
   protected override callback(command: Command<"callback">): void {
     if (command.stream!.blocking) super.callback(command);
   }

@@ -16,7 +16,7 @@ function bytesOfImage({ info }: Gpu, image: ModuleImage): Uint8Array {
   const compile = (...more: string[]): Uint8Array =>
     compileCuda(image.source, { architecture, options: [...image.flags, ...more] }).image;
   try {
-    // NVRTC 13.0's own cache answers a request for fast math with the cubin that it made without.
+    // With its cache on, NVRTC 13.0 answers a request for fast math with a cubin that it compiled without fast math.
     return compile("--no-cache");
   } catch (error) {
     // Before 12.9 there is no cache, and no such option.

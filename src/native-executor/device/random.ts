@@ -15,7 +15,7 @@ export class GpuRandom implements RandomSource {
   private readonly generator: RandomGenerator;
   private readonly kernels = new Map<string, NativeKernel>();
   private module: NativeModule | undefined;
-  /** For the words of the last pair of an odd number of normals, which do not fit in the buffer. */
+  /** Scratch for the last of an odd number of normals, since the words of its pair do not fit in the buffer. */
   private spare: NativeMemory | undefined;
 
   constructor(

@@ -9,10 +9,10 @@ import type { OpenContext } from "./contexts.js";
 /** Asking how much is free costs more than a small allocation does. */
 const UNCHECKED_BYTES = 64 * 2 ** 20;
 
-/** The driver's memory behind one of the twin's allocations. */
+/** The driver's memory behind one of the simulator's allocations. */
 export interface Allocation {
   readonly native: NativeMemory;
-  /** Where the twin's first byte lies in `native`. It is 0 but for a large `align` or a `skew`. */
+  /** Where the allocation's first byte lies in `native`. It is 0 except with a large `align` or a `skew`. */
   readonly start: number;
   /** The address of that byte, as the GPU sees it. */
   readonly address: bigint;
@@ -59,7 +59,7 @@ export class Allocations {
     if (handle.kind === "managed") this.managedBytes += handle.bytes;
   }
 
-  /** The caller releases what it gets. */
+  /** Stops tracking an allocation and returns its native memory, which the caller must release. */
   forget(handle: Memory): NativeMemory {
     const { native } = this.of(handle);
     this.live.delete(handle.id);

@@ -4,13 +4,13 @@ import type { Addon, CaptureMode } from "../addon/types.js";
 import { ignoringDriverErrors } from "../gpu.js";
 
 /**
- * Which captures are open, and in what mode the driver is to judge a call meanwhile. One host thread makes the calls of
- * all the plan's threads, so to the driver every capture is the caller's own.
+ * Tracks the open captures, and the capture mode in which to make each driver call. One host thread makes the calls of
+ * all the plan's threads, so the driver takes every capture for the caller's own.
  */
 export class CaptureModes {
   readonly open = new Set<Capture>();
   private readonly modes = new Map<string, CaptureMode>();
-  /** The mode that the host thread had, while it has another. */
+  /** The host thread's own mode, saved while it is switched to another. */
   private original: CaptureMode | undefined;
 
   constructor(private readonly addon: Addon) {}
@@ -23,19 +23,22 @@ export class CaptureModes {
     this.modes.set(thread, mode);
   }
 
-  /** Makes a call of the plan's. The driver judges it, unless it would take another thread's capture for this one's. */
+  /**
+   * Makes a call in the capture mode of the plan's `thread`. It uses relaxed mode instead if the driver would mistake
+   * another thread's capture for this thread's.
+   */
   asThread<Result>(thread: string, call: () => Result): Result {
     if (!this.isCapturing) return call();
     const misleads = [...this.open].some(({ began, mode }) => mode !== "relaxed" && threadOf(began.op) !== thread);
     return this.within(misleads ? "relaxed" : (this.modes.get(thread) ?? "global"), call);
   }
 
-  /** Makes a call of the executor's own, which no capture is to forbid. */
+  /** Makes a call that is not in the plan, in relaxed mode so that no open capture forbids it. */
   unjudged<Result>(call: () => Result): Result {
     return this.isCapturing ? this.within("relaxed", call) : call();
   }
 
-  /** Gives the host thread its mode back, if the driver failed to. */
+  /** Restores the host thread's mode, in case an earlier attempt failed. */
   close(): void {
     const restore = (): boolean =>
       ignoringDriverErrors(() => this.original && this.addon.exchangeCaptureMode(this.original));

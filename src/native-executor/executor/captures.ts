@@ -14,7 +14,7 @@ interface GraphInMaking {
 
 interface Draft {
   readonly native: NativeGraph;
-  /** For each of the plan's nodes, the driver's nodes that it ends in. An empty fill ends in those that it follows. */
+  /** For each of the plan's nodes, the driver's nodes that it ends in. An empty fill ends in its predecessors. */
   readonly ends: Map<string, readonly NativeNode[]>;
 }
 
@@ -25,8 +25,8 @@ interface NodeFields {
 }
 
 /**
- * The graphs in the making: open captures, and drafts. A draft's nodes are captured too, one at a time on a stream of its
- * own, so that each op reaches the driver in one way only.
+ * The graphs under construction: open captures, and drafts. A draft's nodes are captured too, one at a time on the
+ * draft's own stream, so that each op has only one path to the driver.
  */
 export class Captures {
   private readonly open = new Map<Capture, GraphInMaking>();
@@ -91,7 +91,7 @@ export class Captures {
     }
     this.forget(capture);
     const instantiate = (): void => this.graphs.instantiateIfWhole(graph);
-    // After a capture, a program is free to instantiate later, when no other capture forbids it.
+    // A program may instantiate a captured graph at any later time, so other open captures must not forbid it here.
     if (!draft) return modes.unjudged(instantiate);
     streams.destroy(capture.origin);
     instantiate();
@@ -114,7 +114,7 @@ export class Captures {
     this.graphs.dropTables(tables);
     if (draft) releases.hold(draft.native);
     this.forget(capture);
-    // A capture that is whole ends cleanly on every stream. One that a failed call has spoilt refuses the joins.
+    // Joining the forks lets a healthy capture end cleanly on every stream. An invalidated one refuses the joins.
     for (const fork of joined) ignoringDriverErrors(() => streams.order(fork, capture.origin));
     const end = (): void => addon.discardCapture(streams.of(capture.origin));
     if (!ignoringDriverErrors(end)) end();

@@ -9,7 +9,7 @@ const WAITING_BYTES = 2 * 2 ** 20;
 
 export interface OpenContext extends GpuContext {
   readonly gpu: Gpu;
-  /** It also serves to name the context in an allocation. */
+  /** The context's legacy stream. It also identifies the context when allocating. */
   readonly legacy: NativeStream;
 }
 
@@ -17,7 +17,7 @@ export interface OpenContext extends GpuContext {
 export class Contexts {
   private readonly addon: Addon;
   private readonly contexts = new Map<number, OpenContext>();
-  /** For each access that the driver has granted, which of the plan's rest on it, and the way to end it. */
+  /** For each access that the driver has granted: the plan's grants that rely on it, and a function that ends it. */
   private readonly accesses = new Map<string, { readonly holders: Set<string>; readonly end: () => void }>();
 
   constructor(
@@ -50,7 +50,7 @@ export class Contexts {
   setPeerAccess(user: Context, owner: Context, toPool: boolean, enabled: boolean): void {
     const [from, to] = [this.of(user).native, this.of(owner).native];
     const holder = `${user.id} ${owner.id}`;
-    // A pool and its users are whole GPUs.
+    // Pool access is granted between whole GPUs, not contexts.
     const key = toPool ? `pool ${user.gpu.ordinal} ${owner.gpu.ordinal}` : holder;
     const set = (on: boolean): void => this.addon[toPool ? "setPoolAccess" : "setPeerAccess"](from, to, on);
     const access = this.accesses.get(key);
@@ -70,7 +70,7 @@ export class Contexts {
   waitForAll(): void {
     for (const [id, { native, legacy }] of this.contexts) {
       if (![...this.modes.open].some(({ origin }) => origin.context.id === id)) this.addon.syncContext(native);
-      // A sync of the context would end the capture. A free waits for the same work, and leaves it be.
+      // A context sync would invalidate the capture. Freeing memory waits for the same work, and does not.
       else this.modes.unjudged(() => releaseForGood(this.addon, this.addon.allocate(legacy, "device", WAITING_BYTES)));
     }
   }

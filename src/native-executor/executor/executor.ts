@@ -68,7 +68,7 @@ export class GpuExecutor implements Executor {
     this.resources.modes.asThread(thread, () => load(this.resources, from, target, stream, offset));
   }
 
-  /** Fetches bytes from any GPU, granted or not. It is for when the plan has ended, and all its work is done. */
+  /** Fetches bytes from any GPU, granting access if needed. Use it only once the plan and its work have ended. */
   loadAtEnd(from: Region, target: Uint8Array, offset: number): void {
     const { addon, allocations, contexts } = this.resources;
     const [native, at] = allocations.locate(from);
@@ -89,8 +89,8 @@ export class GpuExecutor implements Executor {
   }
 
   /**
-   * Keeps a stream busy, so that work which only happened to come after it no longer does. On a capturing stream it is
-   * recorded, and must be joined like any other work.
+   * Keeps a stream busy, to expose work that came after it only by luck. On a capturing stream the delay is recorded,
+   * and must be joined like any other work.
    */
   delay(stream: Stream, microseconds: number): void {
     const { contexts, streams } = this.resources;
@@ -114,7 +114,7 @@ export class GpuExecutor implements Executor {
     return read(this.resources, command);
   }
 
-  /** A plan does not hold the code that a `call` stands for, and promises only its place in the order. */
+  /** A plan does not hold the code that a `call` stands for, so an empty kernel takes its place in the stream. */
   protected call({ stream }: Command<"call">): void {
     const { contexts, streams } = this.resources;
     contexts.of(stream!.context).kernels.nothing(streams.of(stream!));
@@ -131,7 +131,7 @@ export class GpuExecutor implements Executor {
   private dispatch(command: Command): ReadValue | void {
     const { resources, captures, graphs, virtualMemory } = this;
     const { contexts, modes, streams } = resources;
-    // Only the kinds that are always on a stream use this.
+    // Used only by the kinds of command that always have a stream.
     const stream = command.stream!;
     switch (command.kind) {
       case "alloc":
@@ -158,7 +158,7 @@ export class GpuExecutor implements Executor {
       case "fill":
         return fill(resources, command);
       case "copy":
-        // Where the host waits for a copy, it is the driver that makes it.
+        // If the host waits for this copy, the driver does the waiting, so no sync is added here.
         return command.isStaged ? stagedCopy(resources, command) : copy(resources, command);
       case "kernel":
         return kernel(resources, captures, command);
@@ -234,7 +234,7 @@ export class GpuExecutor implements Executor {
     if (stream) streams.destroy(stream);
     if (event) streams.destroyEvent(event);
     if (!graph) return;
-    // A graph that only loses its name is destroyed by no call of the plan's.
+    // A graph whose name was rebound is destroyed by no call in the plan, so an open capture must not forbid it.
     if (step.op.op === "destroy") this.graphs.destroy(graph);
     else modes.unjudged(() => this.graphs.destroy(graph));
   }

@@ -16,7 +16,7 @@ interface MadeGraph {
   readonly hasOutputs: boolean;
 }
 
-/** Whether all the memory that it names is there now. The driver refuses to instantiate some graphs that lack any. */
+/** Whether all the memory that the graph names is there now. If not, the driver may refuse to instantiate it. */
 function isWhole({ body, context }: Graph): boolean {
   const isThere = (region: Region): boolean => {
     const space = spaceOf(region);
@@ -33,7 +33,7 @@ function isWhole({ body, context }: Graph): boolean {
 /** The finished graphs of one executor. */
 export class Graphs {
   private readonly graphs = new Map<number, MadeGraph>();
-  /** An output has its address only while its graph exists, and a later capture may still name it. */
+  /** Destroyed graphs with outputs. An output has its address only while its graph exists, and may still be named. */
   private readonly keptForOutputs: NativeGraph[] = [];
 
   constructor(private readonly resources: Resources) {}
@@ -46,7 +46,7 @@ export class Graphs {
     this.graphs.set(id, { native, isInstantiated: false, tables, hasOutputs: body.outputs.length > 0 });
   }
 
-  /** Any other waits for its first launch, which the simulator allows only once the memory is there. */
+  /** A graph that lacks memory is instantiated at its first launch, by when the simulator has seen the memory. */
   instantiateIfWhole(graph: Graph): void {
     if (isWhole(graph)) this.instantiate(graph);
   }
@@ -64,10 +64,13 @@ export class Graphs {
     }
   }
 
-  /** The simulator goes on as if a doubtful update had worked. So does a program that then takes the new graph instead. */
+  /**
+   * The simulator assumes that a doubtful update works. If the driver refuses, this switches to the new graph, as a
+   * program would.
+   */
   update(graph: Graph, from: Graph): void {
     const [old, fresh] = [this.of(graph), this.of(from)];
-    // The driver takes a graph that allocates only from a draft.
+    // The driver updates from a graph that allocates memory only while that graph is a draft.
     this.resources.modes.unjudged(() => this.revert(fresh));
     if (old.isInstantiated && isWhole(from) && this.tryUpdate(graph, from)) {
       [old.native, fresh.native] = [fresh.native, old.native];
@@ -114,7 +117,7 @@ export class Graphs {
     made.isInstantiated = false;
   }
 
-  /** To refuse an update that the simulator has no doubt of is a divergence. */
+  /** Returns false if the driver refuses an update that the simulator doubted. Any other refusal is a divergence. */
   private tryUpdate(graph: Graph, from: Graph): boolean {
     try {
       this.resources.addon.updateGraph(this.of(graph).native, this.of(from).native);

@@ -75,9 +75,9 @@ function stage(resources: Resources, to: Region, source: Uint8Array, stream: Str
   releases.keepWithinBounds();
 }
 
-/** Bytes that the plan does not know still make a real copy, which has its place in the order. One chunk does for that. */
+/** Unknown bytes still get a real copy, so that the op has its place in stream order. One chunk is enough for that. */
 export function write(resources: Resources, { op, subject: to, output, stream, isStaged }: Command<"write">): void {
-  // The simulator takes a staged write of no bytes to wait for nothing.
+  // The simulator treats a staged write of no bytes as waiting for nothing.
   if (op.staged && to.bytes === 0) return;
   const contents = output as Rope;
   if (isStaged) resources.addon.syncStream(resources.streams.of(stream!));

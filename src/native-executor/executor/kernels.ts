@@ -26,7 +26,10 @@ export class Kernels {
     this.emptyKernel = addon.findKernel(module, "memtwin_nothing");
   }
 
-  /** The `kernel` op. A long list of buffers goes into pinned memory from `makeTable`, which must last while it may run. */
+  /**
+   * Launches the `kernel` op. A long list of buffers goes into pinned memory from `makeTable`, which must stay
+   * allocated while the kernel may run.
+   */
   digest(
     stream: NativeStream,
     reads: readonly KernelBuffer[],

@@ -2,7 +2,7 @@ import { type Command, GraphBlock, type Memory } from "../../core/simulator/inde
 import { isOutOfMemory } from "../addon/driver-error.js";
 import type { Resources } from "./resources.js";
 
-/** The twin counts as free what we, the driver's pool or its graphs may still hold, so a refusal gets a second try. */
+/** Retries an allocation after releasing what the plan has freed but the executor, pool or graphs still hold. */
 export function makingRoom({ contexts, modes, releases }: Resources, allocate: () => void): void {
   try {
     allocate();
@@ -24,11 +24,11 @@ export function allocate(
   const make = (): void => resources.allocations.allocate(memory, context, stream && resources.streams.of(stream));
   // A node of a draft is captured too, so nothing can be waited for meanwhile.
   if (capture) return make();
-  // To the plan, foreign memory was there already.
+  // To the plan, foreign memory already exists, so an open capture must not forbid allocating it.
   makingRoom(resources, memory.foreign ? () => resources.modes.unjudged(make) : make);
 }
 
-/** It keeps its address, and the next launch of its graph allocates it again. */
+/** Frees a graph's output. It keeps its address, and the next launch of its graph allocates it again. */
 export function freeOutput(
   resources: Resources,
   { subject: { memory }, stream, capture, raced }: Command<"free">,
@@ -44,14 +44,14 @@ export const isOutput = ({ subject }: Command<"free">): boolean =>
 export function release(resources: Resources, memory: Memory, { subject, stream, raced }: Command<"free">): void {
   const { addon, allocations, contexts, modes, releases, streams } = resources;
   const { native } = allocations.of(memory);
-  // After a race, other streams may still be using it.
+  // After a race, other streams may still be using the memory, so a stream-ordered free is not safe.
   if (stream && (memory.graphLocal || !raced)) addon.freeAsync(streams.of(stream), native);
-  // No work can be using no bytes, or addresses with nothing mapped.
+  // No work can be using empty memory, or addresses with nothing mapped.
   else if (memory.bytes === 0 || memory.space) addon.release(native);
   else if (releases.hasRoomFor(memory.bytes)) releases.hold(native, memory.bytes);
-  // During a capture there is only the wait in the driver's own free, which is not known to cover other contexts.
+  // During a capture the only possible wait is the one inside the driver's free, which may not cover other contexts.
   else if (modes.isCapturing && (raced || contexts.count > 1)) releases.hold(native, memory.bytes);
-  // To end foreign memory, or an arena's last lease, is no call of the plan's.
+  // Freeing foreign memory or an arena's last lease is no driver call in the plan, so the capture must not forbid it.
   else if (modes.isCapturing && (memory.foreign || subject.arena)) modes.unjudged(() => addon.release(native));
   else {
     if (!modes.isCapturing) releases.waitAndReleaseAll();

@@ -6,7 +6,7 @@ import type { Contexts } from "./contexts.js";
 const MAX_HELD = 1024;
 const MAX_STAGED_BYTES = 256 * 2 ** 20;
 
-/** What has ended for the plan, and is released only when no work can be using it, and no capture is open. */
+/** Holds what the plan has freed, and releases it only when no work can be using it and no capture is open. */
 export class Releases {
   private readonly held: (NativeMemory | NativeGraph)[] = [];
   private heldBytes = 0;
@@ -28,7 +28,7 @@ export class Releases {
     this.heldBytes += bytes;
   }
 
-  /** The source of a staged upload. It has its own bound, since to wait for it is what staging avoids. */
+  /** Holds the source of a staged upload. Such memory has its own limit, since staging exists to avoid waiting. */
   holdStaged(memory: NativeMemory, bytes: number): void {
     this.held.push(memory);
     this.stagedBytes += bytes;
@@ -39,7 +39,7 @@ export class Releases {
     if (isOver && !this.modes.isCapturing) this.waitAndReleaseAll();
   }
 
-  /** Not during a capture. */
+  /** Must not be called during a capture. */
   waitAndReleaseAll(): void {
     this.contexts.waitForAll();
     for (const { held } = this; held.length > 0; held.pop()) this.addon.release(held.at(-1)!);
@@ -47,7 +47,7 @@ export class Releases {
   }
 
   close(): void {
-    // A wait that fails once must not let memory go from under running work.
+    // Retry the wait, so that one failure does not release memory that running work still uses.
     const wait = (): boolean => ignoringDriverErrors(() => this.contexts.waitForAll());
     if (!wait()) wait();
     for (const each of this.held.splice(0)) releaseForGood(this.addon, each);

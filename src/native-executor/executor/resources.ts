@@ -8,7 +8,7 @@ import { Streams } from "./streams.js";
 
 const MAIN_CONTEXT = { id: 0 };
 
-/** What one executor holds of the driver's, and every op needs. It starts with what a plan has before its first op. */
+/** The driver resources of one executor. It starts with the context and streams that a plan has before its first op. */
 export class Resources {
   readonly addon: Addon;
   readonly modes: CaptureModes;
@@ -34,7 +34,7 @@ export class Resources {
     }
   }
 
-  /** It waits for all work first. */
+  /** Waits for all work, and then releases everything. */
   close(): void {
     for (const each of [this.releases, this.allocations, this.streams, this.contexts, this.modes]) each.close();
   }

@@ -28,7 +28,7 @@ export class Streams {
     this.streams.delete(stream.id);
   }
 
-  /** Makes it, if it is new. */
+  /** The driver's event for this handle, created on first use. */
   eventOf({ id, context }: EventHandle): NativeEvent {
     if (!this.events.has(id)) this.events.set(id, this.addon.openEvent(this.contexts.of(context).native));
     return this.events.get(id)!;

@@ -5,8 +5,8 @@ import { makingRoom } from "./lifetimes.js";
 import type { Resources } from "./resources.js";
 
 /**
- * The pages of one executor, and their mappings. None of the driver's calls for them waits, and a kernel that loses its
- * pages takes the context down with it. So after a race, the executor waits before it unmaps or grants.
+ * The pages of one executor, and their mappings. The driver's calls for them never wait, and a kernel that loses its
+ * pages ruins the context. So after a race, the executor waits before it unmaps or grants.
  */
 export class VirtualMemory {
   private readonly pages = new Map<Memory, NativePages>();

@@ -10,7 +10,7 @@ interface LibraryInfo {
   open: "openNvrtc" | "openCurand" | "openCublas";
   /** Newest first, each with the oldest major version of CUDA whose driver runs it. */
   files: Record<string, number>;
-  /** What it loads itself. Not every package tells it to look in its own folder. */
+  /** The libraries that this one needs. They are opened first, since it may not search its own folder for them. */
   companion?: RegExp;
   pipFolder: string;
 }

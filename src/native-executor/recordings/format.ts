@@ -20,7 +20,7 @@ export type RecordedGpu = Pick<GpuInfo, "name" | "computeCapability" | "cudaVers
 export type Piece = Question & ({ readonly hex: string } | { readonly digest: string });
 
 export interface RecordedPlan {
-  /** For people. A plan is found by its digest. */
+  /** Only for display. A plan is looked up by its digest. */
   readonly name: string;
   readonly digest: string;
   /** By op, counted from 1. */

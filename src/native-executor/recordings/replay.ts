@@ -18,7 +18,7 @@ export function compareWithRecording(recording: Recording, plan: Plan): Comparis
   }
   const { addresses, pieces, failure } = recorded;
   const guard = new DriverGuard();
-  // Any run ends with a wait, so even a failure with a wrong number comes out.
+  // Every run ends with a wait, so a recorded failure is reported even if its op number is past the end of the plan.
   const failIf = (reached: boolean): void => void (failure && reached && guard.fail(failure.message));
   const witness: Witness = {
     executor: { execute: () => failIf(guard.ops >= Math.min(failure?.op ?? 0, plan.steps.length)) },

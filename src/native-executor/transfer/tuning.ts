@@ -11,7 +11,7 @@ export const DEFAULT_TUNING = {
   chunkBytes: 4 * MIB,
   /** A transfer of fewer bytes than this is one driver call. */
   directBelowBytes: 2 * MIB,
-  /** From here up, the target would not fit in the cache, and would only push other data out. */
+  /** From this size up, stores bypass the cache: the target would not fit, and would only push other data out. */
   uncachedFromBytes: 8 * MIB,
   /** False keeps to plain C++, as on a processor without AVX2. */
   vector: true,
@@ -19,7 +19,7 @@ export const DEFAULT_TUNING = {
 
 export type Tuning = typeof DEFAULT_TUNING;
 
-/** Nothing overlaps the first chunk or the last, so a transfer of a few MiB is cut finer than the ring allows. */
+/** The first and last chunks overlap no other work, so a transfer of a few MiB uses chunks smaller than the ring's. */
 export function chunkBytesFor(storedBytes: number, { chunks, chunkBytes, pieceBytes }: Tuning): number {
   const pieces = Math.max(1, Math.ceil(storedBytes / chunks / pieceBytes));
   return Math.min(chunkBytes, pieces * pieceBytes);

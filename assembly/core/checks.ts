@@ -12,14 +12,14 @@ export const OVERFLOW: i64 = -9;
 export const OVERLAP: i64 = -10;
 export const NOT_FOUND: i64 = -11;
 
-/** The owners of the records that a host creates. None is an address, so a handle of one kind never passes for another. */
+/** The `owner` of each record that a host creates. None is an address, so no handle passes for one of another kind. */
 export enum Kind {
   HEAP = 1,
   REGISTRY,
   PACKING,
 }
 
-/** The same as in JavaScript, so that both give the same answers. */
+/** JavaScript's largest safe integer, so that both interfaces give the same answers. */
 export const MAX_SIZE: i64 = (1 << 53) - 1;
 
 export function isWithin(value: i64, lowest: i64, highest: i64): bool {

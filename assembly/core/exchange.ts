@@ -12,7 +12,7 @@ export function exchange_buffer(bytes: i64): i64 {
   if (!isWithin(bytes, 1, MAX_BYTES)) return BAD_SIZE;
   const linesNeeded = (<u32>bytes + LINE_BYTES - 1) / LINE_BYTES;
   if (linesNeeded > lines) {
-    // Lines are never taken back. With powers of two, those left behind add up to less than the buffer.
+    // Old buffers are never reclaimed. Growing by powers of two keeps their total below the size of the new one.
     const longer: u32 = 1 << (32 - clz(linesNeeded - 1));
     const address = takeLines(longer);
     if (!address) return NO_MEMORY;

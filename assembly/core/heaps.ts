@@ -30,7 +30,7 @@ function heapOf(handle: i64): Heap {
   return changetype<Heap>(Record.resolve(WIDE, Kind.HEAP, handle));
 }
 
-/** Its address is 0 unless both handles are live, and the block is the heap's. */
+/** The lease of a block. Its address is 0 unless both handles are live, and the block belongs to the heap. */
 function leaseOf(heap: Heap, block: i64): Lease {
   return Lease.at(heap.address ? Record.resolve(NARROW, heap.address, block) : 0);
 }

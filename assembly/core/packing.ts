@@ -1,4 +1,4 @@
-// Checks here all that assembly/modules/packing.ts leaves to its caller.
+// The packing calls of core.wasm. They check everything that assembly/modules/packing.ts leaves to its caller.
 import { Record, WIDE } from "../memory/record";
 import {
   add,

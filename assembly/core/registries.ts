@@ -26,7 +26,7 @@ function registryOf(handle: i64): Registry {
   return changetype<Registry>(Record.resolve(WIDE, Kind.REGISTRY, handle));
 }
 
-/** It does not exist unless both handles are live, and the entry is the registry's. */
+/** The result's `exists` is false unless both handles are live, and the entry belongs to the registry. */
 function entryOf(registry: Registry, handle: i64): Entry {
   return changetype<Entry>(registry.address ? Record.resolve(WIDE, registry.address, handle) : 0);
 }

@@ -20,7 +20,7 @@ export class Lanes {
     return i32x4.shr_u(i32x4.add(i32x4.add(bits, i32x4.splat((1 << (count - 1)) - 1)), odd), count);
   }
 
-  /** The code, with no sign, in a format with a narrower exponent. Anything over `largest` becomes `largest`. */
+  /** The unsigned code of a magnitude in a format with a narrower exponent. Values over `largest` become `largest`. */
   @inline static narrow(magnitude: v128, mantissaBits: i32, bias: i32, largest: f32): v128 {
     const dropped = F32_MANTISSA_BITS - mantissaBits;
     const smallestNormal = i32x4.splat((F32_BIAS + 1 - bias) << F32_MANTISSA_BITS);
@@ -29,7 +29,7 @@ export class Lanes {
     // The last bit of `anchor` is worth the last bit of the result, so the processor's own addition does the rounding.
     const anchor = i32x4.add(exponent, i32x4.splat(dropped << F32_MANTISSA_BITS));
     const significand = i32x4.sub(f32x4.add(clamped, anchor), anchor);
-    // A normal number's leading 1 adds the one that this exponent lacks.
+    // This exponent is one too low, and a normal number's leading 1 carries into it.
     return i32x4.add(i32x4.shr_u(i32x4.sub(exponent, smallestNormal), dropped), significand);
   }
 
@@ -52,7 +52,7 @@ export class Lanes {
     return v128.bitselect(i32x4.splat(0x7fff), Lanes.dropBits(values, 16), Lanes.isNan(Lanes.magnitude(values)));
   }
 
-  /** 65536 is the first number past the last, and gets the code of infinity. */
+  /** 65536 is the first value past f16's range, so clamping to it yields the code of infinity. */
   @inline static toF16(values: v128): v128 {
     const magnitude = Lanes.magnitude(values);
     return Lanes.withSign(Lanes.narrow(magnitude, 10, 15, 65536), values, magnitude, 16);
@@ -64,7 +64,7 @@ export class Lanes {
     return Lanes.withSign(Lanes.narrow(magnitude, 3, 7, 448), values, magnitude, 8);
   }
 
-  /** It has an infinity, but CUDA's conversion never gives it: all that is larger becomes 57344. */
+  /** The format has an infinity, but like CUDA this never produces it: larger values become 57344. */
   @inline static toF8e5m2(values: v128): v128 {
     const magnitude = Lanes.magnitude(values);
     return Lanes.withSign(Lanes.narrow(magnitude, 2, 15, 57344), values, magnitude, 8);
@@ -82,7 +82,7 @@ export class Lanes {
     return v128.or(v128.or(Lanes.widen(code, 3, 7), nan), i32x4.shl(v128.xor(codes, code), 24));
   }
 
-  /** It is the upper byte of an f16. */
+  /** An f8e5m2 is the upper byte of an f16. */
   @inline static fromF8e5m2(codes: v128): v128 {
     return Lanes.fromF16(i32x4.shl(codes, 8));
   }

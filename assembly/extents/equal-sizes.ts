@@ -1,15 +1,15 @@
-// The holes of one size, with the lowest offset on top. A small size is shared by thousands, and most of those are merged
-// away before any request gets up to them. So only the low ones are kept in order, in a pairing heap. Those from the
-// offset `waitingFrom` up wait in a plain list, which joins the heap if the heap's top ever passes that offset.
+// The holes of one size, with the lowest offset on top. Thousands may share a small size, and most are merged away
+// before any request reaches them. So only the low ones are kept in order, in a pairing heap. Those at or above the
+// offset `waitingFrom` wait in a plain list, which joins the heap if the heap's top ever passes that offset.
 //
-// `waitingFrom` is the lowest offset among the first few holes to arrive. Whatever it is, the top is exact, and a hole
-// leaves the list only once: joining takes O(1), and leaving amortised O(log n).
+// `waitingFrom` is the lowest offset among the first few holes to arrive. Whatever its value, the top is exact, and a
+// hole leaves the list only once: joining takes O(1), and leaving amortised O(log n).
 import { Hole } from "./hole";
 
 const SAMPLES: u8 = 16;
 
 export class EqualSizes {
-  /** Gives a top an empty list. */
+  /** Starts an empty waiting list on a new top. */
   @inline static start(top: Hole): void {
     top.waiting = Hole.none;
     top.waitingFrom = u64.MAX_VALUE;
@@ -27,7 +27,7 @@ export class EqualSizes {
     hole.hangIn(slot);
   }
 
-  /** Moves the list to a new top. */
+  /** Moves the waiting list to a new top. */
   @inline static handOver(top: Hole, successor: Hole): void {
     top.waiting.hangIn(successor.waitingSlot);
     successor.waitingFrom = top.waitingFrom;

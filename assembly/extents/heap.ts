@@ -67,7 +67,7 @@ export class Heap extends Record {
     this.giveBack(WIDE);
   }
 
-  /** To a capacity that is no smaller. It gives false, and changes nothing, if memory cannot grow. */
+  /** Grows to a capacity that is no smaller. Returns false, and changes nothing, if memory cannot grow. */
   grow(capacityBytes: u64): bool {
     const capacity = capacityBytes >> this.alignShift;
     if (capacity == this.capacity) return true;
@@ -109,7 +109,7 @@ export class Heap extends Record {
 
   /** Needs no memory, so it cannot fail. */
   @inline free(lease: Lease): void {
-    // The sum goes to the unused first line of memory, or the compiler would drop the loads.
+    // Prefetch both neighbours. The sum goes to the unused first line of memory, or the compiler would drop the loads.
     store<u32>(0, Hole.touch(lease.before) + Hole.touch(lease.after));
     this.settleInline();
     this.leased -= lease.size;
@@ -122,7 +122,7 @@ export class Heap extends Record {
     return this.index.largestSize();
   }
 
-  /** The next hole by offset, or none after the last. After none comes the first. */
+  /** The next hole by offset, or `Hole.none` after the last. Pass `Hole.none` to get the first. */
   holeAfter(hole: Hole): Hole {
     this.settle();
     let link = hole.address ? hole.after.address : this.fence.after;
@@ -158,8 +158,8 @@ export class Heap extends Record {
   }
 
   /**
-   * Puts a free extent between two members of the ring. A neighbour that is a hole takes it in, so that the lease on the
-   * far side of that hole, which is seldom in the cache, need not be told.
+   * Puts a free extent between two members of the ring. A neighbouring hole is extended rather than replaced, so that
+   * the lease on its far side, which is seldom in the cache, need not be updated.
    */
   @inline private addHole(offset: u64, size: u64, before: u32, after: u32): void {
     const index = this.index;

@@ -5,8 +5,9 @@ const HOLES_AT_ONCE: u32 = 1024;
 
 let firstSpare: u32 = 0;
 /**
- * Freeing may need a hole, and must not fail. It never adds to a ring, though, and at most every second member of a ring
- * is a hole. So the pool keeps one hole for every two members, and this is how many more members it has holes for.
+ * Freeing may need a hole record, and must not fail. A free never adds a member to a heap's ring of leases and holes,
+ * and at most every second member is a hole. So the pool keeps one hole for every two members, and this counts how many
+ * more members it has holes for.
  */
 let roomInRings: u32 = 0;
 
@@ -43,7 +44,7 @@ export class Hole {
   samples: u8;
   inTrie: bool;
 
-  /** To be called before so many members join a ring. It gives false if memory cannot grow. */
+  /** Call this before adding `members` to a ring. Returns false if memory cannot grow. */
   @inline static makeRoom(members: u32): bool {
     if (roomInRings < members && !addSpares()) return false;
     roomInRings -= members;

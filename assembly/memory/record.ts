@@ -36,7 +36,7 @@ export class Record {
   generation: u32;
   owner: u32;
 
-  /** The address of a record whose other fields hold anything, or 0 if memory cannot grow. */
+  /** The address of a spare record, with its other fields uninitialized, or 0 if memory cannot grow. */
   @inline static take(recordBytes: u32): u32 {
     let spare = load<u32>(poolOf(recordBytes));
     if (!spare) {

@@ -25,7 +25,7 @@ export const MAX_BUFFERS: i32 = 1_000_000;
 /** In place of a capacity, it asks for the lowest peak. */
 export const NO_CAPACITY: f64 = -1;
 
-/** A packer's address, or 0 if memory cannot grow. It takes here all the memory that it must have. */
+/** A packer's address, or 0 if memory cannot grow. All the memory that the packer needs is taken here. */
 export function create(count: i32, capacityBytes: f64): u32 {
   return Packer.create(count, <i64>capacityBytes);
 }
@@ -48,7 +48,7 @@ export function run(packer: Packer, steps: i32): Status {
   return packer.run(steps);
 }
 
-/** Of the best layout so far, as is `offsetOf`. */
+/** The peak of the best layout so far, which is also the layout that `offsetOf` reads. */
 export function peakBytes(packer: Packer): f64 {
   return <f64>packer.best.peakBytes;
 }

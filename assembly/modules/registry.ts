@@ -37,7 +37,7 @@ export function findAny(registry: Registry, context: u64, pointer: u64, bytes: u
   return <f64>registry.findAny(context, pointer, bytes);
 }
 
-/** Of a handle that is live, as is `bytesOf`. */
+/** `baseOf` and `bytesOf` need a handle that is live. */
 export function baseOf(registry: Registry, handle: f64): u64 {
   return entryOf(registry, handle).base;
 }

@@ -1,7 +1,7 @@
 import { greatestCommonDivisor } from "./arithmetic";
 import { Problem } from "./problem";
 
-/** No peak is below this. It passes `mostLiveBytes` by the padding that a common alignment forces. */
+/** A lower bound on the peak: `mostLiveBytes`, plus the padding that a common alignment forces. */
 export function paddedBound(problem: Problem): i64 {
   let live: i64 = 0;
   let mostLive: i64 = 0;

@@ -27,7 +27,7 @@ export class Inputs {
     this.align[index] = align;
   }
 
-  /** Lists the buffers that take room, in an order that owes nothing to the input's. Gives their number. */
+  /** Lists the buffers of nonzero size, in an order that does not depend on the input's order. Returns their number. */
   listCanonically(order: Column<i32>, scratch: Column<i32>): i32 {
     let length = 0;
     for (let index = 0; index < this.count; index++) if (this.bytes[index] > 0) order[length++] = index;

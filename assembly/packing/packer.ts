@@ -23,7 +23,7 @@ const MAX_QUICK_BUFFERS = 5_000;
 /** A step of a greedy pass takes about as long as this many of the exact search. */
 const GREEDY_STEP: i64 = 4;
 const PASSES_BEFORE_SEARCH = 2;
-/** At least what all but the two exact searches take from the region. */
+/** An upper bound, per buffer, on what everything but the two exact searches takes from the region. */
 const BYTES_PER_BUFFER = 200;
 const FIXED_BYTES = 4096;
 

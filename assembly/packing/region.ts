@@ -64,7 +64,7 @@ export class Region {
     return changetype<Column<T>>(this.zeroed((<u32>length) << alignof<T>()));
   }
 
-  /** The address of bytes that hold anything. Pages that are never touched cost nothing. */
+  /** The address of uninitialized bytes. Pages that are never touched cost nothing. */
   room(bytes: u32): u32 {
     const address = this.next;
     this.next += (bytes + 15) & ~15;

@@ -5,13 +5,13 @@ import { Phase, Search } from "./exact/search";
 import { Problem } from "./problem";
 import { Region } from "./region";
 
-/** Probes that may run out of work before the next round doubles it. */
+/** After this many probes have run out of work, a new round starts with twice the work per probe. */
 const MISSES_PER_ROUND = 3;
 
 /**
- * Aims two exact searches. The steady one stays on the goal: the capacity, or else the lowest peak that is still
- * possible. The probe goes in rounds. It tries that lowest peak, which can be easier than a looser one because dead
- * ends show sooner, and then halves the way between its last miss and the best layout.
+ * Chooses the targets of two exact searches. The steady search stays on the goal: the capacity, or else the lowest peak
+ * that is still possible. The probe works in rounds. It tries that lowest peak, which can be easier than a looser one
+ * because dead ends show sooner, and then bisects between its last miss and the best layout.
  */
 @unmanaged
 export class Targets {
@@ -20,7 +20,7 @@ export class Targets {
   best: Best;
   /** Negative if there is none. */
   capacityBytes: i64;
-  /** It is proved that no peak is lower. */
+  /** A proven lower bound on the peak. */
   boundBytes: i64;
   grain: i64;
   steady: Search;
@@ -44,7 +44,7 @@ export class Targets {
     return targets;
   }
 
-  /** Does about that much work. Gives the work done. */
+  /** Does about `work` steps of the steady search. Returns the steps done. */
   advanceSteady(work: i64): i64 {
     const isNew = !changetype<u32>(this.steady);
     if (isNew) this.steady = Search.create(this.region, this.problem, 1);

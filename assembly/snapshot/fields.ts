@@ -1,4 +1,4 @@
-// The fields of the dict that is being folded, each in the place of its key's string index. Other keys all go to place 0.
+// The fields of the dict being folded (see fold.ts), indexed by each key's string index. Other keys go to index 0.
 import { NUMBER, STRING_TAG, TAG_BITS, TAG_MASK } from "./handles";
 import { FIELD_HANDLES, FIELD_NUMBERS } from "./layout";
 import { Key } from "./words";
@@ -8,7 +8,7 @@ export function clearFields(): void {
 }
 
 export function setField(key: i32, handle: i32, number: f64): void {
-  // Any other tag than a string's makes this too large.
+  // Any tag but a string's makes this index too large.
   const index = rotr<u32>(key - STRING_TAG, TAG_BITS);
   const place = select<u32>(index, 0, index <= <u32>Key.stage);
   store<i32>(place << 2, handle, FIELD_HANDLES);

@@ -1,4 +1,5 @@
-// Turns the dicts and lists that a snapshot has by the million into handles: events, frames, stacks and pool ids.
+// Folds the dicts and lists that a snapshot has by the million (events, frames, stacks and pool ids): each becomes a
+// handle, not an object.
 import { clearFields, handleOf, numberOf, setField, stringOf } from "./fields";
 import { EVENT_TAG, FRAME_TAG, handleAt, NONE, NUMBER, numberAt, PAIR_TAG, STACK_TAG } from "./handles";
 import { STRING_TAG, TAG_BITS, TAG_MASK } from "./handles";
@@ -9,9 +10,9 @@ import { Action, EMPTY_STRING, Key } from "./words";
 
 /** Copies the first `rows` events out of the batch. */
 declare function takeEvents(rows: u32): void;
-/** The name of an action that is none of `Action`. */
+/** Reports the name of an action that is not in `Action`. */
 declare function takeOtherAction(action: i32): void;
-/** The start or the end of a named range. */
+/** Reports the start or the end of a named range. */
 declare function takeMark(name: i32, stage: i32, device: f64, time: f64): void;
 /** Throws, naming which of the two is wrong. */
 declare function refuseEvent(address: f64, bytes: f64): void;
@@ -28,7 +29,7 @@ function isWhole(value: f64, most: f64): bool {
   return value >= 0 && value <= most && floor(value) == value;
 }
 
-/** A handle for the dict with these keys and values, or 0 if it is none of ours. */
+/** A handle for the dict with these keys and values, or 0 if it is not an event, a mark or a frame. */
 export function foldDict(from: u32, to: u32): i32 {
   clearFields();
   for (let at = from; at < to; at += 2) setField(handleAt(at), handleAt(at + 1), numberAt(at + 1));
@@ -43,7 +44,7 @@ export function foldDict(from: u32, to: u32): i32 {
   }
   const file = stringOf(Key.filename);
   if (!file) return 0;
-  // One store, since the key is loaded as one word straight away.
+  // Use one 64-bit store, since `known` loads the key as one word straight away.
   store<u64>(SCRATCH, (<u64>file) | ((<u64>(name ? name : word(EMPTY_STRING))) << 32));
   store<u64>(SCRATCH, <u32>(<i32>numberOf(Key.line, 0)), 8);
   return known(FRAME_TAG, SCRATCH, 12);
@@ -101,7 +102,7 @@ function noteKeys(from: u32, to: u32): void {
   }
 }
 
-/** For the two keys that say only which release wrote the file. */
+/** Whether the events have `compile_context` or `user_metadata`, keys that only tell which release wrote the file. */
 export function eventsHave(key: i32): bool {
   return ((firstKeys >> key) & 1) != 0;
 }

@@ -6,7 +6,7 @@ import { DICT_START, plainEvent } from "./plain-event";
 
 export const NOT_MEMOIZED: f64 = -1;
 
-/** After a dict that is no plain event, so many are not tried as one, since they are most likely alike. */
+/** After a dict that is not a plain event, skip the fast path for this many, since they are probably alike. */
 const PAUSE_DICTS = 32;
 
 /** Gives a container its folded handle, in the memo too. */
@@ -17,8 +17,8 @@ function replace(index: u32, handle: i32): void {
 }
 
 /**
- * Runs the pickle opcodes that events are made of, from `at` up to `end` in the window, and gives the place where it
- * stopped. It stops before any other opcode and before anything amiss, so that the caller alone has errors to explain.
+ * Runs the pickle opcodes that events are made of, from `at` up to `end` in the window, and returns where it stopped.
+ * It stops before any other opcode and before anything invalid, so that only the caller has to report errors.
  */
 export function commonOpcodes(at: u32, end: u32, memoRoom: u32): u32 {
   let size = load<u32>(STATE);

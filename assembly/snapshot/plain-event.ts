@@ -11,8 +11,8 @@ import { Key } from "./words";
 export const DICT_START: u32 = 0x28947d;
 
 /**
- * Reads the dict that starts at `at` with `DICT_START`, and gives the place after it. Its handle is then in the memo at
- * `first`, and the memo's new size in the state. If it is anything but a plain event, this gives 0 and adds nothing.
+ * Reads the dict that starts at `at` with `DICT_START`, and returns the position after it. Its handle is then in the
+ * memo at `first`, and the memo's new size in the state. For anything but a plain event, it returns 0 and adds nothing.
  */
 export function plainEvent(at: u32, end: u32, first: u32, memoRoom: u32): u32 {
   let memoSize = first + 1;

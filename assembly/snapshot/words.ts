@@ -1,7 +1,7 @@
 // The strings that are numbered before a file is read, so that they can be told apart without decoding. Each member is
 // spelt as in a snapshot, and its value is its string's index.
 
-/** They come first, so that an action's string index is its code. */
+/** Actions are numbered first, so that an action's string index is its code. */
 export const enum Action {
   other,
   alloc,

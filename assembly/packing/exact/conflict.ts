@@ -1,6 +1,6 @@
 import { NONE } from "../problem";
 
-/** A dead end, with the sections that show it. No move outside them can be its cause. */
+/** A dead end, as the range of sections that proves it. No move outside that range can be its cause. */
 @unmanaged
 export class Conflict {
   first: i32;

@@ -6,7 +6,7 @@ export enum Kind {
   /** Place a buffer. If that fails, defer it. */
   TRY,
   DEFER,
-  /** Place a buffer that is as good as any other. */
+  /** Place a foundation: a buffer that can go first with no loss, so no alternative is tried. */
   FOUND,
   /** Give up the room in a valley, up to its lower side. */
   FILL,
@@ -15,7 +15,7 @@ export enum Kind {
 /** One step of the search, with what it takes to undo it. */
 @unmanaged
 export class Move {
-  /** The floor of its sections, before it. */
+  /** The floor of its sections before the move. */
   floor: i64;
   kind: Kind;
   buffer: i32;
@@ -38,8 +38,8 @@ export class Move {
 }
 
 /**
- * Looks at each valley in the first part of the problem that is left, and writes the next move: a forced one if there
- * is any, or else one in the lowest valley. At a dead end it sets the conflict, and gives false.
+ * Looks at each valley in the first independent part of the remaining problem, and writes the next move: a forced one
+ * if any, or else one in the lowest valley. At a dead end it sets the conflict, and returns false.
  */
 export function chooseMove(valley: Valley, move: Move, conflict: Conflict): bool {
   const partial = valley.partial;

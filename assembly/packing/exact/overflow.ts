@@ -13,7 +13,7 @@ export class Overflow {
   partial: Partial;
   conflict: Conflict;
   preferences: Preferences;
-  /** For each section, the sizes of the buffers that cannot go below the height in hand. */
+  /** For each section, the total size of the buffers that cannot go below the height being tested. */
   above: Column<i64>;
   between: Column<i32>;
   scratch: Column<i32>;
@@ -79,7 +79,7 @@ export class Overflow {
     return load != 0 && height + load > this.partial.roofOver(section);
   }
 
-  /** Writes `above` for `height`, as steps, and lists the buffers between the two heights. Gives their number. */
+  /** Fills `above` for `height`, as differences. Lists the buffers between the two heights, and returns how many. */
   private sumFrom(first: i32, end: i32, floor: i64, height: i64): i32 {
     const partial = this.partial;
     const problem = partial.problem;

@@ -11,7 +11,7 @@ export enum State {
   PLACED,
 }
 
-/** What a buffer was before a floor under it rose. */
+/** An entry of the undo trail: a buffer's state before a move changed it. */
 @unmanaged
 export class Change {
   lowest: i64;
@@ -19,7 +19,7 @@ export class Change {
   state: State;
 }
 
-/** A layout that is built from the bottom up, towards a target, and can be taken down in the opposite order. */
+/** A partial layout, built from the bottom up to fit a target. Its moves can be undone in reverse order. */
 @unmanaged
 export class Partial {
   problem: Problem;
@@ -35,19 +35,19 @@ export class Partial {
   liftedEnd: i32;
   trail: Stack<Change>;
 
-  // For each section. All but `floor` and `firstBuffer` count only the buffers that are not placed.
+  // `floor` to `lastPlaced` are indexed by section. `load`, `crossing` and `overhanging` count only unplaced buffers.
   floor: Column<i64>;
   load: Column<i64>;
-  /** Buffers that are in the section before too. Where there are none, the problem falls in two. */
+  /** How many buffers are also in the previous section. Where there are none, the problem splits in two. */
   crossing: Column<i32>;
-  /** Buffers that may pass the roof. */
+  /** How many buffers may pass the roof; see `mayOverhang`. */
   overhanging: Column<i32>;
   /** The first buffer that starts here or later. */
   firstBuffer: Column<i32>;
   /** The last placed buffer that starts here. */
   lastPlaced: Column<i32>;
 
-  // For each buffer.
+  // This column and those below are indexed by buffer.
   state: Column<State>;
   /** The highest floor in its sections. */
   lowest: Column<i64>;
@@ -86,7 +86,7 @@ export class Partial {
     this.lastPlaced.fill(NONE, 0, sections);
     this.state.fill(State.OPEN, 0, problem.count);
     this.lowest.fill(0, 0, problem.count);
-    // Each sum is first written as its steps from one section to the next.
+    // Write each sum as differences between neighbouring sections, and then accumulate them.
     for (let buffer = 0; buffer < problem.count; buffer++) {
       const first = problem.first[buffer];
       const end = problem.end[buffer];
@@ -134,7 +134,7 @@ export class Partial {
     this.state[buffer] = State.DEFERRED;
   }
 
-  /** Raises a level floor. If a buffer raised it, then that buffer is what the deferred ones above were waiting for. */
+  /** Raises a level floor to `height`. If a placed buffer raised it, the deferred buffers above become open again. */
   lift(first: i32, end: i32, height: i64, byBuffer: bool): void {
     const ends = this.problem.end;
     const states = this.state;
@@ -156,7 +156,7 @@ export class Partial {
     this.work += to - from + end - first;
   }
 
-  /** Takes back all that was done since the trail had that length, when these sections had that floor. */
+  /** Undoes every change since the trail had `trailLength` entries, and resets these sections to `floor`. */
   undo(trailLength: i32, first: i32, end: i32, floor: i64): void {
     this.work += this.trail.length - trailLength + end - first;
     this.floor.fill(floor, first, end);

@@ -4,11 +4,11 @@ import { NONE, Problem } from "../problem";
 import { Column, Region } from "../region";
 import { Conflict } from "./conflict";
 
-/** The share of blame that outlasts a restart. */
+/** The share of blame (a count of dead ends that a section or buffer was part of) that is kept at a restart. */
 const MEMORY: f64 = 0.9;
 const NOWHERE: i64 = -1;
 
-/** What the search tries first. It learns from dead ends, and has no say in which layouts can be reached. */
+/** What the search tries first. It learns from dead ends, but never rules out a layout. */
 @unmanaged
 export class Preferences {
   problem: Problem;
@@ -21,7 +21,7 @@ export class Preferences {
   bufferBlame: Column<f64>;
   /** A logarithm. Higher goes first. */
   urgency: Column<f64>;
-  /** The floor that it last stood on. To return there keeps the parts of a layout that gave no trouble. */
+  /** The floor that each buffer last stood on. Preferring it again keeps the parts of a layout that gave no trouble. */
   lastFloor: Column<i64>;
 
   static create(region: Region, problem: Problem, seed: u64): Preferences {
@@ -83,7 +83,7 @@ export class Preferences {
     }
   }
 
-  /** Frees the buffers around the last dead end from their old places. Each power of two is as likely a reach. */
+  /** Forgets the old floors of the buffers around the last dead end. The reach is random, on a logarithmic scale. */
   loosen(sections: i32, fromBuffer: i32, toBuffer: i32): void {
     const doublings = <i32>(this.dice.roll() * <f64>(32 - clz(sections)));
     const reach = <i32>(<f64>(8 << doublings) * (1 + this.dice.roll()));

@@ -14,7 +14,7 @@ export enum Phase {
   RESTARTING,
   /** `partial.offsets` is within the target. */
   SOLVED,
-  /** No layout is. */
+  /** No layout is within the target. */
   EXHAUSTED,
 }
 
@@ -26,7 +26,7 @@ function luby(run: i32): i64 {
   return run == (1 << bits) - 1 ? 1 << (bits - 1) : luby(run - (1 << (bits - 1)) + 1);
 }
 
-// A small problem has room for its deepest search. A large one restarts if it runs out, which proves nothing.
+// Room for the undo trail. A small problem gets enough for its deepest search; a large one restarts if it runs out.
 function trailRoom(count: i32): i32 {
   return <i32>min<i64>(4 * <i64>count * count, 1 << 20) + 2 * count + 2;
 }
@@ -48,7 +48,7 @@ export class Search {
   valley: Valley;
   moves: Stack<Move>;
 
-  /** At least what `create` takes from its region. */
+  /** An upper bound on what `create` takes from its region. */
   static bytesFor(count: i32): u32 {
     return 2048 + 160 * count + trailRoom(count) * <u32>offsetof<Change>() + movesRoom(count) * <u32>offsetof<Move>();
   }
@@ -64,14 +64,14 @@ export class Search {
     return search;
   }
 
-  /** Starts again. What it has learnt to prefer stays. */
+  /** Restarts with a new target, and keeps the preferences learnt so far. */
   aimAt(targetBytes: i64): void {
     this.partial.clear(targetBytes);
     this.settle();
     this.phase = this.overflow.isWithin(0, this.partial.problem.sections) ? Phase.EXHAUSTED : Phase.BUILDING;
   }
 
-  /** Does about that much work, or less if the search ends. Gives the work done. */
+  /** Does about `work` steps, or fewer if the search ends. Returns the steps done. */
   advance(work: i64): i64 {
     const partial = this.partial;
     while (this.phase < Phase.SOLVED && partial.work < work) {
@@ -158,7 +158,7 @@ export class Search {
     return move;
   }
 
-  /** No move so far touches what is left to place, so none will ever be taken back. */
+  /** Makes the moves so far final. Call it when none of them can affect what is left to place. */
   private settle(): void {
     this.moves.length = this.partial.trail.length = this.runs = 0;
   }

@@ -18,7 +18,7 @@ export class Stack<Item> {
     return this.length + count <= this.room;
   }
 
-  /** The new item, whose fields hold anything. */
+  /** Adds an item and returns it, with its fields uninitialized. */
   @inline push(): Item {
     this.length++;
     return this.top;

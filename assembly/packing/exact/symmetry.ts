@@ -6,15 +6,15 @@ import { Partial, State } from "./partial";
 const PAST_ANY_SIZE: i64 = (<i64>1) << 53;
 
 /**
- * Of layouts that differ only by a trade of places, these rules let one through. Each trade moves a longer buffer down,
- * or a larger one among buffers of one length, so the rules never shut out all of them together.
+ * Symmetry breaking: of layouts that differ only by swapping buffers, these rules let one through. Each swap moves a
+ * longer buffer down, or a larger one among buffers of one length, so the rules never exclude all such layouts.
  */
 @unmanaged
 export class Symmetry {
   partial: Partial;
   /** A shift by a multiple of this keeps every buffer aligned. */
   period: i64;
-  /** The buffer before it that is the same in all ways, or `NONE`. */
+  /** For each buffer, the previous one with the same lifetime, size and alignment, or `NONE`. */
   twin: Column<i32>;
 
   static create(region: Region, partial: Partial): Symmetry {

@@ -5,7 +5,7 @@ import { Partial, State } from "./partial";
 import { Preferences } from "./preferences";
 import { Symmetry } from "./symmetry";
 
-/** In urgency, for each end of a buffer that meets a side of the valley, and again if its top is level with that side. */
+/** Added to a buffer's urgency for each end that meets a side of the valley, and again if level with that side. */
 const SNUG_BONUS: f64 = 2;
 const OLD_PLACE_BONUS: f64 = 20;
 
@@ -29,7 +29,7 @@ export class Valley {
   /** The buffers that may go on the floor, in order of their first section. */
   candidates: Column<i32>;
   candidateCount: i32;
-  /** The section to decide next, and its number of choices over its weight, or 0 if it has but one. */
+  /** The section to decide next. `ease` is its number of choices over its weight, or 0 if it has only one choice. */
   section: i32;
   ease: f64;
   mayGoBare: Column<bool>;

@@ -20,7 +20,7 @@ export function offerFirstLayouts(region: Region, problem: Problem, best: Best):
   dispose(changetype<Heap>(heap));
 }
 
-/** Does as a best-fit allocator would, which cannot see ahead. False if the heap refuses a buffer. */
+/** Places buffers as a best-fit allocator would, with no knowledge of the future. False if the heap refuses one. */
 function allocateInTurn(heap: Heap, problem: Problem, offsets: Column<i64>, handles: Column<f64>): bool {
   for (let buffer = 0, ended = 0; buffer < problem.count; buffer++) {
     while (problem.end[problem.byEnd[ended]] <= problem.first[buffer]) free(heap, handles[problem.byEnd[ended++]]);

@@ -24,7 +24,7 @@ export class Passes {
     return passes;
   }
 
-  /** Does about that much work, or less if a pass ends. Gives the work done. */
+  /** Does about `work` steps, or fewer if a pass ends. Returns the steps done. */
   advance(work: i64): i64 {
     const waiting = this.skyline.waiting;
     waiting.work = 0;

@@ -41,7 +41,7 @@ export class Skyline {
     this.link(0, this.problem.sections);
   }
 
-  /** Goes on until `waiting` is empty or has done that much work. */
+  /** Continues until `waiting` is empty or has done `work` steps. */
   advance(work: i64): void {
     const waiting = this.waiting;
     while (!waiting.isEmpty && waiting.work < work) {

@@ -42,7 +42,7 @@ export class Waiting {
     waiting.latestFirst = region.column<i32>(2 * leaves);
     waiting.earliestEnd = region.column<i32>(2 * leaves);
 
-    // Columns that hold nothing yet serve for the sort.
+    // Borrow columns that are still unused as scratch space for the sort.
     const curve = waiting.urgency;
     const order = waiting.mostUrgent;
     for (let buffer = 0; buffer < count; buffer++) {

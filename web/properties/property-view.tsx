@@ -1,140 +1,107 @@
-import { javascript } from "@codemirror/lang-javascript";
-import { EditorView, keymap } from "@codemirror/view";
-import type { AllocatorPolicy, AllocatorSummary } from "memtwin/testing";
+import { keymap } from "@codemirror/view";
 import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import { CodeEditor, replaceText } from "../ui/code-editor.js";
-import { Icon } from "../ui/icon.js";
+import { useKept } from "../shell/kept.js";
+import type { ViewProps } from "../shell/opening.js";
+import { Alert } from "../ui/alert.js";
+import { CodeEditor } from "../ui/code-editor.js";
 import { JobStatus } from "../ui/job-status.js";
 import { Notice } from "../ui/notice.js";
-import { grouped, plural, wholeNumber } from "../ui/numbers.js";
-import { Card, Figure, SelectField, TextField } from "../ui/parts.js";
+import { Card, SelectField } from "../ui/parts.js";
 import { useJob } from "../worker/use-job.js";
 import { CounterexampleCard } from "./counterexample.js";
+import { countRareOptions, RareFields, UsualFields } from "./option-fields.js";
+import { FIRST_OPTIONS } from "./options.js";
+import { Passed } from "./passed.js";
 import type { Verdict } from "./run-properties.js";
 import { STARTERS } from "./starters.js";
+import { useAllocatorCode } from "./use-allocator-code.js";
 
-const DEFAULT_RUNS = 500;
-const POLICIES = ["best-fit", "best-fit-any-tie", "first-fit", "any-fit"] satisfies AllocatorPolicy[];
+const STARTER_CHOICES = STARTERS.map(({ id, title }) => [id, title] as const);
 
-function Passed({ summary }: { summary: AllocatorSummary }): VNode {
-  return (
-    <>
-      <Notice tone="good">
-        <b>No counterexample</b> in {plural(summary.runs, "run")} with seed {summary.seed}.
-      </Notice>
-      {summary.warnings.map((warning) => (
-        <Notice tone="warn">{warning}</Notice>
-      ))}
-      <dl class="figures">
-        <Figure label="Calls" value={grouped(summary.ops)} />
-        <Figure label="Requests granted" value={grouped(summary.granted)} />
-        <Figure label="Requests refused" value={grouped(summary.refused)} />
-        <Figure label="Calls in the longest run" value={grouped(summary.depth.ops)} />
-        <Figure label="Most live blocks" value={grouped(summary.depth.liveBlocks)} />
-      </dl>
-      <Card title="What was checked">
-        <ul class="body checks">
-          {summary.checks.map((check) => (
-            <li>
-              <Icon name="good" /> {check}
-            </li>
-          ))}
-        </ul>
-        <footer>
-          Runs of each workload:{" "}
-          {Object.entries(summary.workloads)
-            .map(([name, runs]) => `${name} ${grouped(runs)}`)
-            .join(", ")}
-        </footer>
-      </Card>
-    </>
-  );
-}
-
-export function PropertyView(): VNode {
-  const editor = useRef<EditorView>(null);
+export function PropertyView({ open }: ViewProps): VNode {
   const form = useRef<HTMLFormElement>(null);
   const job = useJob();
-  const [starter, setStarter] = useState(STARTERS[0].id);
-  const [settings, setSettings] = useState({ seed: "1", runs: String(DEFAULT_RUNS), align: "4", policy: "" });
-  const [verdict, setVerdict] = useState<Verdict | "stopped">();
-  const [edited, setEdited] = useState(false);
-
-  const change = (key: keyof typeof settings) => (value: string) => {
-    setSettings({ ...settings, [key]: value });
-    setEdited(true);
-  };
+  const code = useAllocatorCode();
+  const [options, setOptions] = useKept("properties.options", FIRST_OPTIONS);
+  const [showsRare, setShowsRare] = useState(false);
+  const [last, setLast] = useState<{ text: string; options: unknown; verdict: Verdict | { is: "stopped" } }>();
 
   const run = async (): Promise<void> => {
     // A new worker each time, so that nothing is left of what the last code did to its globals.
     job.stop();
-    setVerdict(undefined);
-    setEdited(false);
-    const result = await job.run("Running the properties", async (tasks) =>
-      tasks.runProperties(editor.current!.state.doc.toString(), {
-        seed: wholeNumber("Seed", settings.seed),
-        runs: wholeNumber("Runs", settings.runs) ?? DEFAULT_RUNS,
-        align: wholeNumber("Align", settings.align),
-        policy: POLICIES.find((policy) => policy === settings.policy),
-      }),
-    );
-    if (result) setVerdict(result);
+    setLast(undefined);
+    code.mark(undefined);
+    const { doc } = code.editor.current!.state;
+    const text = doc.toString();
+    const verdict = await job.run("Running the properties", (tasks) => tasks.runProperties(text, options));
+    if (!verdict) return;
+    setLast({ text, options, verdict });
+    const fault = verdict.is === "failed" ? verdict.failure : verdict.is === "bad-code" && verdict;
+    if (fault && doc === code.editor.current!.state.doc) code.mark(fault.line, fault.message);
   };
-  useEffect(() => void run(), [starter]);
+  // The user's own code waits for Run after a reload: it may be what brought the tab down.
+  useEffect(() => void (code.starter && run()), []);
+  useEffect(job.dismiss, [code.text, options]);
+  useEffect(() => code.mark(undefined), [code.text]);
 
+  const startFrom = async (id: string): Promise<void> => {
+    if (await code.startFrom(STARTERS.find((each) => each.id === id)!)) await run();
+  };
+  const stop = (): void => {
+    job.stop();
+    setLast({ text: code.text, options, verdict: { is: "stopped" } });
+  };
+  const openPlan = (text: string): void =>
+    open({ kind: "plan", name: "race.jsonl", files: [new File([text], "race.jsonl")] });
   const extensions = () => [
-    javascript(),
+    code.extensions(),
     keymap.of([{ key: "Mod-Enter", run: () => (form.current!.requestSubmit(), true) }]),
-    EditorView.updateListener.of(({ docChanged }) => docChanged && setEdited(true)),
   ];
 
+  const fields = { options, onChange: (some: object) => setOptions((old) => ({ ...old, ...some })) };
+  const rareCount = countRareOptions(options);
+  const verdict = last?.verdict;
+  const isStale = last && (last.text !== code.text || last.options !== options);
+  const hasResult = verdict?.is === "passed" || verdict?.is === "failed";
   return (
     <div class="stack fills-window">
       <form class="toolbar" ref={form} onSubmit={(event) => (event.preventDefault(), void run())}>
         <SelectField
           label="Start from"
           class="wide"
-          value={starter}
-          choices={STARTERS.map(({ id, title }) => [id, title])}
-          onChange={(id) => {
-            replaceText(editor.current!, STARTERS.find((each) => each.id === id)!.source);
-            setStarter(id);
-          }}
+          value={code.starter?.id ?? ""}
+          choices={code.starter ? STARTER_CHOICES : [["", "Your own code"], ...STARTER_CHOICES]}
+          onChange={(id) => void startFrom(id)}
         />
-        <TextField label="Seed" placeholder="random" value={settings.seed} onInput={change("seed")} />
-        <TextField label="Runs" placeholder={String(DEFAULT_RUNS)} value={settings.runs} onInput={change("runs")} />
-        <TextField label="Align" placeholder="1" value={settings.align} onInput={change("align")} />
-        <SelectField
-          label="Policy"
-          value={settings.policy}
-          choices={[["", "not checked"], ...POLICIES.map((policy) => [policy, policy] as const)]}
-          onChange={change("policy")}
-        />
+        <UsualFields {...fields} />
         <button type="submit" class="primary">
           Run
         </button>
+        <button type="button" aria-expanded={showsRare} onClick={() => setShowsRare(!showsRare)}>
+          More options{rareCount > 0 && ` (${rareCount} set)`}
+        </button>
+        {showsRare && <RareFields {...fields} />}
       </form>
+      {!code.isKept && <Notice tone="warn">This browser refuses to keep your code. Copy it before you leave.</Notice>}
       <div class="columns">
         <Card title="allocator.js" tools={<span class="muted">Ctrl+Enter runs it</span>}>
-          <CodeEditor label="Allocator" initialText={STARTERS[0].source} extensions={extensions} editor={editor} />
+          <CodeEditor label="Allocator" initialText={code.text} extensions={extensions} editor={code.editor} />
         </Card>
         <div class="stack outcome">
-          <JobStatus job={job} onStop={() => (job.stop(), setVerdict("stopped"))} />
-          {verdict === "stopped" ? (
-            <Notice tone="info">Stopped, with no verdict.</Notice>
-          ) : (
-            verdict && (
-              <>
-                {edited && <Notice tone="warn">This result is from before your last change. Run again.</Notice>}
-                {verdict.failure ? (
-                  <CounterexampleCard failure={verdict.failure} />
-                ) : (
-                  <Passed summary={verdict.summary} />
-                )}
-              </>
-            )
+          <JobStatus job={job} onStop={stop} />
+          {verdict?.is === "stopped" && <Notice tone="info">Stopped, with no verdict.</Notice>}
+          {!job.progress && !hasResult && verdict?.is !== "stopped" && (
+            <p class="muted">No result yet. Run checks the allocator on random workloads.</p>
           )}
+          {verdict?.is === "bad-code" && last!.text === code.text && (
+            <Alert onClose={() => setLast(undefined)}>
+              allocator.js{verdict.line !== undefined && `:${verdict.line}`}: {verdict.message}
+            </Alert>
+          )}
+          {hasResult && isStale && <Notice tone="warn">This result is from before your last change. Run again.</Notice>}
+          {verdict?.is === "passed" && <Passed summary={verdict.summary} />}
+          {verdict?.is === "failed" && <CounterexampleCard failure={verdict.failure} onOpenPlan={openPlan} />}
         </div>
       </div>
     </div>

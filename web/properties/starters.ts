@@ -63,8 +63,43 @@ function make(capacity, align) {
 }
 `;
 
+const STREAM_CACHE = `// A cache of cudaMalloc's segments that all streams share.
+// memtwin plays the driver, and a correct program that uses the blocks.
+function make() {
+  let driver;
+  const cached = []; // the oldest first
+
+  function allocate(bytes, { stream }) {
+    const at = cached.findIndex((block) => block.bytes === bytes);
+    if (at < 0) return driver.allocateSegment(bytes) ?? retry(bytes);
+    const [{ address, freed }] = cached.splice(at, 1);
+    // The last owner's work may still be running on another stream.
+    driver.wait(stream, freed);
+    return address;
+  }
+
+  function retry(bytes) {
+    trim();
+    return driver.allocateSegment(bytes);
+  }
+
+  function free(address, bytes, { stream }) {
+    cached.push({ address, bytes, freed: driver.record(stream) });
+    if (cached.length > 8) driver.freeSegment(cached.shift().address);
+  }
+
+  function trim() {
+    for (const block of cached.splice(0)) driver.freeSegment(block.address);
+  }
+
+  const connect = (given) => (driver = given);
+  return { supports: ["streams", "segments"], connect, allocate, free, trim };
+}
+`;
+
 function buggy(id: string, title: string, right: string, wrong: string, ...fails: AllocatorCheck[]): Starter {
-  return { id, title: `Buggy: ${title}`, source: BEST_FIT.replace(right, wrong), fails };
+  const correct = [BEST_FIT, STREAM_CACHE].find((source) => source.includes(right))!;
+  return { id, title: `Buggy: ${title}`, source: correct.replace(right, wrong), fails };
 }
 
 export const STARTERS: readonly Starter[] = [
@@ -102,6 +137,21 @@ export const STARTERS: readonly Starter[] = [
     "// the bug: no holes = before",
     "atomic-batch",
   ),
+  buggy(
+    "no-wait",
+    "gives a block to another stream too early",
+    "driver.wait(stream, freed);",
+    "// the bug: no driver.wait(stream, freed)",
+    "race",
+  ),
+  buggy(
+    "lost-segment",
+    "loses a segment",
+    "of cached.splice(0)) driver",
+    "of cached.splice(0).slice(1) /* the bug */) driver",
+    "recovery",
+  ),
   { id: "best-fit", title: "Correct: best fit on a list", source: BEST_FIT, fails: [] },
   { id: "extents", title: "Correct: memtwin's Extents", source: EXTENTS, fails: [] },
+  { id: "stream-cache", title: "Correct: a cache that streams share", source: STREAM_CACHE, fails: [] },
 ];

@@ -1,5 +1,5 @@
 import type { ComponentChildren, VNode } from "preact";
-import { useId } from "preact/hooks";
+import { useId, useState } from "preact/hooks";
 
 /** A titled panel. `tools` stand beside the title. */
 export function Card(props: {
@@ -54,6 +54,19 @@ export function TextField(props: {
   );
 }
 
+export function CheckField(props: { label: string; checked: boolean; onChange: (checked: boolean) => void }): VNode {
+  return (
+    <label class="check">
+      <input
+        type="checkbox"
+        checked={props.checked}
+        onChange={(event) => props.onChange(event.currentTarget.checked)}
+      />
+      {props.label}
+    </label>
+  );
+}
+
 export function SelectField(props: {
   label: string;
   value: string;
@@ -61,9 +74,15 @@ export function SelectField(props: {
   onChange: (value: string) => void;
   class?: string;
 }): VNode {
+  const [, redraw] = useState({});
+  const onChange = ({ currentTarget }: { currentTarget: HTMLSelectElement }): void => {
+    props.onChange(currentTarget.value);
+    // The owner may refuse the choice. Drawing again puts the select back to the value that holds.
+    redraw({});
+  };
   return (
     <Field label={props.label} class={props.class}>
-      <select value={props.value} onChange={(event) => props.onChange(event.currentTarget.value)}>
+      <select value={props.value} onChange={onChange}>
         {props.choices.map(([value, text]) => (
           <option key={value} value={value}>
             {text}

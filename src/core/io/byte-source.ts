@@ -1,4 +1,4 @@
-import { describeValue, formatSize, InputError, LimitError, messageOf } from "../support/index.js";
+import { describeValue, formatSize, InputError, LimitError } from "../support/index.js";
 
 /** Bytes from anywhere: memory, a dropped file, `fetch`, or a Node stream. */
 export type ByteSource = Uint8Array | Blob | ReadableStream<Uint8Array> | AsyncIterable<Uint8Array>;
@@ -90,7 +90,7 @@ export async function* decompressed(source: ByteSource, maxBytes = MAX_DECOMPRES
     }
   } catch (error) {
     if (sourceFailure) throw sourceFailure.error;
-    throw new InputError(`The gzip data is cut off or damaged (${messageOf(error)}). Copy the file again.`);
+    throw new InputError("The gzip data is cut off or damaged. Copy the file again.", { cause: error });
   }
   if (total > maxBytes) throw new LimitError(`The file unpacks to over the limit of ${formatSize(maxBytes)}.`);
 }

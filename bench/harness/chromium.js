@@ -6,9 +6,11 @@ const PROGRAMS = ["chromium", "chromium-browser", "google-chrome"];
 export const HOW_TO_GET_CHROMIUM =
   "No Chromium was found. Install it (on Debian, `apt-get install chromium`), or set MEMTWIN_CHROMIUM to its path.";
 
-/** The system's Chromium, or undefined. Nothing is downloaded. */
-export function findChromium() {
+/** The path of the first of these programs that is installed. */
+export function findProgram(names) {
   const folders = ["/usr/bin", ...(process.env.PATH ?? "").split(delimiter)];
-  const usual = PROGRAMS.flatMap((program) => folders.map((folder) => join(folder, program)));
-  return process.env.MEMTWIN_CHROMIUM || usual.find((path) => existsSync(path));
+  return names.flatMap((name) => folders.map((folder) => join(folder, name))).find((path) => existsSync(path));
 }
+
+/** The system's Chromium, or undefined. Nothing is downloaded. */
+export const findChromium = () => process.env.MEMTWIN_CHROMIUM || findProgram(PROGRAMS);

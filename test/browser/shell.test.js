@@ -4,22 +4,16 @@ import { createServer } from "node:http";
 import axe from "axe-core";
 import { describe, expect, it, onTestFinished } from "vitest";
 import * as ui from "./support/page.js";
+import { VIEWS } from "./support/places.js";
 
 const { button, openPage, PAGE_URL, showView, textOf } = ui;
 
-/** Each view, and how to fill it. */
-const VIEWS = {
-  Plans: (page) => page.locator(".verdict[aria-busy=false]").waitFor(),
-  async Traces(page) {
-    await button(page, "Open an example").click();
-    await page.locator(".what-if .map.painted").waitFor();
-  },
-  async Layouts(page) {
-    await button(page, "Open an example").click();
-    await page.locator(".buffer").waitFor();
-  },
-  "Property tests": (page) => page.locator(".counterexample").waitFor(),
-};
+async function showExample(page, title) {
+  const { hasDropZone, drawn } = VIEWS.find((each) => each.title === title);
+  await showView(page, title);
+  if (hasDropZone) await button(page, "Open an example").click();
+  await ui.view(page).locator(drawn).first().waitFor();
+}
 
 describe("the page", () => {
   it.each([
@@ -29,9 +23,8 @@ describe("the page", () => {
   ])("fits its window and passes axe's rules in every view: %s", async (_, options) => {
     const page = await openPage(PAGE_URL, options);
     await page.evaluate(axe.source);
-    for (const [name, fill] of Object.entries(VIEWS)) {
-      await showView(page, name);
-      await fill(page);
+    for (const { title: name } of VIEWS) {
+      await showExample(page, name);
       const { violations } = await page.evaluate(() => globalThis.axe.run());
       expect(
         violations.map(({ id, nodes }) => `${id}: ${nodes[0].html}`),
@@ -41,19 +34,22 @@ describe("the page", () => {
     }
   });
 
-  it("follows the system's theme until it is switched", async () => {
+  it("follows the system's theme until it is switched, and then keeps the choice", async () => {
     const page = await openPage(PAGE_URL, { colorScheme: "dark" });
     const red = () => page.evaluate(() => Number(/\d+/.exec(getComputedStyle(document.body).backgroundColor)));
     expect(await red()).toBeLessThan(50);
     await button(page, "Switch to light").click();
     await expect.poll(red).toBeGreaterThan(200);
+    await page.reload();
+    await button(page, "Switch to dark").waitFor();
+    expect(await red()).toBeGreaterThan(200);
   });
 
   it("changes views by the arrow keys, and lets Tab through the editor", async () => {
     const page = await openPage();
-    await VIEWS.Plans(page);
+    await page.locator(VIEWS[0].drawn).waitFor();
     await page.keyboard.press("Tab");
-    for (const name of [...Object.keys(VIEWS).slice(1), "Plans"]) {
+    for (const { title: name } of [...VIEWS.slice(1), VIEWS[0]]) {
       await page.keyboard.press("ArrowRight");
       await textOf(page.locator("[aria-selected=true]:focus")).toBe(name);
     }
@@ -73,7 +69,7 @@ describe("the page", () => {
     const url = `http://127.0.0.1:${server.address().port}/`;
 
     const { page } = await ui.openWatched(`${PAGE_URL}#properties`);
-    await VIEWS["Property tests"](page);
+    await showExample(page, "Property tests");
     await ui.replaceCode(
       page,
       "Allocator",

@@ -19,13 +19,18 @@ function blocksGivenBy(op: AllocatorOp, align: number): HeapPiece[] {
 }
 
 /** The live blocks after each of the last calls. */
-export function heapsOf({ ops, blocks, align }: Counterexample): HeapPiece[][] {
+export function heapsOf({ ops, blocks, align, segments }: Counterexample): HeapPiece[][] {
+  // The failure has the exact size of each block that was still live. A segment may end before a block is rounded up.
+  const exactBytes = new Map<string | undefined, number>(blocks.map(({ id, bytes }) => [id, bytes]));
   const faulty = new Set(blocks.filter((block) => block.faulty).map((block) => block.id));
   const live = new Map<string | undefined, HeapPiece>();
   const extraHolders = new Map<string, number>();
   const heaps: HeapPiece[][] = [];
   for (const [at, op] of ops.entries()) {
-    const given = blocksGivenBy(op, align);
+    const given = blocksGivenBy(op, segments ? 1 : align).map((block) => ({
+      ...block,
+      bytes: exactBytes.get(block.name) ?? block.bytes,
+    }));
     if (op.op === "retain") extraHolders.set(op.id, (extraHolders.get(op.id) ?? 0) + 1);
     else if (op.op === "free" && extraHolders.get(op.id)) extraHolders.set(op.id, extraHolders.get(op.id)! - 1);
     else if (op.op === "free") live.delete(op.id);

@@ -11,7 +11,7 @@ export const SIZE_OPTIONS = {
   minCapacity: "256",
   maxCapacity: "16GiB",
   minBytes: "1",
-  maxBytes: "twice the heap",
+  maxBytes: "2 × heap",
   maxAlign: "4096",
 };
 export const COUNT_OPTIONS = { maxOps: "150000", maxLiveBlocks: "10000", maxBatch: "64", streams: "3" };

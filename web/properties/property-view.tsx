@@ -34,7 +34,7 @@ export function PropertyView({ open }: ViewProps): VNode {
     code.mark(undefined);
     const { doc } = code.editor.current!.state;
     const text = doc.toString();
-    const verdict = await job.run("Running the properties", (tasks) => tasks.runProperties(text, options));
+    const verdict = await job.run<Verdict>("Running the properties", (tasks) => tasks.runProperties(text, options));
     if (!verdict) return;
     setLast({ text, options, verdict });
     const fault = verdict.is === "failed" ? verdict.failure : verdict.is === "bad-code" && verdict;

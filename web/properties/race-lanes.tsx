@@ -11,7 +11,7 @@ export function RaceLanes({ timeline, onOpenPlan }: { timeline: Timeline; onOpen
     <>
       <h3>The work on each stream</h3>
       <Lanes timeline={timeline} step={step} onStep={(to) => to >= 0 && to <= last && setStep(to)} />
-      <p>
+      <p class="race-step">
         <code aria-live="polite">{timeline.steps[step].text}</code>
         <button type="button" onClick={onOpenPlan}>
           Open as a plan

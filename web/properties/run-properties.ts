@@ -1,4 +1,4 @@
-import { planTimeline, type Timeline } from "memtwin";
+import type { Timeline } from "memtwin";
 import {
   type Allocator,
   AllocatorError,
@@ -11,6 +11,7 @@ import {
 import { reportProgress } from "../worker/progress.js";
 import { CodeError, compile, lineThatThrew } from "./compile.js";
 import { optionsOf, type TypedOptions } from "./options.js";
+import { raceTimeline } from "./race-timeline.js";
 
 export interface Counterexample extends AllocatorFailure {
   /** Each of `ops` in words. */
@@ -30,7 +31,7 @@ function counterexampleOf({ failure, cause }: AllocatorError): Counterexample {
   return {
     ...failure,
     calls: failure.ops.map(describeAllocatorOp),
-    timeline: failure.plan === undefined ? undefined : planTimeline(failure.plan),
+    timeline: failure.plan === undefined ? undefined : raceTimeline(failure.plan),
     line: lineThatThrew(cause),
   };
 }

@@ -89,6 +89,7 @@ export function checkAllocatorAsync<Block = number>(
   make: (capacity: number, align: number) => Awaitable<AsyncAllocator<Block>>,
   options?: AllocatorOptions,
 ): Promise<AllocatorSummary>;
+export function checkAllocatorAsync(make: MakeAllocator, options?: AllocatorOptions): Promise<AllocatorSummary>;
 export function checkAllocatorAsync(make: MakeAllocator, options: AllocatorOptions = {}): Promise<AllocatorSummary> {
   return runAwaiting(check(make, options, true));
 }

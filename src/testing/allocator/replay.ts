@@ -64,6 +64,7 @@ export function replayAllocatorAsync<Block = number>(
   make: (capacity: number, align: number) => Awaitable<AsyncAllocator<Block>>,
   testCase: AllocatorCase,
 ): Promise<void>;
+export function replayAllocatorAsync(make: MakeAllocator, testCase: AllocatorCase): Promise<void>;
 export function replayAllocatorAsync(make: MakeAllocator, testCase: AllocatorCase): Promise<void> {
   return runAwaiting(replay(make, testCase, true));
 }

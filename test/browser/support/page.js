@@ -1,13 +1,13 @@
 import { writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { fileURLToPath, pathToFileURL } from "node:url";
+import { pathToFileURL } from "node:url";
 import { chromium } from "playwright";
 import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
 import { findChromium } from "../../../bench/harness/chromium.js";
 import { runCli, temporaryFolder } from "../../support/cli.js";
+import { fixture, PAGE_URL } from "./places.js";
 
-export const PAGE_URL = new URL("../../../dist/playground.html", import.meta.url).href;
-export const fixture = (path) => fileURLToPath(new URL(`../../fixtures/${path}`, import.meta.url));
+export { fixture, PAGE_URL };
 
 /** If this is ever taken as markup, it logs an error, and that fails the test. */
 export const MARKUP = "</script><img src=x onerror=console.error(1)><!--";

@@ -28,7 +28,7 @@ test("refilling the staging buffer during its upload is a race", () => {
   expect(device).toHaveFinding("race");
 });
 
-test("waiting first mends it", () => {
+test("waiting for the upload first has no finding", () => {
   const device = simulate({ findings: "collect", record: true });
   expect(sendBatches(device, BATCHES, { waits: true })).toEqual([1, 2, 3, 4]);
   expect(device).toHaveNoFindings();

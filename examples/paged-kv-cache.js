@@ -62,7 +62,10 @@ export class PagedCache {
     sequence.tokens++;
   }
 
-  /** The launch names its pages, so it races with no swap of another sequence. @param {Sequence} sequence @param {Float32Array} query */
+  /**
+   * The launch lists the pages that it reads. If it read the whole pool, it would race with a swap of another sequence.
+   * @param {Sequence} sequence @param {Float32Array} query
+   */
   async attend({ pages, tokens }, query) {
     const { device } = this;
     const table = device.empty("u32", pages.length, { kind: "async" });
@@ -117,7 +120,7 @@ export class PagedCache {
     this.pool.free();
   }
 
-  /** A block, unlike a view, ends when it is freed. @returns {Page} */
+  /** A page is a block and not a view, so that using it after its release is a finding. @returns {Page} */
   #take() {
     if (this.#released.length + this.neverUsed === 0) throw new Error("The pool has no free page.");
     const number = this.#released.pop() ?? --this.neverUsed;

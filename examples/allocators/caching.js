@@ -7,7 +7,7 @@ const roundUp = (bytes, unit) => Math.ceil(bytes / unit) * unit;
 
 export class CachingAllocator {
   supports = ["streams", "segments"];
-  /** For each stream, its free blocks. Work on one stream is in order, so these are safe for it at once. */
+  /** For each stream, its free blocks. Work on one stream is in order, so that stream can reuse them at once. */
   pools = [];
   /** For each stream, the events that freed blocks wait for, oldest first. */
   pending = [];

@@ -25,7 +25,7 @@ pub struct Request {
     pub align: u64,
 }
 
-/// What stands for CUDA. Streams and events are numbers.
+/// memtwin's stand-in for CUDA. Streams and events are numbers.
 pub mod driver {
     fn call(line: String) -> Option<u64> {
         super::say(line);

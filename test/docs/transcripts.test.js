@@ -14,8 +14,9 @@ const transcripts = PAGES.flatMap(blocksOf)
     });
   });
 
+/** Standard error is left out: it has progress lines, which depend on the speed of the machine. */
 function outputOf(command) {
-  const script = `memtwin() { "$NODE" "$CLI_PATH" "$@"; }; exec 2>&1; ${command}`;
+  const script = `memtwin() { "$NODE" "$CLI_PATH" "$@"; }; ${command}`;
   const env = { ...process.env, NODE: process.execPath, CLI_PATH, FORCE_COLOR: undefined };
   return spawnSync("sh", ["-c", script], { env, encoding: "utf8", timeout: 100_000 }).stdout.trimEnd();
 }

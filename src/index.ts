@@ -53,9 +53,11 @@ export {
   type AdviseOptions,
   adviseSnapshot,
 } from "./pytorch/advise/advise.js";
+export { type AdviceWords, describeAdvice } from "./pytorch/advise/describe-advice.js";
 export { callSite } from "./pytorch/call-sites.js";
 export { type ComparedRun, compareSnapshots, type Comparison } from "./pytorch/compare/compare.js";
 export type { CompareOptions } from "./pytorch/compare/options.js";
+export { describeOom } from "./pytorch/explain/describe-oom.js";
 export { type FinalState, NoHistoryError } from "./pytorch/explain/final-state.js";
 export type { ReservedBreakdown } from "./pytorch/explain/losses.js";
 export type { OomReport, PinnedSegment } from "./pytorch/explain/out-of-memory.js";
@@ -66,7 +68,8 @@ export { pytorchAllocator } from "./pytorch/model/as-allocator.js";
 export { type AllocatorSettings, parseAllocatorSettings } from "./pytorch/model/settings.js";
 export type { ReplayAlternative, RunFigures } from "./pytorch/replay/answer.js";
 export type { DeviceSummary } from "./pytorch/replay/every-device.js";
-export { replaySnapshot, snapshotHistory } from "./pytorch/replay/replay.js";
+export type { Moments } from "./pytorch/replay/moments.js";
+export { replayMoments, replaySnapshot, snapshotHistory } from "./pytorch/replay/replay.js";
 export type { Replay, ReplayOptions, ReplayReport } from "./pytorch/replay/replay.js";
 export { type Snapshot, type StackFrame, stackFrames } from "./pytorch/snapshot.js";
 export type { Span } from "./pytorch/spans.js";

@@ -87,3 +87,13 @@ export function peaksOf(history: Lifetimes): Peaks {
   };
   return { requested: peakOf("requested"), allocated: peakOf("allocated"), reserved: peakOf("reserved") };
 }
+
+/** Among the moments when the most bytes were reserved, the first at which the most were requested. */
+export function fullestEventOf(history: Lifetimes): number {
+  const [reserved, requested] = [totals(history, "reserved"), totals(history, "requested")];
+  let fullest = 0;
+  for (let at = 1; at < reserved.length; at++) {
+    if ((reserved[at] - reserved[fullest] || requested[at] - requested[fullest]) > 0) fullest = at;
+  }
+  return fullest - 1;
+}

@@ -1,5 +1,6 @@
 import { count, formatSize } from "../../core/support/index.js";
 import type { Advice, AdviceOption } from "../../pytorch/advise/advise.js";
+import { describeAdvice } from "../../pytorch/advise/describe-advice.js";
 import { table } from "../table.js";
 import { paint } from "../terminal.js";
 import { settingsName, sizeColumn, warningLines } from "./replay-parts.js";
@@ -45,34 +46,6 @@ function* optionLines(option: AdviceOption, advice: Advice): Generator<string> {
   }
 }
 
-function* holdLessLines(advice: Advice): Generator<string> {
-  const limit = formatSize(advice.limitBytes ?? 0);
-  const some = advice.options.some((option) => option.ooms === 0 && option.config !== advice.recordedConfig);
-  yield `None of these settings ${some ? "surely " : ""}gets past the OOM within ${limit}${some ? ", on every device and however the snapshot is read" : ""}.`;
-  if (advice.oomLimitBytes !== null && advice.lowerBoundBytes <= advice.oomLimitBytes)
-    yield "That limit is inferred. If yours is higher, give it with --capacity.";
-  const tensors = `The run's tensors take ${formatSize(advice.lowerBoundBytes)} at once`;
-  if (advice.lowerBoundBytes > (advice.limitBytes ?? 0)) yield `${tensors}: try a smaller batch, or checkpointing.`;
-  else yield `${tensors}. memtwin replay shows what holds the rest; or try a smaller batch.`;
-}
-
-function* verdictLines(advice: Advice): Generator<string> {
-  const { verdict, savedBytes, recommendedConfig, recordedConfig } = advice;
-  if (verdict === "hold-less") return yield* holdLessLines(advice);
-  if (verdict === "unmatched")
-    return yield "The model does not have the OOM that was recorded, so it cannot say what gets past it.";
-  if (verdict === "record-sooner") {
-    yield "The OOM comes of what was built up before the trace: from a fresh start, the recorded settings get past it too.";
-    yield "So this trace cannot show which setting would. Record from the program's start, with a higher max_entries.";
-    if (recommendedConfig === recordedConfig) return;
-  }
-  if (verdict === "avoids-oom") yield `To get past the OOM within ${formatSize(advice.limitBytes ?? 0)}, run with:`;
-  else if (verdict === "avoids-retries") yield "To do without retries, each of which waits for the GPU, run with:";
-  else if (verdict === "keep") yield "No setting beats the recorded ones:";
-  else yield `To reserve ${formatSize(savedBytes)} less, run with:`;
-  yield `  ${paint("bold", advice.environment)}`;
-}
-
 export function* adviceLines(advice: Advice): Generator<string> {
   const { limitBytes, freshStart, smallestCapacityBytes } = advice;
   const aside = (bytes: number, text: string): string => paint("dim", row(formatSize(bytes), "", text));
@@ -92,6 +65,8 @@ export function* adviceLines(advice: Advice): Generator<string> {
     const rounded = smallestCapacityBytes > 2 ** 30 ? ` (${formatSize(smallestCapacityBytes)})` : "";
     yield `The smallest capacity that the run fits in is ${exactSize(smallestCapacityBytes)}${rounded}, with ${settingsName(tightest.config)}.`;
   }
-  yield* verdictLines(advice);
+  const { lines, environment } = describeAdvice(advice);
+  yield* lines;
+  if (environment !== null) yield `  ${paint("bold", environment)}`;
   yield* warningLines(advice.warnings);
 }

@@ -1,5 +1,6 @@
 import { formatAddress } from "../../core/support/hex.js";
 import { count, formatSize } from "../../core/support/index.js";
+import { describeOom } from "../../pytorch/explain/describe-oom.js";
 import type { FinalState } from "../../pytorch/explain/final-state.js";
 import type { ReservedBreakdown } from "../../pytorch/explain/losses.js";
 import type { OomReport } from "../../pytorch/explain/out-of-memory.js";
@@ -14,8 +15,6 @@ import { trainingLines } from "./training.js";
 const SITES_SHOWN = 10;
 const SEGMENTS_SHOWN = 5;
 const PINS_SHOWN = 3;
-/** Even expandable segments lose about this much, so less room than that is no case for another setting. */
-const NEARLY_FULL_SHARE = 0.02;
 const PARTS: Record<keyof ReservedBreakdown, string> = {
   inUseBytes: "in use by tensors",
   roundingBytes: "rounding",
@@ -41,25 +40,11 @@ function* siteLines(sites: readonly SiteTotal[]): Generator<string> {
 }
 
 function* oomLines(oom: OomReport): Generator<string> {
-  const [inUse, limit] = [formatSize(oom.breakdown.inUseBytes), formatSize(oom.limitBytes)];
-  const spareBytes = Math.max(0, oom.limitBytes - oom.breakdown.inUseBytes - oom.bytes);
   const when = oom.event < 0 ? "before the first event" : `at event ${oom.event}`;
   yield "";
   yield `${paint("red", "out of memory")} ${when}: a request for ${formatSize(oom.bytes)}${oom.site ? ` from ${siteName(oom.site)}` : ""}`;
-  if (oom.cause === "full") {
-    yield `  Memory was full: tensors held ${inUse} of the limit of ${limit}. No other placement helps: hold less at once, or raise the limit.`;
-  } else if (oom.cause === "unknown") {
-    yield `  Tensors held ${inUse}, and ${formatSize(oom.reservedBytes)} was reserved. Whether memory was full or fragmented depends on the limit: give --capacity.`;
-  } else if (spareBytes < NEARLY_FULL_SHARE * oom.limitBytes) {
-    yield `  Memory was nearly full: tensors held ${inUse} of the limit of ${limit}. With the request, ${formatSize(spareBytes)} would have been left.`;
-    yield "  A setting may get past this one request (try memtwin advise), but the run needs to hold less at once.";
-  } else {
-    yield `  Memory was fragmented: tensors held ${inUse} of the limit of ${limit}, but ${formatSize(oom.reservedBytes)} was reserved.`;
-    yield `  The largest free block for it was ${formatSize(oom.largestFreeBlockBytes)}, and ${formatSize(oom.segmentBytes)} more did not fit. Try memtwin advise.`;
-  }
-  if (oom.inPrivatePool && oom.cause !== "full") {
-    yield "  It was for a private pool. PyTorch does not empty its cache in a capture, nor before 2.13 in a MemPool: call empty_cache() first.";
-  }
+  for (const line of describeOom(oom)) yield `  ${line}`;
+  if (oom.cause !== "full") yield oom.cause === "unknown" ? "  See --capacity." : "  Try memtwin advise.";
   yield* shareLines(oom.breakdown, PARTS);
   if (oom.pinnedSegmentCount === 0) return;
   yield `  Live blocks pinned ${count(oom.pinnedSegmentCount, "partly free segment")}. The emptiest:`;

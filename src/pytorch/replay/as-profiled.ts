@@ -1,4 +1,4 @@
-import { memoryOverTime } from "../history.js";
+import { fullestEventOf } from "../history.js";
 import { type Baseline, recordedHistory } from "./baseline.js";
 import type { Outcome } from "./run.js";
 
@@ -8,15 +8,10 @@ export function asProfiled(baseline: Baseline, outcome: Outcome): Outcome {
   if (!totals) return outcome;
   const recorded = recordedHistory(baseline);
   const { requested, allocated, reserved } = recorded.peaks;
-  const { requestedBytes, reservedBytes } = memoryOverTime(recorded);
-  let fullestEvent = reserved.event;
-  reservedBytes.forEach((bytes, event) => {
-    if (bytes === reserved.bytes && !(requestedBytes[event] <= requestedBytes[fullestEvent])) fullestEvent = event;
-  });
   const peaks = {
     requested: { ...requested, bytes: totals.peakAllocatedBytes },
     allocated: { ...allocated, bytes: totals.peakAllocatedBytes },
     reserved: { ...reserved, bytes: totals.peakReservedBytes },
   };
-  return { ...outcome, history: { ...recorded, peaks }, fullestEvent };
+  return { ...outcome, history: { ...recorded, peaks }, fullestEvent: fullestEventOf(recorded) };
 }

@@ -16,7 +16,7 @@ function cardFor({ recording }: Reading, fraction: number, capacity?: number): n
   if (capacity !== undefined) return capacity;
   throw new InputError(
     `per_process_memory_fraction:${fraction} is a share of the card's memory, which a snapshot does not record. ` +
-      "Give the card's size as the capacity (--card or --capacity).",
+      "Give the card's size, or a capacity to stand in for it.",
   );
 }
 

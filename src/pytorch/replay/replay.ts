@@ -1,16 +1,17 @@
 import { answerWarnings, otherGrowthWarnings } from "../explain/answer-warnings.js";
-import { breakDown, type ReservedBreakdown } from "../explain/losses.js";
-import { blocksAt, segmentsAt } from "../explain/moment.js";
-import { explainOom, type OomReport } from "../explain/out-of-memory.js";
+import type { ReservedBreakdown } from "../explain/losses.js";
+import { blocksAt } from "../explain/moment.js";
+import type { OomReport } from "../explain/out-of-memory.js";
 import { type SiteTotal, totalsBySite } from "../explain/sites.js";
 import { recordingWarnings, type ReplayWarning, unknownPeaks } from "../explain/warnings.js";
 import type { MemoryHistory, Peaks } from "../history.js";
 import { formatAllocatorSettings } from "../model/settings.js";
 import type { Snapshot } from "../snapshot.js";
 import { describeTraining, type TrainingReport } from "../training/training.js";
-import { type Answer, figuresOf, type ReplayAlternative, type RunFigures } from "./answer.js";
+import { figuresOf, type ReplayAlternative, type RunFigures } from "./answer.js";
 import { baselineOf, recordedHistory, recordedPeakOf } from "./baseline.js";
-import { answerEveryDevice, type DeviceSummary } from "./every-device.js";
+import { answerEveryDevice, type DeviceAnswer, type DeviceSummary } from "./every-device.js";
+import { breakDownAt, type Moments, momentsOf, oomExplainer } from "./moments.js";
 import { questionOf, type ReplayOptions } from "./question.js";
 import { formatVersionRange } from "./version-groups.js";
 
@@ -47,7 +48,7 @@ export interface ReplayReport extends RunFigures, TrainingReport {
   readonly liveAtPeak: readonly SiteTotal[];
   /** When the most bytes were reserved and, among those moments, the most were requested. */
   readonly reservedAtPeak: ReservedBreakdown;
-  /** The first few OOMs. */
+  /** The first few OOMs. `replayMoments` explains any. */
   readonly oomReports: readonly OomReport[];
   readonly warnings: readonly ReplayWarning[];
 }
@@ -60,14 +61,7 @@ export interface Replay {
 
 const OOMS_EXPLAINED = 5;
 
-/** Reserved bytes stay at their peak for long, and mostly idle. Only what is left at the fullest moment is a loss. */
-function breakDownPeak({ scenario, outcome: { history, fullestEvent: event } }: Answer) {
-  const stream = event < 0 ? undefined : scenario.recording.events.stream[event];
-  return breakDown(history, segmentsAt(history, event), event, scenario, stream);
-}
-
-/** Runs a snapshot's requests through the model of PyTorch's caching allocator, and explains the result. */
-export function replaySnapshot(snapshot: Snapshot, options: ReplayOptions = {}): Replay {
+function reportOf(snapshot: Snapshot, options: ReplayOptions): { report: ReplayReport; shown: DeviceAnswer } {
   const question = questionOf(options);
   const { shown, devices } = answerEveryDevice(snapshot, question, options);
   const { baseline, scenario, outcome, whatIf } = shown;
@@ -75,9 +69,7 @@ export function replaySnapshot(snapshot: Snapshot, options: ReplayOptions = {}):
   const { recording } = baseline;
   const { history } = outcome;
   const { blocks, peaks } = history;
-  // The OOM that really happened is explained even where the model went astray.
-  const failing = whatIf || outcome.firstMismatchEvent < 0 ? history : recordedHistory(baseline);
-  const isGuess = scenario.limitIsInferred && !recording.limit.ofDevice;
+  const explainOom = oomExplainer(shown);
   const live = blocksAt(history, peaks.requested.event);
   const capacity = scenario.limitBytes < Infinity ? scenario.limitBytes : null;
   const report: ReplayReport = {
@@ -104,18 +96,32 @@ export function replaySnapshot(snapshot: Snapshot, options: ReplayOptions = {}):
       snapshot,
       live.map((id) => ({ stack: blocks.stack[id], requestedBytes: blocks.requestedBytes[id] })),
     ),
-    reservedAtPeak: breakDownPeak(shown),
+    // Reserved bytes stay at their peak for long, and mostly idle. Only what is left at the fullest moment is a loss.
+    reservedAtPeak: breakDownAt(scenario, history, outcome.fullestEvent),
     ...describeTraining(snapshot, baseline.trace, recording, { history, capacity }),
-    oomReports: failing.ooms
-      .slice(0, OOMS_EXPLAINED)
-      .map((oom) => explainOom(snapshot, scenario, failing, oom, isGuess)),
+    oomReports: Array.from({ length: OOMS_EXPLAINED }, (_, index) => explainOom(index) ?? []).flat(),
     warnings: [
       ...recordingWarnings(baseline, whatIf ? baseline.outcome : outcome),
       ...otherGrowthWarnings(devices, baseline.device),
       ...answerWarnings(shown, question),
     ],
   };
-  return { report, history };
+  return { report, shown };
+}
+
+/** Runs a snapshot's requests through the model of PyTorch's caching allocator, and explains the result. */
+export function replaySnapshot(snapshot: Snapshot, options: ReplayOptions = {}): Replay {
+  const { report, shown } = reportOf(snapshot, options);
+  return { report, history: shown.outcome.history };
+}
+
+/** The same replay, for a viewer that moves through the run. */
+export function replayMoments(
+  snapshot: Snapshot,
+  options: ReplayOptions = {},
+): Moments & { readonly report: ReplayReport } {
+  const { report, shown } = reportOf(snapshot, options);
+  return { report, ...momentsOf(shown) };
 }
 
 /** Where the snapshot itself says that everything lay. */

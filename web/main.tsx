@@ -10,6 +10,7 @@ import "./styles/shell.css";
 import "./styles/editor.css";
 import "./styles/plans.css";
 import "./styles/traces.css";
+import "./styles/trace-answer.css";
 import "./styles/layouts.css";
 import "./styles/properties.css";
 

@@ -1,4 +1,4 @@
-import { formatSize, type ReservedBreakdown } from "memtwin";
+import { formatSize } from "memtwin";
 import type { VNode } from "preact";
 import { useContext } from "preact/hooks";
 import { Dark } from "../shell/theme.js";
@@ -7,77 +7,52 @@ import { Card } from "../ui/parts.js";
 import { Bar, Table } from "../ui/table.js";
 import { usePaging } from "../ui/use-paging.js";
 import { useLatest } from "../worker/use-latest.js";
+import { CategoryTable, ReservedTable } from "./answer/share-tables.js";
+import { SiteButton } from "./answer/site-button.js";
 import { paletteOf, siteColour } from "./palette.js";
+import { NO_SITE } from "./sites.js";
 import type { Stage } from "./stage.js";
 import type { Run } from "./use-run.js";
+import type { SiteShare } from "./worker/site-shares.js";
 
-const PARTS: Record<keyof ReservedBreakdown, string> = {
-  inUseBytes: "Asked for by tensors",
-  roundingBytes: "Rounding",
-  splitRemainderBytes: "Left over in segments that are partly used",
-  cachedSegmentBytes: "Cached, in idle segments",
-  otherStreamBytes: "Cached for other streams",
-  pendingFreeBytes: "Freed, but in use by another stream",
-  privatePoolBytes: "Kept for graphs and private pools",
-};
-
-export function SiteTable({ run, stage }: { run: Run; stage: Stage }): VNode {
-  const { moment } = stage;
+function SiteTable({ title, sites, stage }: { title: string; sites: readonly SiteShare[]; stage: Stage }): VNode {
   const palette = paletteOf(useContext(Dark));
-  const answer = useLatest(
-    async () => ({ moment, sites: await run.worker.run((tasks) => tasks.sitesAt(moment)) }),
-    [run, moment],
-  );
-  const [sites, more] = usePaging(answer?.sites ?? [], 30);
-  const event = answer?.moment ?? moment;
+  const [rows, more] = usePaging(sites, 30);
   return (
-    <Card
-      title={event < 0 ? "Allocated before the first event" : `Allocated after event ${grouped(event)}`}
-      class="sites"
-    >
+    <Card title={title} class="sites">
       <Table
-        rows={sites}
+        rows={rows}
         after={more}
         columns={{
-          "Call site (pick one to mark it)": ({ site, index, bytes }) => (
+          "Call site (pick one to mark it)": ({ site, index, requestedBytes }) => (
             <>
-              <button
-                type="button"
-                class="link name"
-                aria-pressed={site === stage.site}
-                onClick={() => stage.setSite(site === stage.site ? undefined : site)}
-              >
-                {site}
-              </button>
-              <Bar share={bytes / sites[0].bytes} colour={`rgb(${siteColour(palette, index).join()})`} />
+              <SiteButton site={site} stage={stage} />
+              <Bar share={requestedBytes / sites[0].requestedBytes} colour={`rgb(${siteColour(palette, index).join()})`} />
             </>
           ),
         }}
-        numbers={{ Blocks: ({ blocks }) => grouped(blocks), Size: ({ bytes }) => formatSize(bytes) }}
+        numbers={{ Blocks: ({ blocks }) => grouped(blocks), Requested: ({ requestedBytes }) => formatSize(requestedBytes) }}
       />
+      {sites.length === 1 && sites[0].site === NO_SITE && (
+        <footer>
+          To see call sites, record with <code>_record_memory_history(stacks="python")</code>.
+        </footer>
+      )}
     </Card>
   );
 }
 
-export function BreakdownTable({ run }: { run: Run }): VNode {
-  const parts = Object.entries(PARTS)
-    .map(([key, meaning]) => ({ meaning, bytes: run.report.reservedAtPeak[key as keyof ReservedBreakdown] }))
-    .filter(({ bytes }) => bytes > 0);
-  const total = parts.reduce((sum, { bytes }) => sum + bytes, 0);
+/** What memory held at the marked moment, and what its peak was made of. */
+export function RunTables({ run, stage }: { run: Run; stage: Stage }): VNode {
+  const held = useLatest(() => run.worker.run((tasks) => tasks.heldAt(stage.moment)), [run, stage.moment]);
+  const event = held?.event ?? stage.moment;
+  const when = event < 0 ? "before the first event" : `after event ${grouped(event)}`;
+  const peak = event === run.fullestEvent ? ", the peak" : "";
   return (
-    <Card title="Reserved at the peak, by the model" class="breakdown">
-      <Table
-        rows={parts}
-        columns={{
-          Part: ({ meaning, bytes }) => (
-            <>
-              {meaning}
-              <Bar share={bytes / total} />
-            </>
-          ),
-        }}
-        numbers={{ Size: ({ bytes }) => formatSize(bytes) }}
-      />
-    </Card>
+    <div class="columns run-tables">
+      <SiteTable title={`Live ${when}`} sites={held?.sites ?? []} stage={stage} />
+      <ReservedTable title={`Reserved ${when}${peak}`} bytes={held?.reserved} />
+      <CategoryTable report={run.report} />
+    </div>
   );
 }

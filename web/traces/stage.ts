@@ -24,7 +24,7 @@ export interface Stage {
 export function useStage(recording: Run, whatIf: Run | undefined): Stage {
   const whole = useMemo(() => ({ events: { from: 0, to: recording.eventCount }, bytes: { from: 0, to: 1 } }), []);
   const [view, move] = useState(whole);
-  const [moment, setMoment] = useState(recording.peaks.allocated.event);
+  const [moment, setMoment] = useState((recording.ooms[0] ?? recording.peaks.requested).event);
   const [site, setSite] = useState<string>();
   const runs = whatIf ? [recording, whatIf] : [recording];
   return {

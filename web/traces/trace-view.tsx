@@ -1,18 +1,18 @@
 import type { VNode } from "preact";
-import { useEffect } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import { bytesOfBase64 } from "../shell/base64.js";
 import type { Opening, ViewProps } from "../shell/opening.js";
+import { useOpening } from "../shell/use-opening.js";
 import { DropZone } from "../ui/drop-zone.js";
 import { JobStatus } from "../ui/job-status.js";
 import { wholeNumber } from "../ui/numbers.js";
 import { useRun } from "./use-run.js";
 import EXAMPLE_URL from "./example.pickle.gz?inline";
-import { OpenStill } from "./open-still.js";
-import { OpenTrace } from "./open-trace.js";
+import { OpenFile } from "./open-file.js";
 import type { Still } from "./worker/still.js";
 import type { Overview } from "./worker/trace-tasks.js";
 
-const HOW_TO_RECORD = `torch.cuda.memory._record_memory_history()
+const HOW_TO_RECORD = `torch.cuda.memory._record_memory_history(stacks="python")
 train()
 torch.cuda.memory._dump_snapshot("snapshot.pickle")`;
 
@@ -23,22 +23,28 @@ function example(): Opening {
 
 export function TraceView({ opening, chooseFiles, open }: ViewProps): VNode {
   const recording = useRun<Opening, Overview | Still>();
+  const [nextDevice, setNextDevice] = useState<number>();
+  const dropZone = useOpening(opening, example, open);
   useEffect(() => {
     if (!opening) return;
-    const device = wholeNumber("Device", opening.settings?.device ?? "");
-    void recording.open(opening, (tasks) => tasks.openRecording(opening.files[0], device));
+    setNextDevice(undefined);
+    void recording.open(opening, async (tasks) =>
+      tasks.openRecording(opening.files[0], wholeNumber("Device", opening.settings?.device ?? "")),
+    );
   }, [opening]);
 
-  const { run } = recording;
-  const onDevice = (device: string): void => open({ ...run!.source, settings: { device } });
+  const { run, job } = recording;
+  const onDevice = (device: number): void => {
+    const { source } = run!;
+    setNextDevice(device);
+    void recording.open(source, (tasks) => tasks.openRecording(source.files[0], device));
+  };
   return (
     <div class="stack">
-      <JobStatus job={recording.job} />
-      {run && "finalState" in run && <OpenStill key={run} name={run.source.name} still={run} onDevice={onDevice} />}
-      {run && "report" in run && <OpenTrace key={run} recording={run} onDevice={onDevice} />}
-      {!run && (
-        <DropZone title="Drop a PyTorch memory snapshot" chooseFiles={chooseFiles} openExample={() => open(example())}>
-          <p>See where every block lay and when, and what other allocator settings would have done. To record one:</p>
+      <div class="floats"><JobStatus job={job} /></div>
+      {run ? <OpenFile key={run.source} run={run} nextDevice={job.progress && nextDevice} onDevice={onDevice} /> : (
+        <DropZone title="Drop a PyTorch memory snapshot" chooseFiles={chooseFiles} {...dropZone}>
+          <p>See why it ran out of memory, which allocator settings would help, and where every block lay. A profiler's trace works too. To record a snapshot:</p>
           <pre>{HOW_TO_RECORD}</pre>
         </DropZone>
       )}

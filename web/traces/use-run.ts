@@ -11,8 +11,8 @@ export type Run<Source = unknown, Shown = Overview> = Shown & { readonly worker:
 export interface RunSlot<Source, Shown> {
   readonly run: Run<Source, Shown> | undefined;
   readonly job: Job;
-  /** The run on show stays, and stays usable, until the new one is ready. */
-  open(source: Source, task: (tasks: Remote<Tasks>) => Promise<Shown>): Promise<void>;
+  /** The run on show stays, and stays usable, until the new one is ready. Gives false if it fails or is stopped. */
+  open(source: Source, task: (tasks: Remote<Tasks>) => Promise<Shown>): Promise<boolean>;
   close(): void;
 }
 
@@ -26,6 +26,7 @@ export function useRun<Source, Shown extends object = Overview>(): RunSlot<Sourc
     async open(source, task) {
       const overview = await job.run("Starting", task);
       if (overview) setRun({ ...overview, source, worker: job.takeWorker() });
+      return overview !== undefined;
     },
     close() {
       job.stop();

@@ -11,5 +11,7 @@ export async function openTrace(path) {
   const page = await ui.openPage();
   await ui.drop(page, path);
   await painted(page);
+  // The advice comes later, and may push the plots down.
+  await page.locator(".ranking").waitFor();
   return page;
 }

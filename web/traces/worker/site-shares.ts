@@ -5,17 +5,17 @@ export interface SiteShare {
   /** Its number, which gives it its colour. */
   readonly index: number;
   blocks: number;
-  bytes: number;
+  requestedBytes: number;
 }
 
-/** The bytes that are allocated after an event, by call site, largest first. */
+/** The requested bytes after an event, by call site, largest first. As in PyTorch, a block counts until its free completes. */
 export function sitesAt({ history, blockSites, sites }: Scene, event: number): SiteShare[] {
-  const { bytes, startEvent, freedEvent } = history.blocks;
-  const shares = sites.map((site, index) => ({ site, index, blocks: 0, bytes: 0 }));
+  const { bytes, requestedBytes, startEvent, endEvent } = history.blocks;
+  const shares = sites.map((site, index) => ({ site, index, blocks: 0, requestedBytes: 0 }));
   for (let id = 0; id < bytes.length; id++) {
-    if (event < startEvent[id] || event >= freedEvent[id] || bytes[id] === 0) continue;
+    if (event < startEvent[id] || event >= endEvent[id] || bytes[id] === 0) continue;
     shares[blockSites[id]].blocks++;
-    shares[blockSites[id]].bytes += bytes[id];
+    shares[blockSites[id]].requestedBytes += requestedBytes[id];
   }
-  return shares.filter(({ blocks }) => blocks > 0).sort((one, other) => other.bytes - one.bytes);
+  return shares.filter(({ blocks }) => blocks > 0).sort((one, other) => other.requestedBytes - one.requestedBytes);
 }

@@ -1,35 +1,21 @@
 // A worker holds one run of a trace: the recording, or one what-if.
 import { transfer } from "comlink";
-import {
-  type MemoryHistory,
-  memoryOverTime,
-  NoHistoryError,
-  type ReplayReport,
-  replaySnapshot,
-  type Snapshot,
-  snapshotHistory,
-} from "memtwin";
+import { type MemoryHistory, memoryOverTime, NoHistoryError, type OomReport, type ReservedBreakdown, type Snapshot } from "memtwin";
 import { readSnapshot } from "memtwin/formats";
 import { aboutFile } from "../../worker/about-file.js";
 import { reportProgress } from "../../worker/progress.js";
-import { typedSize } from "../../worker/typed-size.js";
 import { type Curve, curveOf } from "../curve.js";
 import type { Viewport } from "../viewport.js";
+import type { WhatIfSettings } from "../what-if/settings.js";
 import { type Facts, factsAt } from "./inspect.js";
 import { paint, type PaintRequest } from "./paint.js";
+import { advise, type DeviceReplay, optionsOf, replayDevice } from "./questions.js";
 import { type Scene, sceneOf } from "./scene.js";
 import { type SiteShare, sitesAt } from "./site-shares.js";
 import { type Still, stillOf } from "./still.js";
 
-/** As they were typed. */
-export interface WhatIfSettings {
-  readonly config: string;
-  readonly capacity: string;
-}
-
 /** What the page keeps of a run. The blocks stay in the worker. */
-export interface Overview extends Pick<MemoryHistory, "eventCount" | "peaks" | "ooms"> {
-  readonly report: ReplayReport;
+export interface Overview extends Pick<MemoryHistory, "eventCount" | "peaks" | "ooms">, Pick<DeviceReplay, "report" | "summaries" | "fullestEvent"> {
   readonly devices: readonly number[];
   readonly axisBytes: number;
   readonly curves: readonly [reserved: Curve, allocated: Curve, requested: Curve];
@@ -38,11 +24,19 @@ export interface Overview extends Pick<MemoryHistory, "eventCount" | "peaks" | "
 /** What a what-if takes from the recording. */
 type Original = Pick<Scene, "snapshot" | "sites">;
 
+/** What memory held after one event. */
+interface Held {
+  readonly event: number;
+  readonly sites: readonly SiteShare[];
+  readonly reserved: ReservedBreakdown;
+}
+
 let scene: Scene;
+let replay: DeviceReplay;
 
-const onProgress = (share: number): void => reportProgress("Replaying", share);
-
-function hold(snapshot: Snapshot, history: MemoryHistory, report: ReplayReport, sites?: readonly string[]): Overview {
+function hold(snapshot: Snapshot, replayed: DeviceReplay, sites?: readonly string[]): Overview {
+  replay = replayed;
+  const { history, report, summaries, fullestEvent } = replayed;
   reportProgress("Drawing");
   scene = sceneOf(snapshot, history, sites);
   const { reservedBytes, allocatedBytes, requestedBytes } = memoryOverTime(history);
@@ -50,7 +44,7 @@ function hold(snapshot: Snapshot, history: MemoryHistory, report: ReplayReport, 
   const { eventCount, peaks, ooms } = history;
   const devices = snapshot.devices.map(({ device }) => device);
   const buffers = curves.flat().map(({ buffer }) => buffer);
-  return transfer({ eventCount, peaks, ooms, report, devices, axisBytes: scene.axisBytes, curves }, buffers);
+  return transfer({ eventCount, peaks, ooms, report, summaries, fullestEvent, devices, axisBytes: scene.axisBytes, curves }, buffers);
 }
 
 export const traceTasks = {
@@ -59,27 +53,23 @@ export const traceTasks = {
       const onRead = (bytesRead: number): void => reportProgress("Reading the snapshot", bytesRead / file.size);
       const snapshot = await readSnapshot(file, { onProgress: onRead });
       try {
-        const { report } = replaySnapshot(snapshot, { device, onProgress });
-        return hold(snapshot, snapshotHistory(snapshot, { device: report.device }), report);
+        return hold(snapshot, replayDevice(snapshot, device));
       } catch (error) {
         if (error instanceof NoHistoryError) return stillOf(snapshot, error);
         throw error;
       }
     }),
 
-  async openWhatIf(
-    { snapshot, sites }: Original,
-    device: number,
-    { config, capacity }: WhatIfSettings,
-  ): Promise<Overview> {
-    const limit = await typedSize("Capacity", capacity);
-    const { history, report } = replaySnapshot(snapshot, { device, config, capacity: limit, onProgress });
-    return hold(snapshot, history, report, sites);
+  async openWhatIf({ snapshot, sites }: Original, device: number, settings: WhatIfSettings): Promise<Overview> {
+    const options = { ...(await optionsOf(settings)), config: settings.config, fresh: settings.fresh || undefined };
+    return hold(snapshot, replayDevice(snapshot, device, options), sites);
   },
 
+  advise,
   original: (): Original => ({ snapshot: scene.snapshot, sites: scene.sites }),
   factsAt: (near: Viewport): Facts | undefined => factsAt(scene, near),
-  sitesAt: (event: number): SiteShare[] => sitesAt(scene, event),
+  heldAt: (event: number): Held => ({ event, sites: sitesAt(scene, event), reserved: replay.reservedAt(event) }),
+  oom: (index: number): OomReport | undefined => replay.oom(index),
 
   paint(request: PaintRequest): ImageBitmap {
     const picture = paint(scene, request);

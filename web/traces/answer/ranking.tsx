@@ -1,0 +1,80 @@
+import { type Advice, type AdviceOption, formatSize, type RunFigures } from "memtwin";
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import { grouped, plural } from "../../ui/numbers.js";
+import { Table } from "../../ui/table.js";
+import { retryCount } from "./notes.js";
+
+const OPTIONS_SHOWN = 3;
+
+/** In whole MiB, so that it can be typed as the capacity. A rounded GiB could fall short. */
+export const wholeMib = (bytes: number): string => `${bytes / 2 ** 20} MiB`;
+
+function troublesOf({ retries, ooms }: Pick<RunFigures, "retries" | "ooms">): string[] {
+  return [...(ooms > 0 ? [plural(ooms, "OOM")] : []), ...(retries > 0 ? [retryCount(retries)] : [])];
+}
+
+/** Settings as a button that replays them. A long string breaks at its commas. */
+export function ConfigButton({ config, onTry }: { config: string; onTry: (config: string) => void }): VNode {
+  return (
+    <button type="button" class="link name config" onClick={() => onTry(config)}>
+      {(config || "default settings").split(/(?<=,)/).map((part) => (
+        <span>{part}</span>
+      ))}
+    </button>
+  );
+}
+
+function Remarks({ option, advice }: { option: AdviceOption; advice: Advice }): VNode {
+  const { config, peakReservedBytes, ooms, avoidsOom, alternatives } = option;
+  const remarks = [
+    config === advice.recordedConfig ? "the recorded settings" : config === advice.recommendedConfig && "recommended",
+    avoidsOom && "gets past the OOM",
+    ...troublesOf(option),
+  ];
+  const others = alternatives.filter(
+    (other) => other.peakReservedBytes !== peakReservedBytes || Math.sign(other.ooms) !== Math.sign(ooms),
+  );
+  return (
+    <>
+      <p class={`remarks ${ooms > 0 ? "failing" : "muted"}`}>{remarks.filter(Boolean).join(", ")}</p>
+      {others.map((other) => (
+        <p class="remarks muted">
+          If {other.assumption}: {[formatSize(other.peakReservedBytes), ...troublesOf(other)].join(", ")}
+        </p>
+      ))}
+    </>
+  );
+}
+
+/** The lines of `memtwin advise`, in its order. */
+export function Ranking({ advice, onTry }: { advice: Advice; onTry: (config: string) => void }): VNode {
+  const [showsAll, setShowsAll] = useState(false);
+  const { options, lowerBoundBytes, arenaBytes } = advice;
+  return (
+    <div class="ranking">
+      <Table
+        rows={showsAll ? options : options.slice(0, OPTIONS_SHOWN)}
+        columns={{
+          "Settings (pick one to try it)": (option) => (
+            <>
+              <ConfigButton config={option.config} onTry={onTry} />
+              <Remarks option={option} advice={advice} />
+            </>
+          ),
+        }}
+        numbers={{
+          Reserved: ({ peakReservedBytes }) => formatSize(peakReservedBytes),
+          "Fits in": ({ smallestCapacityBytes: bytes }) => (bytes === null ? "–" : wholeMib(bytes)),
+        }}
+      />
+      <p class="muted bounds">
+        <button type="button" class="link" aria-expanded={showsAll} onClick={() => setShowsAll(!showsAll)}>
+          {showsAll ? "Show fewer" : `Show all ${grouped(options.length)}`}
+        </button>{" "}
+        No allocator can do with less than {formatSize(lowerBoundBytes)}.
+        {arenaBytes !== null && ` One best-fit arena needs ${formatSize(arenaBytes)}.`}
+      </p>
+    </div>
+  );
+}

@@ -1,0 +1,12 @@
+import type { VNode } from "preact";
+import type { Stage } from "../stage.js";
+
+/** A call site's name, which marks its blocks on the map. */
+export function SiteButton({ site, stage }: { site: string; stage: Stage }): VNode {
+  const isMarked = site === stage.site;
+  return (
+    <button type="button" class="link name" aria-pressed={isMarked} onClick={() => stage.setSite(isMarked ? undefined : site)}>
+      {site}
+    </button>
+  );
+}

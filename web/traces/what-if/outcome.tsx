@@ -1,0 +1,70 @@
+import { formatSize } from "memtwin";
+import type { VNode } from "preact";
+import { Notice } from "../../ui/notice.js";
+import { grouped, plural } from "../../ui/numbers.js";
+import { runsOutText } from "../answer/growth.js";
+import type { Run } from "../use-run.js";
+
+interface Judgement {
+  readonly tone: "good" | "info" | "warn";
+  readonly headline: string;
+  readonly detail: string;
+}
+
+export function changeOf(bytes: number, recordedBytes: number): string {
+  if (bytes === recordedBytes) return "as recorded";
+  return `${formatSize(Math.abs(bytes - recordedBytes))} ${bytes < recordedBytes ? "less" : "more"}`;
+}
+
+/** Why a what-if's peak cannot be set against the recording's, if it cannot: a lower one would be no saving. */
+export function whyIncomparable({ report, peaks }: Run, recording: Run, peak: keyof Run["peaks"]): string | undefined {
+  if (report.ooms > 0) return "without the failed requests";
+  if (peak !== "reserved") return undefined;
+  if (report.warnings.some(({ kind }) => kind === "fresh-start")) return "from a fresh start";
+  const isLower = peaks.reserved.bytes < recording.peaks.reserved.bytes;
+  return isLower && report.retries > 0 ? "held down by the limit" : undefined;
+}
+
+function judgeOoms(ooms: number, recorded: number, reserved: string): Judgement {
+  const counts = `${plural(ooms, "OOM")}, where the recording had ${recorded === 0 ? "none" : grouped(recorded)}.`;
+  if (ooms === 0) {
+    const headline = `It gets past ${recorded === 1 ? "the OOM" : `all ${grouped(recorded)} OOMs`}.`;
+    return { tone: "good", headline, detail: `It would reserve ${reserved}.` };
+  }
+  if (ooms < recorded) return { tone: "good", headline: `Better: ${counts}`, detail: "It does not get past them all." };
+  if (ooms > recorded) return { tone: "warn", headline: `Worse: ${counts}`, detail: "" };
+  return { tone: "info", headline: `It would run out of memory as often: ${plural(ooms, "OOM")}.`, detail: "" };
+}
+
+function judge(run: Run, recording: Run): Judgement {
+  const [bytes, recordedBytes] = [run, recording].map(({ peaks }) => peaks.reserved.bytes);
+  const reserved = formatSize(bytes);
+  if (run.ooms.length + recording.ooms.length > 0) return judgeOoms(run.ooms.length, recording.ooms.length, reserved);
+  const why = whyIncomparable(run, recording, "reserved");
+  return {
+    tone: why || bytes === recordedBytes ? "info" : bytes < recordedBytes ? "good" : "warn",
+    headline: `It would reserve ${reserved}, ${why ?? changeOf(bytes, recordedBytes)}.`,
+    detail: "It has no OOM.",
+  };
+}
+
+/** Whether a what-if is a gain or a loss. */
+export function Outcome({ run, recording }: { run: Run; recording: Run }): VNode {
+  const { report, summaries } = run;
+  const { tone, headline, detail } = judge(run, recording);
+  const objections = [
+    ...summaries
+      .filter(({ device, ooms }) => device !== report.device && ooms > 0)
+      .map(({ device }) => `On cuda:${device} it runs out of memory.`),
+    ...report.alternatives
+      .filter(({ ooms }) => ooms > report.ooms)
+      .map(({ assumption, ooms }) => `It has ${plural(ooms, "OOM")} if ${assumption}.`),
+  ];
+  return (
+    <div class="outcome">
+      <Notice tone={objections.length > 0 ? "warn" : tone}>
+        <b>{headline}</b> {[detail, ...objections, runsOutText(report)].filter(Boolean).join(" ")}
+      </Notice>
+    </div>
+  );
+}

@@ -10,6 +10,8 @@ const { button, MARKUP, openPage, saved, textOf } = ui;
 
 /** The window's point that lies at these shares of the map, from the left and from the bottom. */
 async function pointAt(page, across, up) {
+  await page.locator(".ranking").waitFor();
+  await page.locator(".recording .map .area").scrollIntoViewIfNeeded();
   const { x, y, width, height } = await page.locator(".recording .map .area").boundingBox();
   return [x + across * width, y + (1 - up) * height];
 }
@@ -45,7 +47,7 @@ describe("the plots of a trace", () => {
     await page.mouse.click(...(await pointAt(page, 0.4, 0.1)));
     await textOf(page.locator(".picked pre")).toBe("train.py:7 load");
     await textOf(page.locator(".sites h2, .sites button")).toBe(
-      `Allocated after event 3\ntrain.py:7 ${MARKUP}\ntrain.py:7 load`,
+      `Live after event 3\ntrain.py:7 ${MARKUP}\ntrain.py:7 load`,
     );
 
     await button(page, "train.py:7 load").click();
@@ -67,7 +69,7 @@ describe("the plots of a trace", () => {
     for (const key of ["0", "+", "ArrowRight"]) await page.keyboard.press(key);
     await inSight(page).toBe("Events 556 to 1,353 of 1,591.");
     await page.keyboard.press("Enter");
-    await textOf(page.locator(".sites h2")).toBe("Allocated after event 954");
+    await textOf(page.locator(".sites h2")).toBe("Live after event 954");
   });
 
   it("opens and pans a million events", async () => {

@@ -6,7 +6,6 @@ import { grouped, plural } from "../ui/numbers.js";
 import { Card, Figure, Legend } from "../ui/parts.js";
 import { Bar, Table } from "../ui/table.js";
 import { usePaging } from "../ui/use-paging.js";
-import { DeviceField } from "./device-field.js";
 import { NO_SITE } from "./sites.js";
 import type { Still } from "./worker/still.js";
 
@@ -16,8 +15,7 @@ const KEY = [
 ] as const;
 
 /** A snapshot with no history: its segments and their blocks, as they were when it was taken. */
-export function OpenStill(props: { name: string; still: Still; onDevice: (device: string) => void }): VNode {
-  const { name, still, onDevice } = props;
+export function OpenStill({ name, still }: { name: string; still: Still }): VNode {
   const { finalState } = still;
   const [segments, moreSegments] = usePaging(still.segments, 12);
   const [sites, moreSites] = usePaging(finalState.live, 12);
@@ -29,15 +27,6 @@ export function OpenStill(props: { name: string; still: Still; onDevice: (device
   };
   return (
     <>
-      <div class="toolbar">
-        <div class="file-name">
-          <h2>{name}</h2>
-          <p class="muted">
-            {plural(finalState.blocks, "block")} in {plural(finalState.segments, "segment")}.
-          </p>
-        </div>
-        <DeviceField devices={still.devices} device={finalState.device} onDevice={onDevice} />
-      </div>
       <Notice tone="warn">
         {name}: {still.message}
       </Notice>

@@ -18,15 +18,11 @@ export function OpenTrace(props: { recording: Run; whatIf: WhatIf; onDevice: (de
   const stage = useStage(recording, whatIf.run);
   const oom = useMarkedOom(recording, stage);
   const panes = useRef<HTMLDivElement>(null);
-  // The map that shows a marked site is far below the verdict.
-  const markAndShow = (site: string | undefined): void => {
-    stage.setSite(site);
-    if (site !== undefined) panes.current!.scrollIntoView();
-  };
+  const showPlots = (): void => panes.current!.scrollIntoView();
   return (
     <>
       <div class="trace-answer">
-        <VerdictCard run={recording} oom={oom} stage={{ ...stage, setSite: markAndShow }} onDevice={onDevice} />
+        <VerdictCard run={recording} oom={oom} stage={stage} showPlots={showPlots} onDevice={onDevice} />
         <AdviceCard
           run={recording}
           machine={whatIf.applied ?? AS_RECORDED}

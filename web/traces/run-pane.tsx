@@ -28,7 +28,11 @@ function RunPane(props: {
   const limit = recording && capacity !== null ? `, within ${formatSize(capacity)}` : "";
   return (
     <div class={`pane ${recording ? "what-if" : "recording"}`} ref={props.paneRef} tabIndex={recording && -1}>
-      <Card title={`${recording ? "What if" : "Recorded"}: ${config || "default settings"}${limit}`} class="run" tools={props.tools}>
+      <Card
+        title={`${recording ? "What if" : "Recorded"}: ${config || "default settings"}${limit}`}
+        class="run"
+        tools={props.tools}
+      >
         <RunFigures run={run} recording={recording} stage={stage} />
         <div class="stack caveats">{props.children}</div>
         <Plots run={run} stage={stage} />

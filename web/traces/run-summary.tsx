@@ -20,8 +20,15 @@ export function RunFigures({ run, recording, stage }: { run: Run; recording?: Ru
   return (
     <dl class="figures compact">
       {(["requested", "allocated", "reserved"] as const).map((name) => (
-<div class="figure"><dt><button type="button" class="link" onClick={() => stage.jumpTo(eventOf(name))}>
-Peak {name}</button></dt><dd class="value">{formatSize(peaks[name].bytes)}</dd><dd class="detail">{detailOf(name)}</dd></div>
+        <div class="figure">
+          <dt>
+            <button type="button" class="link" onClick={() => stage.jumpTo(eventOf(name))}>
+              Peak {name}
+            </button>
+          </dt>
+          <dd class="value">{formatSize(peaks[name].bytes)}</dd>
+          <dd class="detail">{detailOf(name)}</dd>
+        </div>
       ))}
       <Figure label="OOMs" value={grouped(ooms.length)} detail={retryCount(report.retries)} />
     </dl>

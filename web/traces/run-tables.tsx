@@ -27,11 +27,17 @@ function SiteTable({ title, sites, stage }: { title: string; sites: readonly Sit
           "Call site (pick one to mark it)": ({ site, index, requestedBytes }) => (
             <>
               <SiteButton site={site} stage={stage} />
-              <Bar share={requestedBytes / sites[0].requestedBytes} colour={`rgb(${siteColour(palette, index).join()})`} />
+              <Bar
+                share={requestedBytes / sites[0].requestedBytes}
+                colour={`rgb(${siteColour(palette, index).join()})`}
+              />
             </>
           ),
         }}
-        numbers={{ Blocks: ({ blocks }) => grouped(blocks), Requested: ({ requestedBytes }) => formatSize(requestedBytes) }}
+        numbers={{
+          Blocks: ({ blocks }) => grouped(blocks),
+          Requested: ({ requestedBytes }) => formatSize(requestedBytes),
+        }}
       />
       {sites.length === 1 && sites[0].site === NO_SITE && (
         <footer>

@@ -41,10 +41,17 @@ export function TraceView({ opening, chooseFiles, open }: ViewProps): VNode {
   };
   return (
     <div class="stack">
-      <div class="floats"><JobStatus job={job} /></div>
-      {run ? <OpenFile key={run.source} run={run} nextDevice={job.progress && nextDevice} onDevice={onDevice} /> : (
+      <div class="floats">
+        <JobStatus job={job} />
+      </div>
+      {run ? (
+        <OpenFile key={run.source} run={run} nextDevice={job.progress && nextDevice} onDevice={onDevice} />
+      ) : (
         <DropZone title="Drop a PyTorch memory snapshot" chooseFiles={chooseFiles} {...dropZone}>
-          <p>See why it ran out of memory, which allocator settings would help, and where every block lay. A profiler's trace works too. To record a snapshot:</p>
+          <p>
+            See why it ran out of memory, which allocator settings would help, and where every block lay. A profiler's
+            trace works too. To record a snapshot:
+          </p>
           <pre>{HOW_TO_RECORD}</pre>
         </DropZone>
       )}

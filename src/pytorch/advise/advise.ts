@@ -29,7 +29,7 @@ export interface Advice {
   readonly oomLimitBytes: number | null;
   /** The limit that the recorded settings run under, whether given or inferred. */
   readonly limitBytes: number | null;
-  /** Those with no OOM first, then by peak reserved bytes. */
+  /** Those with the fewest OOMs first, since the peak of a run that fails says little. Then by peak reserved bytes. */
   readonly options: readonly AdviceOption[];
   /** Where other settings start afresh, since the trace starts mid-run: the recorded ones from the same start. */
   readonly freshStart: RunFigures | null;
@@ -87,7 +87,7 @@ export function adviseSnapshot(snapshot: Snapshot, options: AdviseOptions = {}):
       return { config, peakReservedBytes, retries, ooms, meetsLimit, alternatives };
     })
     .sort(
-      (one, other) => Math.sign(one.ooms) - Math.sign(other.ooms) || one.peakReservedBytes - other.peakReservedBytes,
+      (one, other) => one.ooms - other.ooms || one.peakReservedBytes - other.peakReservedBytes,
     )
     .map((option, index): AdviceOption => {
       const searches = !isLong || index === 0 || option.config === recordedConfig;

@@ -7,7 +7,7 @@ import { useJob } from "../../worker/use-job.js";
 import type { Run } from "../use-run.js";
 import type { Machine } from "../what-if/settings.js";
 import { notesOf } from "./notes.js";
-import { ConfigButton, Ranking, wholeMib } from "./ranking.js";
+import { Breakable, ConfigButton, Ranking, wholeMib } from "./ranking.js";
 
 type Try = (config: string) => void;
 
@@ -24,7 +24,7 @@ function LineToPaste({ line, onTry }: { line: string; onTry: () => void }): VNod
   };
   return (
     <div class="to-paste">
-      <code ref={code}>{line}</code>
+      <code ref={code}><Breakable text={line} /></code>
       <button type="button" onClick={() => void copy()}>
         {isCopied ? "Copied" : "Copy"}
       </button>

@@ -32,8 +32,8 @@ export function useMarkedOom(run: Run | undefined, stage: Stage): MarkedOom | un
     [run, index],
   );
   // The report has the first few. For the others, the last explanation stays until the worker has given the next.
-  const report = run?.report.oomReports[index] ?? (explained?.run === run && explained?.report) ;
-  const shown = report || run?.report.oomReports[0];
+  const latest = explained?.run === run ? explained?.report : undefined;
+  const shown = run?.report.oomReports[index] ?? latest ?? run?.report.oomReports[0];
   if (!shown || ooms.length === 0) return undefined;
   return {
     index,
@@ -47,11 +47,12 @@ export function useMarkedOom(run: Run | undefined, stage: Stage): MarkedOom | un
   };
 }
 
-export function OomStepper({ oom: { index, count, jumpTo } }: { oom: MarkedOom }): VNode {
+/** `onShow` follows the middle button, for a stepper that is far from the plots. */
+export function OomStepper({ oom: { index, count, jumpTo }, onShow }: { oom: MarkedOom; onShow?: () => void }): VNode {
   return (
     <div class="joined oom-stepper">
       {count > 1 && <IconButton icon="previous" label="Previous OOM" onClick={() => jumpTo(index - 1)} />}
-      <button type="button" onClick={() => jumpTo(index)}>
+      <button type="button" onClick={() => (jumpTo(index), onShow?.())}>
         {count > 1 ? `OOM ${grouped(index + 1)} of ${grouped(count)}` : "Go to the OOM"}
       </button>
       {count > 1 && <IconButton icon="next" label="Next OOM" onClick={() => jumpTo(index + 1)} />}

@@ -5,7 +5,7 @@ import { grouped, plural } from "../../ui/numbers.js";
 import { Table } from "../../ui/table.js";
 import { retryCount } from "./notes.js";
 
-const OPTIONS_SHOWN = 3;
+const OPTIONS_SHOWN = 4;
 
 /** In whole MiB, so that it can be typed as the capacity. A rounded GiB could fall short. */
 export const wholeMib = (bytes: number): string => `${bytes / 2 ** 20} MiB`;
@@ -14,13 +14,16 @@ function troublesOf({ retries, ooms }: Pick<RunFigures, "retries" | "ooms">): st
   return [...(ooms > 0 ? [plural(ooms, "OOM")] : []), ...(retries > 0 ? [retryCount(retries)] : [])];
 }
 
-/** Settings as a button that replays them. A long string breaks at its commas. */
+/** Lets a line of settings break between them, and not within a word or a number. */
+export const Breakable = ({ text }: { text: string }): VNode => (
+  <span>{text.split(/(?<=[,:=])/).flatMap((part) => [part, <wbr />])}</span>
+);
+
+/** Settings as a button that replays them. */
 export function ConfigButton({ config, onTry }: { config: string; onTry: (config: string) => void }): VNode {
   return (
     <button type="button" class="link name config" onClick={() => onTry(config)}>
-      {(config || "default settings").split(/(?<=,)/).map((part) => (
-        <span>{part}</span>
-      ))}
+<Breakable text={config || "default settings"} />
     </button>
   );
 }
@@ -37,7 +40,7 @@ function Remarks({ option, advice }: { option: AdviceOption; advice: Advice }): 
   );
   return (
     <>
-      <p class={`remarks ${ooms > 0 ? "failing" : "muted"}`}>{remarks.filter(Boolean).join(", ")}</p>
+      <span class={`remarks ${ooms > 0 ? "failing" : "muted"}`}>{remarks.filter(Boolean).join(", ")}</span>
       {others.map((other) => (
         <p class="remarks muted">
           If {other.assumption}: {[formatSize(other.peakReservedBytes), ...troublesOf(other)].join(", ")}
@@ -70,7 +73,7 @@ export function Ranking({ advice, onTry }: { advice: Advice; onTry: (config: str
       />
       <p class="muted bounds">
         <button type="button" class="link" aria-expanded={showsAll} onClick={() => setShowsAll(!showsAll)}>
-          {showsAll ? "Show fewer" : `Show all ${grouped(options.length)}`}
+          {showsAll ? "Show fewer" : `Show all ${grouped(options.length)} settings`}
         </button>{" "}
         No allocator can do with less than {formatSize(lowerBoundBytes)}.
         {arenaBytes !== null && ` One best-fit arena needs ${formatSize(arenaBytes)}.`}

@@ -5,7 +5,12 @@ import type { Stage } from "../stage.js";
 export function SiteButton({ site, stage }: { site: string; stage: Stage }): VNode {
   const isMarked = site === stage.site;
   return (
-    <button type="button" class="link name" aria-pressed={isMarked} onClick={() => stage.setSite(isMarked ? undefined : site)}>
+    <button
+      type="button"
+      class="link name"
+      aria-pressed={isMarked}
+      onClick={() => stage.setSite(isMarked ? undefined : site)}
+    >
       {site}
     </button>
   );

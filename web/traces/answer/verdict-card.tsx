@@ -1,4 +1,4 @@
-import { formatSize } from "memtwin";
+import { formatSize, type OomReport } from "memtwin";
 import type { VNode } from "preact";
 import { plural } from "../../ui/numbers.js";
 import { Card } from "../../ui/parts.js";
@@ -30,22 +30,45 @@ function PeakSummary({ run: { peaks, report } }: { run: Run }): VNode {
   );
 }
 
+/** What kept free memory from going back to the driver. */
+function Pins({ oom: { cause, pinnedSegmentCount, pinnedSegments } }: { oom: OomReport }): VNode | null {
+  if (cause === "full" || pinnedSegmentCount === 0) return null;
+  const [{ bytes, freeBytes, blockCount, blocks }] = pinnedSegments;
+  return (
+    <p class="muted pins">
+      Live blocks pinned {plural(pinnedSegmentCount, "partly free segment")}. The emptiest had {formatSize(freeBytes)} free of {formatSize(bytes)}, pinned by {plural(blockCount, "block")}
+      {blocks[0].site && <>{blockCount > 1 && ", the largest"} from <code>{blocks[0].site}</code></>}.
+    </p>
+  );
+}
+
 /** What `memtwin replay` concludes about the recording. */
 export function VerdictCard(props: {
   run: Run;
   oom: MarkedOom | undefined;
   stage: Stage;
   onDevice: (device: number) => void;
+  /** Scrolls to the plots, which are below the fold. */
+  showPlots: () => void;
 }): VNode {
-  const { run, oom, stage, onDevice } = props;
+  const { run, oom, stage, onDevice, showPlots } = props;
+  const setSite = (site: string | undefined): void => {
+    stage.setSite(site);
+    if (site !== undefined) showPlots();
+  };
   const { report, summaries } = run;
   const isTroubled = summaries.some(({ ooms }) => ooms > 0) || report.growthVerdict === "growing";
   return (
-    <Card title={titleOf(run)} class={`run-verdict ${isTroubled ? "troubled" : ""}`} tools={oom && <OomStepper oom={oom} />}>
+    <Card
+      title={titleOf(run)}
+      class={`run-verdict ${isTroubled ? "troubled" : ""}`}
+      tools={oom && <OomStepper oom={oom} onShow={showPlots} />}
+    >
       <div class="body stack">
         <div aria-live="polite">{oom ? <OomExplanation oom={oom.report} /> : <PeakSummary run={run} />}</div>
-        <DeviceTable summaries={summaries} shown={report.device} onDevice={onDevice} />
-        <GrowthSummary report={report} stage={stage} />
+{oom && <Pins oom={oom.report} />}
+<DeviceTable summaries={summaries} shown={report.device} onDevice={onDevice} />
+        <GrowthSummary report={report} stage={{ ...stage, setSite }} />
         <Warnings tone="info" messages={notesOf(report.warnings)} />
       </div>
     </Card>

@@ -18,7 +18,7 @@ export function changeOf(bytes: number, recordedBytes: number): string {
 
 /** Why a what-if's peak cannot be set against the recording's, if it cannot: a lower one would be no saving. */
 export function whyIncomparable({ report, peaks }: Run, recording: Run, peak: keyof Run["peaks"]): string | undefined {
-  if (report.ooms > 0) return "without the failed requests";
+  if (report.ooms > 0) return "without what failed";
   if (peak !== "reserved") return undefined;
   if (report.warnings.some(({ kind }) => kind === "fresh-start")) return "from a fresh start";
   const isLower = peaks.reserved.bytes < recording.peaks.reserved.bytes;

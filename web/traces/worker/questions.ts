@@ -1,5 +1,15 @@
 // The commands ask about every device at once and report on the worst. The page shows the one that the user chose.
-import { type Advice, type AdviseOptions, adviseSnapshot, type DeviceSummary, type Moments, replayMoments, type ReplayOptions, type ReplayReport, type Snapshot } from "memtwin";
+import {
+  type Advice,
+  type AdviseOptions,
+  adviseSnapshot,
+  type DeviceSummary,
+  type Moments,
+  replayMoments,
+  type ReplayOptions,
+  type ReplayReport,
+  type Snapshot,
+} from "memtwin";
 import { reportProgress } from "../../worker/progress.js";
 import { typedSize } from "../../worker/typed-size.js";
 import type { Machine } from "../what-if/settings.js";
@@ -21,7 +31,8 @@ export async function optionsOf({ capacity, card, torch }: Machine): Promise<Adv
 export function replayDevice(snapshot: Snapshot, device: number | undefined, given: ReplayOptions = {}): DeviceReplay {
   const options = { ...given, onProgress: (share: number) => reportProgress("Replaying", share) };
   const ofAll = replayMoments(snapshot, options);
-  const shown = device === undefined || device === ofAll.report.device ? ofAll : replayMoments(snapshot, { ...options, device });
+  const shown =
+    device === undefined || device === ofAll.report.device ? ofAll : replayMoments(snapshot, { ...options, device });
   return { ...shown, summaries: ofAll.report.devices };
 }
 

@@ -1,6 +1,13 @@
 // A worker holds one run of a trace: the recording, or one what-if.
 import { transfer } from "comlink";
-import { type MemoryHistory, memoryOverTime, NoHistoryError, type OomReport, type ReservedBreakdown, type Snapshot } from "memtwin";
+import {
+  type MemoryHistory,
+  memoryOverTime,
+  NoHistoryError,
+  type OomReport,
+  type ReservedBreakdown,
+  type Snapshot,
+} from "memtwin";
 import { readSnapshot } from "memtwin/formats";
 import { aboutFile } from "../../worker/about-file.js";
 import { reportProgress } from "../../worker/progress.js";
@@ -15,7 +22,10 @@ import { type SiteShare, sitesAt } from "./site-shares.js";
 import { type Still, stillOf } from "./still.js";
 
 /** What the page keeps of a run. The blocks stay in the worker. */
-export interface Overview extends Pick<MemoryHistory, "eventCount" | "peaks" | "ooms">, Pick<DeviceReplay, "report" | "summaries" | "fullestEvent"> {
+export interface Overview
+  extends
+    Pick<MemoryHistory, "eventCount" | "peaks" | "ooms">,
+    Pick<DeviceReplay, "report" | "summaries" | "fullestEvent"> {
   readonly devices: readonly number[];
   readonly axisBytes: number;
   readonly curves: readonly [reserved: Curve, allocated: Curve, requested: Curve];
@@ -44,7 +54,10 @@ function hold(snapshot: Snapshot, replayed: DeviceReplay, sites?: readonly strin
   const { eventCount, peaks, ooms } = history;
   const devices = snapshot.devices.map(({ device }) => device);
   const buffers = curves.flat().map(({ buffer }) => buffer);
-  return transfer({ eventCount, peaks, ooms, report, summaries, fullestEvent, devices, axisBytes: scene.axisBytes, curves }, buffers);
+  return transfer(
+    { eventCount, peaks, ooms, report, summaries, fullestEvent, devices, axisBytes: scene.axisBytes, curves },
+    buffers,
+  );
 }
 
 export const traceTasks = {

@@ -63,7 +63,13 @@ describe("the answer for a trace", () => {
     const page = await openTrace(TIGHT);
     const { oom } = replayMoments(await readSnapshot(readFileSync(TIGHT)));
     const verdict = page.locator(".run-verdict");
-    const steps = [["Next OOM", 1], ["Next OOM", 2], ["Previous OOM", 1], ["Previous OOM", 0], ["Previous OOM", 28]];
+    const steps = [
+      ["Next OOM", 1],
+      ["Next OOM", 2],
+      ["Previous OOM", 1],
+      ["Previous OOM", 0],
+      ["Previous OOM", 28],
+    ];
     for (const [name, index] of steps) {
       await button(verdict, name).click();
       const event = oom(index).event.toLocaleString("en-US");
@@ -100,7 +106,9 @@ describe("the answer for a trace", () => {
   it("names the site that leaks, and what the peak is made of", async () => {
     const path = fixture("pytorch-steps/text-leak.pickle.gz");
     const page = await openTrace(path);
-    await textOf(page.locator(".run-verdict :is(h2, .cause b)")).toBe("No OOM, but memory grows\nIt grows by 4 MiB a step.");
+    await textOf(page.locator(".run-verdict :is(h2, .cause b)")).toBe(
+      "No OOM, but memory grows\nIt grows by 4 MiB a step.",
+    );
     await textOf(page.locator(".growth > p")).toContain("over 8 steps");
     await textOf(page.locator(".growth td")).toBe("train.py:24 remember\n4 MiB");
     await page.locator(".growth button").click();
@@ -144,7 +152,9 @@ describe("the answer for a trace", () => {
 
     const path = edge("collects-only-under-a-fraction.snapshot.json");
     await show(page, path);
-    await replayWith(page, { "Allocator settings": "garbage_collection_threshold:0.5,per_process_memory_fraction:0.999" });
+    await replayWith(page, {
+      "Allocator settings": "garbage_collection_threshold:0.5,per_process_memory_fraction:0.999",
+    });
     await textOf(page.getByRole("alert")).toMatch(/Give the card's size, or a capacity to stand in for it\.$/);
     await replayWith(page, { "Card size": "1150MiB" });
     await textOf(reserved).toBe("800 MiB");
@@ -154,7 +164,11 @@ describe("the answer for a trace", () => {
 
   it("gives PyTorch's own peaks for pools, large segments and a profiler's trace, and says which are not known", async () => {
     const page = await ui.openPage();
-    for (const [name, mib] of [["pool-no-split.snapshot.json", 60], ["pools.pickle.gz", 638], ["large-segments.snapshot.json", 128]]) {
+    for (const [name, mib] of [
+      ["pool-no-split.snapshot.json", 60],
+      ["pools.pickle.gz", 638],
+      ["large-segments.snapshot.json", 128],
+    ]) {
       await show(page, edge(name));
       await textOf(page.locator(".run-verdict .cause b")).toBe(`It reserved ${mib} MiB at its peak.`);
     }
@@ -198,7 +212,11 @@ describe("the answer for a trace", () => {
   });
 
   it("opens a what-if in view on a phone, with no sideways scroll", async () => {
-    const page = await ui.openPage(ui.PAGE_URL, { viewport: { width: 360, height: 740 }, hasTouch: true, isMobile: true });
+    const page = await ui.openPage(ui.PAGE_URL, {
+      viewport: { width: 360, height: 740 },
+      hasTouch: true,
+      isMobile: true,
+    });
     await show(page, OOM);
     await expectInView(page.locator(".run-verdict .cause"));
     await button(page, "Try it").tap();

@@ -47,7 +47,7 @@ describe("the plots of a trace", () => {
     await page.mouse.click(...(await pointAt(page, 0.4, 0.1)));
     await textOf(page.locator(".picked pre")).toBe("train.py:7 load");
     await textOf(page.locator(".sites h2, .sites button")).toBe(
-      `Live after event 3\ntrain.py:7 ${MARKUP}\ntrain.py:7 load`,
+      `Live after event 3\ntrain.py:7 load\ntrain.py:7 ${MARKUP}`,
     );
 
     await button(page, "train.py:7 load").click();

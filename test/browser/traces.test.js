@@ -90,7 +90,7 @@ describe("the trace view", () => {
     await paneCount(page).toBe(1);
 
     await ui.choose(page, ui.fixture("pytorch/churn.split32.pickle.gz"));
-    await typedIn(page).toEqual(["max_split_size_mb:32", ""]);
+    await typedIn(page).toEqual(["max_split_size_mb:32,max_non_split_rounding_mb:40", ""]);
     await ui.choose(page, OOM);
     await typedIn(page).toEqual(["max_split_size_mb:32", "3 GiB"]);
     await expectFiguresOf(page, "what-if", OOM, "--config", "max_split_size_mb:32");

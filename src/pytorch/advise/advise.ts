@@ -86,9 +86,7 @@ export function adviseSnapshot(snapshot: Snapshot, options: AdviseOptions = {}):
       const { peakReservedBytes, retries, ooms } = figuresOf(outcome);
       return { config, peakReservedBytes, retries, ooms, meetsLimit, alternatives };
     })
-    .sort(
-      (one, other) => one.ooms - other.ooms || one.peakReservedBytes - other.peakReservedBytes,
-    )
+    .sort((one, other) => one.ooms - other.ooms || one.peakReservedBytes - other.peakReservedBytes)
     .map((option, index): AdviceOption => {
       const searches = !isLong || index === 0 || option.config === recordedConfig;
       const smallestCapacityBytes = searches

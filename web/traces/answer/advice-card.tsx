@@ -24,7 +24,9 @@ function LineToPaste({ line, onTry }: { line: string; onTry: () => void }): VNod
   };
   return (
     <div class="to-paste">
-      <code ref={code}><Breakable text={line} /></code>
+      <code ref={code}>
+        <Breakable text={line} />
+      </code>
       <button type="button" onClick={() => void copy()}>
         {isCopied ? "Copied" : "Copy"}
       </button>

@@ -23,7 +23,7 @@ export const Breakable = ({ text }: { text: string }): VNode => (
 export function ConfigButton({ config, onTry }: { config: string; onTry: (config: string) => void }): VNode {
   return (
     <button type="button" class="link name config" onClick={() => onTry(config)}>
-<Breakable text={config || "default settings"} />
+      <Breakable text={config || "default settings"} />
     </button>
   );
 }

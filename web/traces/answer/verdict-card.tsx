@@ -36,8 +36,14 @@ function Pins({ oom: { cause, pinnedSegmentCount, pinnedSegments } }: { oom: Oom
   const [{ bytes, freeBytes, blockCount, blocks }] = pinnedSegments;
   return (
     <p class="muted pins">
-      Live blocks pinned {plural(pinnedSegmentCount, "partly free segment")}. The emptiest had {formatSize(freeBytes)} free of {formatSize(bytes)}, pinned by {plural(blockCount, "block")}
-      {blocks[0].site && <>{blockCount > 1 && ", the largest"} from <code>{blocks[0].site}</code></>}.
+      Live blocks pinned {plural(pinnedSegmentCount, "partly free segment")}. The emptiest had {formatSize(freeBytes)}{" "}
+      free of {formatSize(bytes)}, pinned by {plural(blockCount, "block")}
+      {blocks[0].site && (
+        <>
+          {blockCount > 1 && ", the largest"} from <code>{blocks[0].site}</code>
+        </>
+      )}
+      .
     </p>
   );
 }
@@ -66,8 +72,8 @@ export function VerdictCard(props: {
     >
       <div class="body stack">
         <div aria-live="polite">{oom ? <OomExplanation oom={oom.report} /> : <PeakSummary run={run} />}</div>
-{oom && <Pins oom={oom.report} />}
-<DeviceTable summaries={summaries} shown={report.device} onDevice={onDevice} />
+        {oom && <Pins oom={oom.report} />}
+        <DeviceTable summaries={summaries} shown={report.device} onDevice={onDevice} />
         <GrowthSummary report={report} stage={{ ...stage, setSite }} />
         <Warnings tone="info" messages={notesOf(report.warnings)} />
       </div>

@@ -1,31 +1,18 @@
-// The playground on a trace of a million events, in headless Chromium. A stall is the time between two frames.
+// The playground on a trace of a million events and a plan of a million ops, in headless Chromium.
+// A stall is the time between two frames.
 import { join } from "node:path";
 import { formatSize } from "memtwin";
 import { chromium } from "playwright";
 import { findChromium, HOW_TO_GET_CHROMIUM } from "../harness/chromium.js";
-import { compare, skip, summarise } from "../harness/compare.js";
+import { compare, skip } from "../harness/compare.js";
 import { scratchFolder } from "../harness/machine.js";
+import { describeGaps, frameGapsDuring } from "../harness/page-meters.js";
+import { measurePlanView } from "../page/plan-view.js";
 import { writeSnapshot } from "../workloads/snapshot.js";
 
 const PAGE_URL = new URL("../../dist/playground.html", import.meta.url).href;
 const DRAG_STEPS = 120;
 const ROUNDS = 5;
-
-/** Runs `work`, and gives the milliseconds between the page's frames meanwhile. */
-async function frameGapsDuring(page, work) {
-  const watch = await page.evaluateHandle(() => {
-    const state = { times: [performance.now()], ended: false };
-    const onFrame = () => state.ended || (state.times.push(performance.now()), requestAnimationFrame(onFrame));
-    requestAnimationFrame(onFrame);
-    return state;
-  });
-  await work();
-  const times = await watch.evaluate((state) => ((state.ended = true), [...state.times, performance.now()]));
-  return summarise(times.slice(1).map((time, at) => time - times[at]));
-}
-
-const describeGaps = ({ median, high }) =>
-  `frames every ${median.toFixed(0)} ms; the longest stall ${high.toFixed(0)} ms`;
 
 async function measure(page, path, trace) {
   const painted = (pane = "recording") => page.locator(`.${pane} .map.painted`).waitFor();
@@ -119,6 +106,7 @@ if (executablePath) {
     const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
     page.setDefaultTimeout(120_000);
     await measure(page, path, trace);
+    await measurePlanView(page, PAGE_URL, ROUNDS);
   } finally {
     await browser.close();
   }

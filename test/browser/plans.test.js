@@ -186,7 +186,7 @@ describe("the plan view", () => {
     ];
     const page = await ui.openViewOf([saved("<b>&amp;<!--.jsonl", formatPlan(ops)), "--leaks"]);
     await textOf(kinds(page)).toBe("leak\nleak");
-    await textOf(page.locator(".finding .place .muted").first()).toBe(MARKUP);
+    await textOf(page.locator(".finding .place .site").first()).toBe(MARKUP);
     await textOf(page.locator(".lanes .names")).toContain(MARKUP);
     await button(page, "Last op").click();
     await textOf(page.locator(".arena .used b")).toBe(MARKUP);

@@ -41,6 +41,28 @@ export const EXAMPLES: readonly Example[] = [
       {"op":"sync"}`,
   },
   {
+    id: "recorded",
+    title: "A PyTorch script, as memtwin check records it",
+    kind: "race",
+    fault: "Each op has its line of the script. A side stream reads a tensor that the default stream may be writing.",
+    fix: "The script calls side.wait_stream(), which records an event and waits for it.",
+    diff: `
+      {"op":"alloc","id":"buffer 1","bytes":20971520,"kind":"device","context":"main","unknown":true,"mustFree":false,"site":"tensors.py:12"}
+      {"op":"block","id":"tensor 1","of":"buffer 1","offset":0,"bytes":4194304,"lenient":true,"site":"tensors.py:12"}
+      {"op":"call","name":"vectorized_elementwise_kernel<FillFunctor>","writes":["tensor 1"],"stream":"legacy","site":"tensors.py:12"}
+      {"op":"sync","context":"main","site":"tensors.py:13"}
+      {"op":"call","name":"vectorized_elementwise_kernel<MulFunctor>","writes":["tensor 1"],"stream":"legacy","site":"stream-faults.py:11"}
+    + {"op":"record","event":"event 1","stream":"legacy","site":"stream-faults.py:13"}
+    + {"op":"stream","id":"stream 1","blocking":false,"context":"main","site":"stream-faults.py:13"}
+    + {"op":"wait","event":"event 1","stream":"stream 1","site":"stream-faults.py:13"}
+    + {"op":"destroy","event":"event 1","site":"stream-faults.py:13"}
+      {"op":"alloc","id":"buffer 2","bytes":20971520,"kind":"device","context":"main","unknown":true,"mustFree":false,"site":"stream-faults.py:15"}
+      {"op":"block","id":"tensor 2","of":"buffer 2","offset":0,"bytes":4194304,"lenient":true,"site":"stream-faults.py:15"}
+    - {"op":"stream","id":"stream 1","blocking":false,"context":"main","site":"stream-faults.py:15"}
+      {"op":"call","name":"vectorized_elementwise_kernel<CUDAFunctorOnSelf_add>","reads":["tensor 1"],"writes":["tensor 2"],"stream":"stream 1","site":"stream-faults.py:15"}
+      {"op":"sync","context":"main","site":"tensors.py:19"}`,
+  },
+  {
     id: "staging",
     title: "A staging buffer is refilled during its upload",
     kind: "race",

@@ -1,144 +1,94 @@
 import type { VNode } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import type { ViewProps } from "../shell/opening.js";
 import { CodeEditor } from "../ui/code-editor.js";
 import { JobStatus } from "../ui/job-status.js";
-import { Notice } from "../ui/notice.js";
 import { clamp, lastAtMost } from "../ui/numbers.js";
-import { Card, SelectField, TextField } from "../ui/parts.js";
-import { useJob } from "../worker/use-job.js";
-import { Arenas } from "./arenas.js";
-import { type Example, EXAMPLES, planOf, type Variant } from "./examples.js";
-import { Findings } from "./findings.js";
-import { fromFragment } from "./share-link.js";
-import { TimelineCard } from "./timeline-card.js";
-import { usePlan } from "./use-plan.js";
-import { useSharing } from "./use-sharing.js";
+import { Card, CheckField } from "../ui/parts.js";
+import { SizeField } from "../ui/size-field.js";
+import { DeskNotices } from "./desk/desk-notices.js";
+import { configure, isEdited, nameOf } from "./desk/desk-state.js";
+import { ExampleBar } from "./desk/example-bar.js";
+import { save, useSharing } from "./desk/sharing.js";
+import { startWith } from "./desk/start.js";
+import { type DeskInEditor, useDesk } from "./desk/use-desk.js";
+import { useOpener } from "./desk/use-opener.js";
+import { goToLine } from "./editor.js";
+import { roomForMarks } from "./findings/editor-marks.js";
+import { Verdict } from "./findings/verdict.js";
+import { Arenas } from "./timeline/arenas.js";
+import { TimelineCard } from "./timeline/timeline-card.js";
+import { type Run, useCheck } from "./use-check.js";
 
-export function PlanView({ opening }: ViewProps): VNode {
-  const plan = usePlan();
-  const sharing = useSharing(plan);
-  const reading = useJob();
-  const [source, setSource] = useState<{ name: string; example?: Example; variant?: Variant }>({ name: "plan.jsonl" });
-  const { name, example, variant } = source;
+/** The lanes and the arenas, at the step that the cursor is on. */
+function Steps({ run, isCurrent, desk }: { run: Run; isCurrent: boolean; desk: DeskInEditor }): VNode {
+  const { lines } = run;
+  const step = lastAtMost(lines.length, (index) => lines[index], desk.cursorLine);
+  const onLine = (line: number): void => goToLine(desk.editor.current!, line);
+  const onStep = (index: number): void => onLine(lines[clamp(index, 0, lines.length - 1)] ?? 1);
+  return (
+    <div class={`stack steps ${isCurrent ? "" : "stale"}`}>
+      <TimelineCard {...{ run, step, onStep, onLine }} />
+      {run.has.arenas && <Arenas run={run} step={step} />}
+    </div>
+  );
+}
 
-  const showExample = (chosen: Example, side: Variant): void => {
-    reading.stop();
-    setSource({ name: `${chosen.id}${side === "fix" ? ".fixed" : ""}.jsonl`, example: chosen, variant: side });
-    plan.load(planOf(chosen, side));
-  };
+export function PlanView(props: ViewProps): VNode {
+  const [start] = useState(() => startWith(props.opening));
+  const desk = useDesk(start.desk);
+  const { plan, editor } = desk;
+  const opener = useOpener(props, start, desk);
+  const sharing = useSharing(plan, opener);
+  const check = useCheck(desk, start.awaitsAttached && plan.doc === start.desk.plan.doc);
 
-  useEffect(() => {
-    if (!opening) return showExample(EXAMPLES[0], "fault");
-    const { files, fragment, settings } = opening;
-    void reading
-      .run("Reading the plan", async (tasks) => {
-        if (fragment !== undefined) return fromFragment(fragment);
-        const text = await tasks.readPlan(files[0]);
-        return settings
-          ? { text, leaks: settings.leaks ?? false, capacity: settings.capacity ?? "" }
-          : { ...plan.settings, text };
-      })
-      .then((read) => {
-        if (!read) return;
-        setSource({ name: opening.name });
-        plan.forgetRun();
-        plan.load(read.text, { leaks: read.leaks, capacity: read.capacity });
-      });
-  }, [opening]);
-
-  const { timeline, problem, job } = plan;
-  const steps = timeline?.steps ?? [];
-  const step = lastAtMost(steps.length, (index) => steps[index].line, plan.cursorLine);
-  const onStep = (index: number): void => plan.goToLine(steps[clamp(index, 0, steps.length - 1)]?.line ?? 1);
-  const exampleChoices = EXAMPLES.map(({ id, title }) => [id, title] as const);
-
-  const settings = (
+  const tools = (
     <div class="toolbar">
-      <label class="check">
-        <input
-          type="checkbox"
-          checked={plan.settings.leaks}
-          onChange={(event) => plan.configure({ leaks: event.currentTarget.checked })}
-        />
-        Leaks
-      </label>
-      <TextField
+      <CheckField
+        label="Leaks"
+        checked={plan.options.leaks}
+        onChange={(leaks) => configure(editor.current!, { leaks })}
+      />
+      <SizeField
         label="Capacity"
         class="inline"
         placeholder="default"
-        value={plan.settings.capacity}
-        onInput={(capacity) => plan.configure({ capacity })}
+        value={plan.options.capacity}
+        onInput={(capacity) => configure(editor.current!, { capacity })}
       />
-      {sharing.button}
+      <div class="joined">
+        <button type="button" onClick={() => void save(plan, desk)}>
+          Save
+        </button>
+        {sharing.button}
+      </div>
     </div>
   );
+  const isEditedFile = plan.source.origin !== "example" && isEdited(plan);
 
   return (
-    <div class="stack fills-window">
-      <div class="toolbar">
-        <SelectField
-          label="Example"
-          class="wide"
-          value={example?.id ?? ""}
-          choices={example ? exampleChoices : [["", "Choose a fault…"], ...exampleChoices]}
-          onChange={(id) =>
-            showExample(
-              EXAMPLES.find((each) => each.id === id)!,
-              "fault",
-            )
-          }
-        />
-        {example && variant && (
-          <>
-            <div class="joined" role="group" aria-label="Version of the example">
-              <button type="button" aria-pressed={variant === "fault"} onClick={() => showExample(example, "fault")}>
-                Fault
-              </button>
-              <button type="button" aria-pressed={variant === "fix"} onClick={() => showExample(example, "fix")}>
-                Fix
-              </button>
-            </div>
-            <p class="story">{example[variant]}</p>
-          </>
-        )}
-      </div>
-      <JobStatus job={reading} />
+    <div class="stack fills-window plans">
+      <ExampleBar plan={plan} opener={opener}>
+        <DeskNotices desk={desk} start={start} showAttached={opener.showAttached} />
+      </ExampleBar>
       {sharing.notice}
       <div class="columns">
         <div class="stack">
-          <Card title={name} class="grows" tools={settings}>
-            <CodeEditor label="Plan" initialText="" extensions={plan.extensions} editor={plan.editor} />
+          <Card title={`${nameOf(plan)}${isEditedFile ? " (edited)" : ""}`} class="grows" tools={tools}>
+            <CodeEditor
+              label="Plan"
+              initialText={start.desk.plan.doc}
+              extensions={() => [desk.extensions(), roomForMarks]}
+              editor={editor}
+            />
           </Card>
-          {problem && (
-            <Notice tone="bad">
-              {name}
-              {problem.line === undefined ? "" : `:${problem.line}`}: {problem.message}
-            </Notice>
-          )}
-          {plan.isCurrent && !timeline && (
-            <Notice tone="info">
-              Stopped, with no verdict.{" "}
-              <button type="button" class="link" onClick={() => plan.configure({})}>
-                Check again
-              </button>
-            </Notice>
-          )}
-          {timeline && !problem && job.error === undefined && (
-            <div class={`verdict ${plan.isCurrent ? "" : "stale"}`} aria-busy={!plan.isCurrent}>
-              <Findings report={timeline.report} onLine={plan.goToLine} />
-            </div>
-          )}
-          <div class="floats">
-            <JobStatus job={job} onStop={plan.stop} />
-          </div>
+          <Verdict desk={desk} check={check} />
         </div>
-        {timeline && (
-          <div class={`stack ${plan.isCurrent ? "" : "stale"}`}>
-            <TimelineCard timeline={timeline} step={step} onStep={onStep} />
-            {timeline.arenas.length > 0 && <Arenas timeline={timeline} step={step} />}
-          </div>
-        )}
+        {check.run && <Steps run={check.run} isCurrent={check.state === "done"} desk={desk} />}
+      </div>
+      <div class="floats">
+        <JobStatus job={opener.job} />
+        {!opener.job.progress && <JobStatus job={check.job} onStop={check.stop} />}
       </div>
     </div>
   );

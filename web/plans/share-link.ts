@@ -1,3 +1,4 @@
+import type { Text } from "@codemirror/state";
 import { formatSize, InputError, LimitError } from "memtwin";
 import { bytesOfBase64 } from "../shell/base64.js";
 
@@ -9,23 +10,26 @@ const PREFIX = "#plan=";
 const MAX_FRAGMENT_LENGTH = 2_000_000;
 const MAX_UNPACKED_BYTES = 64 * 2 ** 20;
 
-export interface SharedPlan {
-  readonly text: string;
+export interface PlanOptions {
   readonly leaks: boolean;
   /** As it was typed; empty for the default. */
   readonly capacity: string;
+}
+
+export interface SharedPlan extends PlanOptions {
+  readonly text: string;
 }
 
 export function isPlanFragment(fragment: string): boolean {
   return fragment.startsWith(PREFIX);
 }
 
-export async function toFragment(plan: SharedPlan): Promise<string> {
-  const json = new Blob([JSON.stringify(plan)]);
+export async function toFragment(doc: Text, { leaks, capacity }: PlanOptions): Promise<string> {
+  const tooLong = new LimitError("This plan is too long for a link. Save it, and send the file.");
+  if (doc.length > MAX_UNPACKED_BYTES) throw tooLong;
+  const json = new Blob([JSON.stringify({ text: doc.toString(), leaks, capacity } satisfies SharedPlan)]);
   const packed = await new Response(json.stream().pipeThrough(new CompressionStream("deflate"))).arrayBuffer();
-  if (json.size > MAX_UNPACKED_BYTES || (packed.byteLength * 4) / 3 > MAX_FRAGMENT_LENGTH) {
-    throw new LimitError("This plan is too long for a link. Send the file, or the page that `memtwin view` writes.");
-  }
+  if (json.size > MAX_UNPACKED_BYTES || (packed.byteLength * 4) / 3 > MAX_FRAGMENT_LENGTH) throw tooLong;
   const base64 = btoa(Array.from(new Uint8Array(packed), (byte) => String.fromCharCode(byte)).join(""));
   return `${PREFIX}${LINK_VERSION}.${base64.replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "")}`;
 }

@@ -1,7 +1,7 @@
 import type { Timeline } from "memtwin";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { Lanes } from "../plans/lanes.js";
+import { TimelineLanes } from "../plans/timeline/lanes.js";
 
 /** What the host and each stream did, up to the later access of the race. */
 export function RaceLanes({ timeline, onOpenPlan }: { timeline: Timeline; onOpenPlan: () => void }): VNode {
@@ -10,7 +10,7 @@ export function RaceLanes({ timeline, onOpenPlan }: { timeline: Timeline; onOpen
   return (
     <>
       <h3>The work on each stream</h3>
-      <Lanes timeline={timeline} step={step} onStep={(to) => to >= 0 && to <= last && setStep(to)} />
+      <TimelineLanes timeline={timeline} step={step} onStep={(to) => to >= 0 && to <= last && setStep(to)} />
       <p class="race-step">
         <code aria-live="polite">{timeline.steps[step].text}</code>
         <button type="button" onClick={onOpenPlan}>

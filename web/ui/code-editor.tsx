@@ -27,7 +27,7 @@ export function replaceText(editor: EditorView, text: string): void {
 /** A CodeMirror editor. It owns its text, and the props are read once. Tab leaves it, as it does any control. */
 export function CodeEditor(props: {
   label: string;
-  initialText: string;
+  initialText: string | Text;
   extensions: () => Extension;
   editor: RefObject<EditorView | null>;
 }): VNode {

@@ -7,9 +7,9 @@ const NOT_YET = Infinity;
 type Lease = TimelineLease & { toStep: number };
 type Heap = Omit<TimelineArena, "leases"> & { toStep: number; leases: Lease[] };
 
-/** Notes how memory is divided up: an arena into leases, a parent into blocks, and addresses into mappings. */
+/** Notes how memory is divided up: an arena into leases, a buffer (the parent) into blocks, and addresses into mappings. */
 export class HeapRecorder {
-  /** By an arena's or addresses' memory, or by a parent. */
+  /** The key is the memory of an arena or of a range of addresses, or the buffer that blocks are placed in. */
   private readonly heaps = new Map<object, Heap>();
   private readonly leases = new Map<object, Lease>();
   /** The blocks that each parent has had. */

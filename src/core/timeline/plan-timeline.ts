@@ -14,9 +14,9 @@ export interface TimelineOptions extends RunOptions {
 export function planTimeline(text: string, options: TimelineOptions = {}): Timeline {
   if (typeof text !== "string")
     throw new InputError("planTimeline takes a plan's text. For bytes, use readPlanText first.");
-  const { capacity, pageableAccess, leaks, onProgress } = options;
+  const { capacity, pageableAccess, concurrentManaged, leaks, onProgress } = options;
   const recorder = new TimelineRecorder();
-  const run = new PlanRun({ capacity, pageableAccess, leaks, listener: recorder });
+  const run = new PlanRun({ capacity, pageableAccess, concurrentManaged, leaks, listener: recorder });
   try {
     for (let at = 0; at < text.length; at += PIECE_LENGTH) {
       onProgress?.(at / text.length);

@@ -1,7 +1,7 @@
 import type { Finding } from "../simulator/index.js";
 import type { TimelineLink, TimelineStep } from "./timeline.js";
 
-/** A graph's op stands for its launch, unless it races with another op of that launch. */
+/** A race with an op inside a graph is drawn to the graph's launch. A race within one launch joins the two captured ops. */
 export function raceLinks(findings: readonly Finding[], steps: readonly TimelineStep[]): TimelineLink[] {
   const races = findings.filter(({ kind }) => kind === "race");
   const stepOfLine = new Map(races.length > 0 ? steps.map(({ line }, index) => [line, index]) : []);

@@ -51,7 +51,7 @@ export class TimelineRecorder implements Listener {
 
   applied({ op, line }: Step, command: Command | undefined): void {
     if (command) this.note(command);
-    // Where some ops would have run is known even when they are skipped.
+    // A skipped op has no command. If it is of a kind that is always queued, its own fields still name its stream.
     const draft = draftOf(op);
     const named = command?.stream?.name ?? (specOf(op.op).queued === "always" ? streamOf(op) : undefined);
     const stream = draft === undefined ? named : draftLane(draft);

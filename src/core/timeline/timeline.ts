@@ -11,7 +11,7 @@ export interface TimelineStep {
   readonly thread?: string;
   /** The stream that it was queued on, or the lane of its draft. An op that the host does itself has none. */
   readonly stream?: string;
-  /** A `captured` op runs at its graph's launches. A `skipped` one had a finding, or named what such an op would bind. */
+  /** A `captured` op runs at its graph's launches. A `skipped` one had a finding, or uses a name that a skipped op was to create. */
   readonly state: "ran" | "captured" | "skipped";
 }
 
@@ -39,7 +39,7 @@ export interface TimelineLease extends Lifetime {
 }
 
 export interface TimelineArena extends Lifetime {
-  /** An arena has none. The leases of a parent are its blocks, and those of addresses are their mappings. */
+  /** Absent for an `arena`. A `parent` is a buffer whose leases are its `block`s. Those of `addresses` are their mappings. */
   readonly kind?: "parent" | "addresses";
   /** In the order in which they were made. `bytes` is what a lease takes, after rounding. */
   readonly leases: readonly TimelineLease[];
@@ -67,7 +67,7 @@ export interface Timeline {
 export interface ArenaExtent {
   readonly offset: number;
   readonly bytes: number;
-  /** A free extent has none. */
+  /** The name of the lease. Absent for a free extent. */
   readonly lease?: string;
   /** The step made it: a new lease, the rest of the extent that a lease split, or freed bytes with their neighbours. */
   readonly changed: boolean;

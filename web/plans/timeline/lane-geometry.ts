@@ -1,5 +1,5 @@
-import type { Timeline, TimelineLink } from "memtwin";
-import { clamp } from "../ui/numbers.js";
+import { clamp } from "../../ui/numbers.js";
+import type { DrawnLink, LaneOutline } from "../worker/lane-index.js";
 
 export const NAMES_HEIGHT = 29;
 export const ROW_HEIGHT = 27;
@@ -8,24 +8,8 @@ const LEAST_LANE_WIDTH = 98;
 const MOST_LANE_WIDTH = 300;
 const ARROW_LENGTH = 6;
 const TRACK_PIXELS = 4;
-const MOST_TRACKS = 4;
-
-/** Arrows that run side by side to different steps of a lane get different tracks, or each would seem to end at both. */
-function tracksOf({ links, steps }: Timeline): Map<TimelineLink, number> {
-  const tracks = new Map<TimelineLink, number>();
-  const endsByLane = new Map<string | undefined, number[]>();
-  for (const link of links) {
-    const { kind, from, to } = link;
-    if (kind === "race" || from === to) continue;
-    const ends = endsByLane.get(steps[to].stream) ?? [];
-    endsByLane.set(steps[to].stream, ends);
-    const free = ends.findIndex((end) => end < from || end === to);
-    const track = free < 0 ? Math.min(ends.length, MOST_TRACKS - 1) : free;
-    ends[track] = to;
-    if (track > 0) tracks.set(link, track);
-  }
-  return tracks;
-}
+const LEAST_WIDTH_FOR_SITES = 520;
+const SITE_WIDTH = 140;
 
 /**
  * Where things lie in the picture of the lanes. Time runs down, one step to a row, and lane 0 is the host.
@@ -40,27 +24,21 @@ export class LaneGeometry {
   readonly laneWidth: number;
   readonly opWidth: number;
   readonly width: number;
-  private readonly tracks: Map<TimelineLink, number>;
+  /** Of the column of line numbers, and of the one of source lines beside it, which a narrow picture leaves out. */
+  readonly numberWidth: number;
+  readonly siteWidth: number;
   private readonly margin: number;
   private readonly gutter: number;
-  private readonly laneByStream: Map<string | undefined, number>;
 
-  constructor(
-    private readonly timeline: Timeline,
-    availableWidth: number,
-  ) {
-    const lanes = timeline.streams.length + 1;
-    this.margin = 12 + 7 * String(timeline.steps.at(-1)?.line ?? 0).length;
+  /** `lanes` counts the host's too. */
+  constructor({ lastLine, hasSites }: LaneOutline, lanes: number, availableWidth: number) {
+    this.numberWidth = 12 + 7 * String(lastLine).length;
+    this.siteWidth = hasSites && availableWidth >= LEAST_WIDTH_FOR_SITES ? SITE_WIDTH : 0;
+    this.margin = this.numberWidth + this.siteWidth;
     this.laneWidth = clamp(Math.floor((availableWidth - this.margin) / lanes), LEAST_LANE_WIDTH, MOST_LANE_WIDTH);
     this.gutter = this.laneWidth < 150 ? 18 : 30;
     this.opWidth = this.laneWidth - this.gutter;
     this.width = Math.max(availableWidth, this.margin + lanes * this.laneWidth);
-    this.laneByStream = new Map(timeline.streams.map((stream, index) => [stream, index + 1]));
-    this.tracks = tracksOf(timeline);
-  }
-
-  laneOf(step: number): number {
-    return this.laneByStream.get(this.timeline.steps[step].stream) ?? 0;
   }
 
   /** The left edge of a lane's ops. */
@@ -69,17 +47,17 @@ export class LaneGeometry {
   }
 
   /** How far from its second step a link runs down the gutter. */
-  private distanceOf(link: TimelineLink): number {
+  private distanceOf(link: DrawnLink): number {
     const nearest = ARROW_LENGTH + 2;
     const tracks = Math.floor((this.gutter - nearest) / TRACK_PIXELS);
-    return nearest + ((this.tracks.get(link) ?? 0) % tracks) * TRACK_PIXELS;
+    return nearest + (link.track % tracks) * TRACK_PIXELS;
   }
 
   /** A link's line, its two ends and its middle. `rowMiddle` gives a step's height in the picture. */
-  route(link: TimelineLink, rowMiddle: (step: number) => number): Route {
+  route(link: DrawnLink, rowMiddle: (step: number) => number): Route {
     const { kind, from, to } = link;
     const blocksHost = from === to && kind === "sync";
-    const [fromLane, toLane] = [this.laneOf(from), blocksHost ? 0 : this.laneOf(to)];
+    const [fromLane, toLane] = [link.fromLane, blocksHost ? 0 : link.toLane];
     const entersLeft = fromLane < toLane || (fromLane === toLane && toLane > 0);
     const inward = entersLeft ? 1 : -1;
     const edge = (lane: number, left: boolean): number => this.left(lane) + (left ? 0 : this.opWidth);

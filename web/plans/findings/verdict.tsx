@@ -1,0 +1,55 @@
+import type { VNode } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import { Alert } from "../../ui/alert.js";
+import { Notice } from "../../ui/notice.js";
+import { nameOf } from "../desk/desk-state.js";
+import type { DeskInEditor } from "../desk/use-desk.js";
+import { goToLine } from "../editor.js";
+import { LinkButton } from "../link-button.js";
+import type { Check } from "../use-check.js";
+import type { PlanProblem } from "../worker/plan-tasks.js";
+import { markLines } from "./editor-marks.js";
+import { Findings } from "./findings.js";
+
+/** A line that cannot be read. The error can be closed; its mark and the way to its line stay until the next edit. */
+function Problem({ desk: { editor, plan }, problem }: { desk: DeskInEditor; problem: PlanProblem }): VNode {
+  const { line, message } = problem;
+  const [isClosed, setClosed] = useState(false);
+  useEffect(() => {
+    markLines(editor.current!, [{ line: line ?? 1, severity: "error", message }]);
+    return () => markLines(editor.current!, []);
+  }, [problem]);
+  const show = (): void => {
+    setClosed(false);
+    goToLine(editor.current!, line ?? 1);
+  };
+  return (
+    <>
+      <Notice tone="warn">
+        No verdict, since <LinkButton onClick={show}>line {line ?? 1}</LinkButton> cannot be read.
+      </Notice>
+      {!isClosed && (
+        <Alert onClose={() => setClosed(true)}>
+          {nameOf(plan)}
+          {line === undefined ? "" : `:${line}`}: {message}
+        </Alert>
+      )}
+    </>
+  );
+}
+
+/** What the last check came to, or why it came to nothing. */
+export function Verdict({ desk, check }: { desk: DeskInEditor; check: Check }): VNode {
+  const { run, state, problem } = check;
+  if (problem) return <Problem desk={desk} problem={problem} />;
+  if (state === "stopped" || state === "failed") {
+    return (
+      <Notice tone="warn">
+        {state === "stopped" ? "Stopped, with no verdict." : "No verdict, since the check could not be run."}{" "}
+        <LinkButton onClick={check.again}>Check again</LinkButton>
+      </Notice>
+    );
+  }
+  if (!run || check.isAfterFailure) return <Notice tone="info">No verdict yet.</Notice>;
+  return <Findings run={run} isCurrent={state === "done"} editor={desk.editor.current!} cursorLine={desk.cursorLine} />;
+}

@@ -38,9 +38,9 @@ function requireAllParts(names: readonly string[]): void {
 
 function severalCheckpoints(checkpoints: readonly string[][]): InputError {
   const split = checkpoints.find((names) => names.length > 1)?.[0] ?? "";
-  let advice = "Name the file to use.";
-  if (/\.gguf$/i.test(split)) advice = "Name the file to use. Any part of a split GGUF stands for all of it.";
-  else if (split) advice = "Name the file to use, or give each set of shards a folder of its own.";
+  let advice = "Give only the file to use.";
+  if (/\.gguf$/i.test(split)) advice = "Give only the file to use. Any part of a split GGUF stands for all of it.";
+  else if (split) advice = "Give only the file to use, or give each set of shards a folder of its own.";
   return new InputError(
     `The folder holds more than one checkpoint: ${listNames(checkpoints.map(([name]) => name))}. ${advice}`,
   );

@@ -43,6 +43,6 @@ async function shardsInIndex(name: string, open: OpenFile | undefined): Promise<
 /** Nothing inside a safetensors file says that it is a shard. Only its name, or an index, can. */
 export async function shardWarnings(name: string | undefined, open: OpenFile | undefined): Promise<LayoutWarning[]> {
   const total = name === undefined ? 0 : (partNamed(name)?.total ?? (await shardsInIndex(name, open)));
-  const message = `This is one of the model's ${total} shards, and only its own tensors are here. Give their index or their folder for all of it.`;
+  const message = `This is one of the model's ${total} shards, and only its own tensors are here. Give their folder for all of it.`;
   return total > 1 ? [{ message }] : [];
 }

@@ -122,7 +122,7 @@ async function readFolder(folder: CheckpointFolder): Promise<Model> {
   else for (const tensor of model.tensors) tensor.shard ??= name;
   if (companions.length > 0)
     model.warnings.push({
-      message: `This is the model alone, without ${listNames(companions)}. Name such a file to see its tensors.`,
+      message: `This is the model alone, without ${listNames(companions)}. Give such a file by itself to see its tensors.`,
     });
   return model;
 }

@@ -28,7 +28,9 @@ describe("a split GGUF", () => {
 
   it("is read whole from any part, as a folder with several models says", async () => {
     const files = { ...split, "q8.gguf": gguf("c", 0) };
-    await expect(summary(folderOf(files))).rejects.toThrow(`"${FIRST}", "q8.gguf". Name the file to use. Any part`);
+    await expect(summary(folderOf(files))).rejects.toThrow(
+      `"${FIRST}", "q8.gguf". Give only the file to use. Any part`,
+    );
     for (const name of [FIRST, SECOND]) expect(await fromFile(name, files)).toEqual(["a,b"]);
   });
 

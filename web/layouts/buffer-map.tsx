@@ -40,7 +40,11 @@ export function BufferMap({ layout, filter }: { layout: LaidOut; filter: string 
         {rows.map((pieces, row) => (
           <>
             <span class="muted">{formatSize(row * rowBytes)}</span>
-            <HeapStrip pieces={pieces} shareOf={(offset) => clamp(offset / rowBytes - row, 0, 1)} />
+            <HeapStrip
+              label={`The buffer from ${formatSize(row * rowBytes)}`}
+              pieces={pieces}
+              shareOf={(offset) => clamp(offset / rowBytes - row, 0, 1)}
+            />
           </>
         ))}
       </div>

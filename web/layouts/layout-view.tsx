@@ -1,18 +1,17 @@
 import { type Dtype, formatSize } from "memtwin";
 import type { VNode } from "preact";
-import { useEffect, useState } from "preact/hooks";
 import type { Opening, ViewProps } from "../shell/opening.js";
+import { useOpening } from "../shell/use-opening.js";
 import { DropZone } from "../ui/drop-zone.js";
 import { JobStatus } from "../ui/job-status.js";
 import { grouped, plural } from "../ui/numbers.js";
 import { Figure, SelectField, TextField } from "../ui/parts.js";
 import { Warnings } from "../ui/warnings.js";
-import { useJob } from "../worker/use-job.js";
 import { BufferMap } from "./buffer-map.js";
 import type { LaidOut, LayoutSettings } from "./lay-out.js";
 import { GroupTable, TensorTable } from "./tables.js";
+import { useLayout } from "./use-layout.js";
 
-const TYPING_PAUSE_MS = 250;
 const CASTS = ["f64", "f32", "bf16", "f16", "f8e4m3", "f8e5m2"] satisfies Dtype[];
 const FORMAT_NAMES = { safetensors: "safetensors", gguf: "GGUF", "mamba-config": "Mamba backbone" };
 const EXAMPLE: Opening = {
@@ -37,50 +36,27 @@ function Summary({ layout }: { layout: LaidOut }): VNode {
 }
 
 export function LayoutView({ opening, chooseFiles, open }: ViewProps): VNode {
-  const job = useJob();
-  const [asked, setAsked] = useState<{ opening: Opening; settings: LayoutSettings }>();
-  const [shown, setShown] = useState<typeof asked & { layout: LaidOut }>();
-  const [filter, setFilter] = useState("");
+  const remembered = useOpening(opening, () => EXAMPLE, open);
+  const { job, shown, typed, isStale, type } = useLayout(opening);
 
-  useEffect(() => {
-    if (opening) setAsked({ opening, settings: { align: "", dtype: "", inputDim: "", ...opening.settings } });
-  }, [opening]);
-
-  useEffect(() => {
-    if (!asked) return;
-    const isNewFile = asked.opening !== shown?.opening;
-    const layOut = async (): Promise<void> => {
-      const layout = await job.run("Reading the headers", (tasks) => tasks.layOut(asked.opening, asked.settings));
-      if (!layout) return;
-      setShown({ ...asked, layout });
-      if (isNewFile) setFilter("");
-    };
-    const timer = setTimeout(() => void layOut(), isNewFile ? 0 : TYPING_PAUSE_MS);
-    return () => clearTimeout(timer);
-  }, [asked]);
-
-  if (!asked || !shown) {
+  if (!shown) {
     return (
       <div class="stack">
         <JobStatus job={job} />
-        <DropZone
-          title="Drop a checkpoint or a config"
-          chooseFiles={chooseFiles}
-          openExample={() => open({ ...EXAMPLE })}
-        >
+        <DropZone title="Drop a checkpoint or a config" chooseFiles={chooseFiles} {...remembered}>
           <p>
-            A safetensors or GGUF file, a folder of shards, or a Mamba <code>config.json</code>. You see where each
-            tensor would lie in one flat buffer. Only the headers are read, so the size does not matter.
+            A safetensors or GGUF file, a folder of shards (or all its files at once), or a Mamba{" "}
+            <code>config.json</code>. You see where each tensor would lie in one flat buffer. Only the headers are read,
+            so the size does not matter.
           </p>
         </DropZone>
       </div>
     );
   }
 
-  // After a bad file, the controls go on working on the last good one.
-  const { settings } = asked.opening === shown.opening ? asked : shown;
-  const change = (key: keyof LayoutSettings) => (value: string) =>
-    setAsked({ opening: shown.opening, settings: { ...settings, [key]: value } });
+  const { filter, ...settings } = typed;
+  const change = (key: keyof LayoutSettings) => (value: string) => type({ [key]: value });
+  const setFilter = (text: string): void => type({ filter: text });
   const { layout } = shown;
   const isConfig = layout.format === "mamba-config";
   const casts = [...new Set([...CASTS, settings.dtype])].filter(Boolean);
@@ -98,7 +74,7 @@ export function LayoutView({ opening, chooseFiles, open }: ViewProps): VNode {
           choices={[["", isConfig ? "default" : "as stored"], ...casts.map((dtype) => [dtype, dtype] as const)]}
           onChange={change("dtype")}
         />
-        {isConfig && (
+        {(isConfig || settings.inputDim !== "") && (
           <TextField
             label="Input width"
             placeholder="the model's"
@@ -111,7 +87,7 @@ export function LayoutView({ opening, chooseFiles, open }: ViewProps): VNode {
       <div class="floats">
         <JobStatus job={job} />
       </div>
-      <div class={`stack ${asked.opening === shown.opening && asked.settings !== shown.settings ? "stale" : ""}`}>
+      <div class={`stack ${isStale ? "stale" : ""}`}>
         <Warnings messages={layout.warnings.map(({ message }) => message)} />
         <Summary layout={layout} />
         <div class="layout-pictures">

@@ -6,8 +6,11 @@ import { grouped, plural } from "../ui/numbers.js";
 import { Card } from "../ui/parts.js";
 import { Bar, Table } from "../ui/table.js";
 import { usePaging } from "../ui/use-paging.js";
+import { Wrappable } from "../ui/wrappable.js";
 import type { LaidOut } from "./lay-out.js";
 import { matches } from "./tensor-names.js";
+
+const shapeText = (shape: readonly number[]): string => shape.join(" × ") || "scalar";
 
 export function GroupTable({ layout, onFilter }: { layout: LaidOut; onFilter: (filter: string) => void }): VNode {
   const [groups, more] = usePaging(layout.groups, 50);
@@ -21,7 +24,9 @@ export function GroupTable({ layout, onFilter }: { layout: LaidOut; onFilter: (f
           Tensors: ({ pattern, bytes }) => (
             <>
               <button type="button" class="link name" onClick={() => onFilter(pattern)}>
-                {pattern || '""'}
+                <span>
+                  <Wrappable text={pattern || '""'} />
+                </span>
               </button>
               <Bar share={bytes / largest} />
             </>
@@ -44,18 +49,24 @@ export function TensorTable({ layout, filter }: { layout: LaidOut; filter: strin
         rows={tensors}
         after={more}
         columns={{
-          Name: ({ name }) => (
+          Name: ({ name, dtype, shape, bytes, paddingBytes }) => (
             <>
-              <code>{name}</code>
+              <code>
+                <Wrappable text={name} />
+              </code>
               {warned.has(name) && (
                 <span class="caution">
                   <Icon name="warn" /> misaligned
                 </span>
               )}
+              <p class="folded muted">
+                {dtype} [{shapeText(shape)}], {plural(bytes, "byte")}
+                {paddingBytes > 0 && `, after ${grouped(paddingBytes)} of padding`}
+              </p>
             </>
           ),
           Type: ({ dtype }) => dtype,
-          Shape: ({ shape }) => shape.join(" × ") || "scalar",
+          Shape: ({ shape }) => shapeText(shape),
         }}
         numbers={{
           "Padding before": ({ paddingBytes }) => grouped(paddingBytes),

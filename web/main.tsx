@@ -11,6 +11,7 @@ import "./styles/editor.css";
 import "./styles/plans.css";
 import "./styles/traces.css";
 import "./styles/trace-answer.css";
+import "./styles/picked.css";
 import "./styles/layouts.css";
 import "./styles/properties.css";
 

@@ -14,7 +14,7 @@ export function curveOf(values: Float64Array): Curve {
   return levels;
 }
 
-/** The events of at most about `mostPoints` points across a range, then each curve's values there. */
+/** About `mostPoints` points across a range, as uPlot takes them: a list of events, then a list of values for each curve. */
 export function sample(curves: readonly Curve[], { from, to }: Range, mostPoints: number): number[][] {
   const level = Math.min(curves[0].length - 1, Math.max(0, Math.ceil(Math.log2((to - from) / mostPoints))));
   const stride = 2 ** level;

@@ -1,23 +1,18 @@
 import { formatSize } from "memtwin";
 import type { VNode } from "preact";
-import { HeapStrip } from "../ui/heap-strip.js";
 import { Notice } from "../ui/notice.js";
 import { grouped, plural } from "../ui/numbers.js";
-import { Card, Figure, Legend } from "../ui/parts.js";
+import { Card, Figure } from "../ui/parts.js";
 import { Bar, Table } from "../ui/table.js";
 import { usePaging } from "../ui/use-paging.js";
+import { HowToRecord } from "./facts.js";
+import { StillSegments } from "./plots/still-segments.js";
 import { NO_SITE } from "./sites.js";
 import type { Still } from "./worker/still.js";
-
-const KEY = [
-  ["used", "in use"],
-  ["free", "reserved but free"],
-] as const;
 
 /** A snapshot with no history: its segments and their blocks, as they were when it was taken. */
 export function OpenStill({ name, still }: { name: string; still: Still }): VNode {
   const { finalState } = still;
-  const [segments, moreSegments] = usePaging(still.segments, 12);
   const [sites, moreSites] = usePaging(finalState.live, 12);
   const totals = {
     Requested: finalState.requestedBytes,
@@ -36,21 +31,7 @@ export function OpenStill({ name, still }: { name: string; still: Still }): VNod
         ))}
       </dl>
       <div class="columns">
-        <Card title="Segments, by their free bytes" class="segments" tools={<Legend entries={KEY} />}>
-          <div class="body buffer-rows">
-            {segments.map(({ bytes, freeBytes, blocks }) => (
-              <>
-                <span class="muted">
-                  {formatSize(freeBytes)} free
-                  <br />
-                  of {formatSize(bytes)}
-                </span>
-                <HeapStrip pieces={blocks} shareOf={(offset) => offset / bytes} />
-              </>
-            ))}
-          </div>
-          {moreSegments}
-        </Card>
+        <StillSegments segments={still.segments} />
         <Card title="Requested, by call site" class="sites">
           <Table
             rows={sites}
@@ -68,6 +49,11 @@ export function OpenStill({ name, still }: { name: string; still: Still }): VNod
               Size: ({ requestedBytes }) => formatSize(requestedBytes),
             }}
           />
+          {still.noStacks && (
+            <div class="body">
+              <HowToRecord {...still.noStacks} />
+            </div>
+          )}
         </Card>
       </div>
     </>

@@ -1,6 +1,6 @@
 import type { Rgb } from "./worker/slivers.js";
 
-/** The colours of what is drawn on a canvas. traces.css has the same for the keys. */
+/** The colours of what is drawn on a canvas. The legends' swatches in traces.css must match them. */
 export interface Palette {
   readonly text: string;
   readonly muted: string;
@@ -12,7 +12,7 @@ export interface Palette {
   readonly hatch: string;
   readonly bad: string;
   readonly faded: Rgb;
-  /** Blocks of one call site share one. */
+  /** The blocks of one call site all have the same colour. */
   readonly blocks: readonly Rgb[];
 }
 

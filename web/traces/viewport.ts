@@ -19,6 +19,10 @@ export interface Spot {
   readonly bytes: number;
 }
 
+const AXES = ["events", "bytes"] as const;
+/** How many times as wide and as high as a block the view is that zooms to it. */
+const FRAMED_SPANS = { events: 2, bytes: 8 };
+/** The closest zoom: in events, and as a share of the map's height. */
 const LEAST_SPAN = { events: 16, bytes: 2 ** -24 };
 
 export const spanOf = ({ from, to }: Range): number => to - from;
@@ -52,4 +56,21 @@ export function zoomed(view: Viewport, whole: Viewport, axis: Axis, factor: numb
 /** Moves along an axis by a share of what is in sight. */
 export function panned(view: Viewport, whole: Viewport, axis: Axis, share: number): Viewport {
   return placed(view, whole, axis, spanOf(view[axis]), valueAt(view[axis], share), 0);
+}
+
+/** The view, moved without zooming on each axis on which the middle of `part` is out of sight. */
+export function showing(view: Viewport, whole: Viewport, part: Partial<Viewport>): Viewport {
+  return AXES.reduce((moved, axis) => {
+    const middle = valueAt(part[axis] ?? view[axis], 0.5);
+    const isInSight = view[axis].from <= middle && middle <= view[axis].to;
+    return isInSight ? moved : placed(moved, whole, axis, spanOf(view[axis]), middle);
+  }, view);
+}
+
+/** The view that has `part` in its middle, with some of what lies around it. */
+export function framing(whole: Viewport, part: Viewport): Viewport {
+  return AXES.reduce(
+    (view, axis) => placed(view, whole, axis, FRAMED_SPANS[axis] * spanOf(part[axis]), valueAt(part[axis], 0.5)),
+    whole,
+  );
 }

@@ -2,9 +2,8 @@ import { formatSize } from "memtwin";
 import type { VNode } from "preact";
 import { useMemo, useRef, useState } from "preact/hooks";
 import { describe, drawnOf, type HeapPiece, indexAfterKey, nearestTo, type Stretch } from "./heap-pieces.js";
-import { Icon } from "./icon.js";
 import { clamp, exactSize, grouped } from "./numbers.js";
-import { Readout, Tooltip } from "./tooltip.js";
+import { Readout, ReadoutButton, Tooltip } from "./tooltip.js";
 import { useSize } from "./use-size.js";
 
 export type { HeapPiece };
@@ -89,13 +88,9 @@ export function HeapStrip({ pieces, shareOf, label, onPick, picked }: HeapStripP
     const wanted = indexAfterKey(event.key, index, pieces.length);
     if (wanted === undefined || event.altKey || event.ctrlKey || event.metaKey) return;
     event.preventDefault();
-    pick(wanted);
+    // The first arrow shows where the cursor is, so that the piece there is not passed over.
+    pick(!isShown && event.key.startsWith("Arrow") ? index : wanted);
   };
-  const stepper = (icon: "previous" | "next", by: number): VNode => (
-    <button type="button" class={`square ${icon}`} tabIndex={-1} onClick={() => pick(index + by)}>
-      <Icon name={icon} />
-    </button>
-  );
   const hovered = hover && !(isShown && hover.index === index) ? pieces[hover.index] : undefined;
 
   return (
@@ -128,8 +123,9 @@ export function HeapStrip({ pieces, shareOf, label, onPick, picked }: HeapStripP
         <Readout anchor={strip}>
           <PieceFacts piece={pieces[index]} />
           <div class="joined">
-            {stepper("previous", -1)}
-            {stepper("next", 1)}
+            <ReadoutButton icon="previous" onClick={() => pick(index - 1)} />
+            <ReadoutButton icon="next" onClick={() => pick(index + 1)} />
+            <ReadoutButton icon="close" onClick={hide} />
           </div>
         </Readout>
       ) : (

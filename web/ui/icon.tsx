@@ -9,6 +9,8 @@ const PATHS = {
   first: "M4 3.5v9M12 3.5L7.5 8l4.5 4.5",
   previous: "M10 3.5L5.5 8l4.5 4.5",
   next: "M6 3.5L10.5 8L6 12.5",
+  up: "M3.5 10L8 5.5l4.5 4.5",
+  down: "M3.5 6L8 10.5L12.5 6",
   last: "M12 3.5v9M4 3.5L8.5 8L4 12.5",
   plus: "M8 3.5v9M3.5 8h9",
   close: "M4 4l8 8M12 4l-8 8",

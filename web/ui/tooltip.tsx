@@ -1,5 +1,6 @@
 import type { ComponentChildren, RefObject, VNode } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
+import { Icon, type IconName } from "./icon.js";
 import { clamp } from "./numbers.js";
 
 const POINTER_GAP_PIXELS = 14;
@@ -46,3 +47,10 @@ export function Readout(props: { anchor: RefObject<HTMLElement | null>; children
     </div>
   );
 }
+
+/** Tab passes over it: the readout's anchor has keys that do the same. */
+export const ReadoutButton = ({ icon, onClick }: { icon: IconName; onClick: () => void }): VNode => (
+  <button type="button" class={`square ${icon}`} tabIndex={-1} onClick={onClick}>
+    <Icon name={icon} />
+  </button>
+);

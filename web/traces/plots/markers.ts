@@ -6,13 +6,13 @@ const LABEL_PIXELS = { width: 36, height: 15 };
 const TICK_PIXELS = 6;
 
 /**
- * Upright lines at the chosen event and at the first OOM. Later OOMs can come in thousands, and get only ticks along
- * the top. An event's line stands in the middle of its step.
+ * Upright lines at the marked event and at one OOM: the marked one, or else the first. OOMs can come in thousands, so
+ * the others get only ticks along the top. An event's line stands in the middle of its step.
  */
-export function drawMarkers(plot: uPlot, palette: Palette, { ooms }: Run, moment: number): void {
+export function drawMarkers(plot: uPlot, palette: Palette, { ooms }: Pick<Run, "ooms">, moment: number): void {
   const { ctx, bbox } = plot;
   const ratio = uPlot.pxRatio;
-  const xOf = (event: number): number => plot.valToPos(Math.max(event, 0) + 0.5, "x", true);
+  const xOf = (event: number): number => plot.valToPos(event < 0 ? 0 : event + 0.5, "x", true);
   const lineAt = (x: number, colour: string, dashes: number[]): void => {
     ctx.strokeStyle = colour;
     ctx.lineWidth = 1.5 * ratio;
@@ -22,7 +22,7 @@ export function drawMarkers(plot: uPlot, palette: Palette, { ooms }: Run, moment
   lineAt(xOf(moment), palette.text, []);
   if (ooms.length === 0) return;
 
-  const x = xOf(ooms[0].event);
+  const x = xOf((ooms.find(({ event }) => event === moment) ?? ooms[0]).event);
   lineAt(x, palette.bad, [5, 3]);
   ctx.fillStyle = palette.bad;
   for (const tick of new Set(ooms.map(({ event }) => Math.round(xOf(event))))) {

@@ -8,7 +8,7 @@ import { type Size, useSize } from "../../ui/use-size.js";
 import { type Palette, paletteOf } from "../palette.js";
 import type { Viewport } from "../viewport.js";
 import { type GestureOptions, useGestures } from "./use-gestures.js";
-import { moveByKey } from "./keys.js";
+import { actOnKey, type KeyActions } from "./keys.js";
 
 /** The room for the axes, in CSS pixels. It is fixed, so that plots above each other line up. */
 const INSET = { top: 10, right: 28, bottom: 26, left: 70 };
@@ -36,6 +36,11 @@ export function Plot(props: {
   label: string;
   view: Viewport;
   gestures: GestureOptions;
+  keys?: KeyActions;
+  /** Names the keys, while the plot has the keyboard's focus. */
+  keysHint?: string;
+  /** Stands inside the axes. */
+  overlay?: ComponentChildren;
   series?: (palette: Palette) => uPlot.Series[];
   data?: number[][];
   /** Draws over the series, clipped to the area inside the axes. */
@@ -100,8 +105,15 @@ export function Plot(props: {
         tabIndex={0}
         role="application"
         aria-label={props.label}
-        onKeyDown={(event) => moveByKey(event, props.gestures)}
-      />
+        onKeyDown={(event) => actOnKey(event, props.gestures, props.keys)}
+      >
+        {props.overlay}
+      </div>
+      {props.keysHint && (
+        <p class="keys-hint" aria-hidden="true">
+          {props.keysHint}
+        </p>
+      )}
       {props.children}
     </div>
   );

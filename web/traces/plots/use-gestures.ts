@@ -4,8 +4,9 @@ import { type Axis, panned, type Spot, type Viewport, zoomed } from "../viewport
 
 const WHEEL_PIXELS_TO_DOUBLE = 240;
 const PIXELS_IN_WHEEL_LINE = 32;
-const TAP_SLOP_PIXELS = 5;
-/** Two fingers that are nearly level say nothing about the other axis. */
+/** A pointer that moves less than this while it is down taps, and does not drag. */
+const TAP_SLOP_PIXELS = 8;
+/** Two fingers that are closer than this on an axis do not zoom it, since the least tremble would count for much. */
 const LEAST_PINCH_SHARE = 0.1;
 
 /** The viewport that all pictures of a trace share. */
@@ -30,7 +31,10 @@ export interface GestureOptions {
   onTap?(spot: Spot): void;
 }
 
-/** Drag to pan, pinch or turn the wheel to zoom. With Shift, the wheel zooms the bytes. */
+/**
+ * Drag to pan, pinch or turn the wheel to zoom. With Shift, the wheel zooms the bytes. One finger that moves up or down
+ * is left to scroll the page, so it takes two to pan the bytes.
+ */
 export function useGestures(target: RefObject<HTMLElement | null>, options: GestureOptions): void {
   const latest = useRef(options);
   latest.current = options;
@@ -66,13 +70,20 @@ export function useGestures(target: RefObject<HTMLElement | null>, options: Gest
           continue;
         }
         const [was, is] = [before, now].map((spot) => Math.max(Math.abs(spot[axis] - other[axis]), LEAST_PINCH_SHARE));
-        camera.move((view) => zoomed(view, camera.whole, axis, is / was, other[axis]));
+        const halfMove = (before[axis] - now[axis]) / 2;
+        camera.move((view) =>
+          was === is
+            ? panned(view, camera.whole, axis, halfMove)
+            : zoomed(view, camera.whole, axis, is / was, other[axis]),
+        );
       }
     };
 
-    const onUp = (event: PointerEvent): void => {
-      pointers.delete(event.pointerId);
-      if (tapStart && event.type === "pointerup") latest.current.onTap?.(spotOf(event));
+    const onUp = (event: PointerEvent): void => void pointers.delete(event.pointerId);
+
+    // A tap counts at its click. Any sooner, and the click could land on whatever the tap has opened.
+    const onClick = (): void => {
+      if (tapStart) latest.current.onTap?.(spotOf(tapStart));
       tapStart = undefined;
     };
 
@@ -99,6 +110,7 @@ export function useGestures(target: RefObject<HTMLElement | null>, options: Gest
     element.addEventListener("pointermove", onMove, { signal });
     element.addEventListener("pointerup", onUp, { signal });
     element.addEventListener("pointercancel", onUp, { signal });
+    element.addEventListener("click", onClick, { signal });
     element.addEventListener("pointerleave", () => latest.current.onHover?.(undefined), { signal });
     element.addEventListener("wheel", onWheel, { signal, passive: false });
     return () => listening.abort();

@@ -28,10 +28,11 @@ export class AddressAxis {
     }
     const aboveMiddle = ({ address, bytes }: Reserved): number =>
       this.positionOf(address, bytes) + (bytes - this.bytes) / 2;
+    // The axis is turned over if, weighted by size, later ranges lie at lower addresses.
     this.falls = ranges.reduce((sum, range) => sum + range.startEvent * range.bytes * aboveMiddle(range), 0) < 0;
   }
 
-  /** How many bytes of the axis lie below these. */
+  /** Where a range of addresses starts on the axis, in bytes from its bottom. */
   positionOf(address: number, bytes: number): number {
     const range = lastAtMost(this.starts.length, (at) => this.starts[at], address);
     const rising = range < 0 ? 0 : this.positions[range] + (address - this.starts[range]);

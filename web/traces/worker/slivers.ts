@@ -3,7 +3,7 @@ export type Rgb = readonly [red: number, green: number, blue: number];
 /** Red, green and blue, each weighted by coverage, and then the coverage. */
 const CHANNELS = 4;
 
-/** Parallel lines of pixels. Each cell holds its difference from the one before, so a run costs the same at any length. */
+/** Rows or columns of pixels. A cell holds its difference from the one before, so a line of any length takes two writes. */
 class Lines {
   private readonly cells: Float32Array;
   readonly stride: number;

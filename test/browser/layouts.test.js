@@ -5,6 +5,7 @@ import { describe, expect, it } from "vitest";
 import { ggufFile, safetensorsOfNames } from "../support/checkpoints.js";
 import { runCli } from "../support/cli.js";
 import * as ui from "./support/page.js";
+import { expectAccessible, expectInWindow, TOUCH_PHONE } from "./support/reach.js";
 
 const { fixture, MARKUP, openPage, textOf } = ui;
 const MIXED = fixture("weights/mixed.safetensors");
@@ -65,6 +66,60 @@ describe("the layout view", () => {
     await textOf(page.getByRole("alert")).toBe(ui.complaintOf("layout", path));
     await ui.button(page, "Open an example").click();
     await textOf(ui.figure(page, "Tensors")).toContain("43");
+    await textOf(page.getByRole("alert")).toBe("");
+  });
+
+  it("has a tensor's name and offset in view together on a phone", async () => {
+    const name = `model.${"a_long_part.".repeat(8)}weight`;
+    const page = await openPage(ui.PAGE_URL, TOUCH_PHONE);
+    await ui.choose(page, ui.saved("long.safetensors", safetensorsOfNames(["first", name])));
+    const cells = page.locator(".tensors tbody tr").last().locator("td:visible");
+    await textOf(cells).toBe(`${name}u8 [1], 1 byte\n1`);
+    await cells.first().evaluate((cell) => cell.scrollIntoView({ block: "center" }));
+    for (const cell of await cells.all()) await expectInWindow(cell);
+    await expectAccessible(page);
+  });
+
+  it("keeps what was typed over a reload, for the example and for a file, even a bad setting", async () => {
+    const page = await openPage();
+    const fields = () =>
+      Promise.all(["Align", "Cast floats to", "Filter"].map((label) => page.getByLabel(label).inputValue()));
+    await ui.showView(page, "Layouts");
+    await ui.button(page, "Open an example").click();
+    await page.getByLabel("Cast floats to").selectOption("f16");
+    await page.getByLabel("Filter").fill("a_log");
+    await page.reload();
+    await textOf(page.locator(".tensors h2")).toBe("4 of 43 tensors");
+    expect(await fields()).toEqual(["256", "f16", "a_log"]);
+
+    await ui.choose(page, MIXED);
+    await expectLayoutOf(page, [MIXED]);
+    await page.getByLabel("Align").fill("48");
+    await page.reload();
+    await textOf(ui.view(page).locator(".drop-zone .notice")).toContain("mixed.safetensors");
+    await ui.choose(page, MIXED);
+    await textOf(page.getByRole("alert")).toContain("power of two, not 48");
+    expect(await fields()).toEqual(["48", "", ""]);
+    await page.getByLabel("Align").fill("64");
+    await expectLayoutOf(page, [MIXED, "--align", "64"]);
+  });
+
+  it("names the field at fault in an error that is in view, can be closed, and goes when it is mended", async () => {
+    const page = await openPage(ui.PAGE_URL, TOUCH_PHONE);
+    await ui.choose(page, fixture("weights/mamba-tiny/config.json"));
+    const alert = page.getByRole("alert");
+    await page.getByLabel("Input width").fill("0");
+    await textOf(alert).toBe("Input width must be 1 or more, not 0.");
+    await page.locator(".tensors tr").last().scrollIntoViewIfNeeded();
+    await expectInWindow(alert);
+    await alert.getByRole("button").tap();
+    await textOf(alert).toBe("");
+    await page.getByLabel("Align").fill("3");
+    await textOf(alert).toMatch(/^Align: .* power of two, not 3\.$/);
+    await page.getByLabel("Input width").fill("");
+    await page.getByLabel("Align").fill("4");
+    await textOf(ui.figure(page, "Padding")).toContain("to align on 4");
+    await textOf(alert).toBe("");
   });
 });
 

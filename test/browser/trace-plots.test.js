@@ -92,9 +92,7 @@ describe("the plots of a trace", () => {
     const page = await ui.openViewOf([path]);
     await textOf(page.locator(".notice.warn")).toBe(ui.complaintOf("replay", path));
     await textOf(page.locator(".figure .detail")).toBe("8,388,508 bytes\n8,388,608 bytes\n20,971,520 bytes\n0 bytes");
-    expect(await page.locator(".segments .heap").getAttribute("aria-label")).toBe(
-      `train.py:7 ${MARKUP}: 8 MiB (8,388,608 bytes) at 8,388,608`,
-    );
+    await textOf(page.locator(".segments .heap b")).toBe(`free\ntrain.py:7 ${MARKUP}\nfree`);
     await ui.drop(page, OOM);
     await painted(page);
   });

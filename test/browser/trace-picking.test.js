@@ -158,7 +158,7 @@ describe("picking a block", () => {
   });
 
   it("opens the stack in view and clear of the block, in every desktop window, with a what-if or none", async () => {
-    const path = withSlivers();
+    const path = saved("small.json", smallSnapshot({ first: "first", second: "second" }));
     for (const [args, panes] of [
       [[], ["recording"]],
       [
@@ -168,6 +168,7 @@ describe("picking a block", () => {
     ]) {
       const page = await ui.openViewOf([path, ...args]);
       await painted(page, panes.at(-1));
+      await page.locator(".ranking").waitFor();
       for (const [width, height] of [
         [1280, 720],
         [1440, 900],
@@ -184,6 +185,9 @@ describe("picking a block", () => {
           await expectSheetBeside(page, area.locator(".pick-ring"));
           await stackOf(page).toBe("train.py:7 first");
         }
+        // Whatever grows above the map afterwards does not push the block under the sheet.
+        await page.locator(".camera").evaluate((bar, pixels) => (bar.style.marginTop = `${pixels}px`), height);
+        await expectSheetBeside(page, page.locator(".pick-ring"));
         await button(page, "Close the details").click();
         await stackOf(page).toBe("");
       }

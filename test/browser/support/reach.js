@@ -33,5 +33,8 @@ export async function swipe(page, points, down) {
     });
   await send("touchStart", 0);
   for (let step = 1; step <= 8; step++) await send("touchMove", step / 8);
+  // A finger that rests before it lifts flings nothing, so the next tap does not just stop the page.
+  await page.waitForTimeout(200);
+  await send("touchMove", 1);
   await send("touchEnd");
 }

@@ -16,6 +16,7 @@ import { drawMarkers } from "./markers.js";
 import { Plot } from "./plot.js";
 import type { Hover } from "./use-gestures.js";
 import { fullBytesOf, type MapPick, placeOnMap } from "./use-pick.js";
+import { useReveal } from "./use-reveal.js";
 
 const REACH_PIXELS = 3;
 const MOST_PIXEL_RATIO = 2;
@@ -41,13 +42,7 @@ function outline(plot: uPlot, palette: Palette, { startEvent, endEvent, position
 /** A ring around what is picked, however small that is. It scrolls itself into view when the pick changes. */
 function PickRing({ facts, place, view }: { facts: Facts; place: Viewport; view: Viewport }): VNode {
   const ring = useRef<HTMLDivElement>(null);
-  useEffect(() => {
-    const wasScrolled = scrollY;
-    ring.current!.scrollIntoView({ block: "nearest" });
-    if (scrollY === wasScrolled) return;
-    // Since the page must move, it shows as much of the map as fits.
-    for (const part of [ring.current!.closest(".plot")!, ring.current!]) part.scrollIntoView({ block: "nearest" });
-  }, [facts]);
+  useReveal(() => ring.current, facts);
   const [[left, right], [bottom, top]] = (["events", "bytes"] as const).map((axis) =>
     [place[axis].from, place[axis].to].map((value) => 100 * clamp(shareOf(view[axis], value), 0, 1)),
   );

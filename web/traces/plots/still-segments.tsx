@@ -1,6 +1,6 @@
 import { formatSize } from "memtwin";
 import type { VNode } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { HeapStrip } from "../../ui/heap-strip.js";
 import { IconButton } from "../../ui/icon.js";
 import { clamp } from "../../ui/numbers.js";
@@ -9,6 +9,7 @@ import { usePaging } from "../../ui/use-paging.js";
 import { StackOf, StillFacts } from "../facts.js";
 import type { StillSegment } from "../worker/still.js";
 import { PickedSheet } from "./picked-sheet.js";
+import { useReveal } from "./use-reveal.js";
 
 const KEY = [
   ["used", "in use"],
@@ -20,7 +21,7 @@ export function StillSegments({ segments }: { segments: readonly StillSegment[] 
   const [shown, more] = usePaging(segments, 12);
   const [pick, setPick] = useState<{ segment: StillSegment; index: number }>();
   const rows = useRef<HTMLDivElement>(null);
-  useEffect(() => rows.current!.querySelector(".heap:has(.cursor)")?.scrollIntoView({ block: "nearest" }), [pick]);
+  useReveal(() => rows.current!.querySelector(".heap:has(.cursor)"), pick);
 
   const piece = pick?.segment.pieces[pick.index];
   const step = (by: number) => (): void =>

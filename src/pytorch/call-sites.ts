@@ -48,7 +48,7 @@ export function callSite(snapshot: Snapshot, stack: number): string | undefined 
   return frame && formatFrame(frame);
 }
 
-/** `callSite` with a memory, since a million blocks share a few stacks. */
+/** `callSite` with a cache, since a million blocks share a few stacks. */
 export function siteNamer(snapshot: Snapshot): (stack: number) => string | undefined {
   const sites = new Map<number, string | undefined>();
   return (stack) => {

@@ -17,7 +17,10 @@ const COLLECTING = [0.8, 0.6].map((share) => `garbage_collection_threshold:${sha
 const MOST_THOUSANDTHS = 999;
 const WINDOWS_PATH = /^[a-z]:[\\/]/i;
 
-/** Garbage collection works only under a memory fraction, so each line brings one that comes to the limit. */
+/**
+ * Garbage collection works only under a memory fraction, so each of these settings adds the fraction that equals the
+ * limit.
+ */
 function collectingConfigs(baseline: Baseline, { capacity, cardBytes }: Question, versions: VersionRange): string[] {
   if ((capacity ?? cardBytes) === undefined) return [];
   if (baseline.recording.settings.memoryFraction !== undefined) return COLLECTING;

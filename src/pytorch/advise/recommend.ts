@@ -22,7 +22,10 @@ const readingsOf = (option: AdviceOption): Reference[] => [option, ...option.alt
 
 const roomNeeded = (option: AdviceOption): number => option.smallestCapacityBytes ?? Number.MAX_SAFE_INTEGER;
 
-/** `ranked` is by peak. An option must hold under every reading of the snapshot, and be `usable`, which may be slow to ask. */
+/**
+ * `ranked` has the best first. An option must hold under every reading of the snapshot, and be `usable`, which is slow
+ * to check.
+ */
 export function recommend(
   ranked: readonly AdviceOption[],
   recorded: AdviceOption,

@@ -23,7 +23,7 @@ export interface ReservedBreakdown {
   privatePoolBytes: number;
 }
 
-/** With no `stream`, nobody is asking, and no free memory counts as another stream's. */
+/** `stream` is the one that is asking for memory. Without it, no free memory counts as kept for other streams. */
 export function breakDown(
   { blocks }: MemoryHistory,
   segments: readonly SegmentState[],

@@ -53,7 +53,8 @@ export function explainOom(
   const { recording, settings } = scenario;
   const release = recording.releases.find((each) => each.requestEvent === event);
   const limitBytes = release ? scenario.limitAt(release) : scenario.limitBytes;
-  // A refused segment is rounded up, but a limit that lies within that rounding is as good as full.
+  // An inferred limit lies below the refused total. Segments are rounded up, so the last step below that total counts
+  // as full.
   const mostLimitBytes = limitIsGuess ? recording.limit.refusedBytes - SEGMENT_STEP_BYTES : limitBytes;
   const { blocks } = history;
   const siteOf = (id: number): string | null => callSite(snapshot, blocks.stack[id]) ?? null;

@@ -102,7 +102,9 @@ export class CachingAllocator {
     return this.grow(pool, bytes);
   }
 
-  /** The block stays its lender's, and goes back to it when it is freed. No expandable segment is lent. */
+  /**
+   * Borrows a free block from a `use_on_oom` pool, to which it returns when freed. Expandable segments are never lent.
+   */
   private borrow({ owner, stream, small }: Pool, bytes: number): Block | undefined {
     if (owner !== DEFAULT_POOL) return undefined;
     for (const lender of this.privatePools.lenders) {

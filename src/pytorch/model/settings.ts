@@ -34,7 +34,7 @@ function firstReading(config: string, releases: TorchVersion[]): [TorchVersion, 
 
 /** The settings as the newest release that accepts them reads them. It refuses what the whole range refuses. */
 export function settingsFor(config: string, versions: VersionRange): AllocatorSettings {
-  // Each of the two parsers only ever gained keys, so the last release with each speaks for those before it.
+  // Keys were only ever added to PyTorch's old and new parsers, so it is enough to try the last release of each.
   const releases = releasesIn(versions).reverse();
   const lastOfEachParser = releases.filter((version) => version === releases[0] || version === NEW_PARSER - 1);
   return firstReading(config, lastOfEachParser)[1];

@@ -16,7 +16,7 @@ const VERSION = /^(?:(?:py)?torch[-= ]*)?v?(\d)\.(\d\d?)(?:[.+a-z][\w.+-]*)?$/i;
 
 /** Reads what `torch.__version__` gives, such as `2.11.0+cu130`, or just `2.11`. */
 export function parseTorchVersion(text: string): TorchVersion {
-  // A number will not do, since 2.10 and 2.1 are the same one.
+  // It must be a string: as numbers, 2.10 and 2.1 are equal.
   const [, major, minor] = VERSION.exec(typeof text === "string" ? text.trim() : "") ?? [];
   if (!major) {
     throw new InputError(`${describeValue(text)} is not a PyTorch version. Give one such as "2.11" or "2.11.0+cu130".`);

@@ -3,7 +3,9 @@ import type { AllocatorSettings } from "../model/settings.js";
 import type { Context, Release } from "./releases.js";
 import type { Dealings } from "./walk.js";
 
-/** The driver refuses a request a little before its free bytes run out: usually by the first, never by the second. */
+/**
+ * The driver refuses a request while a little memory is still free: usually this much, and at most `MOST_SLACK_BYTES`.
+ */
 const USUAL_SLACK_BYTES = 4 * MIB;
 const MOST_SLACK_BYTES = 64 * MIB;
 
@@ -25,7 +27,7 @@ function isCollection(release: Release, settings: AllocatorSettings): boolean {
   return settings.collectionThreshold > 0 && release.onlyLargeSegments && !release.failed;
 }
 
-/** The least total that was refused at this release; infinite if it proves none. */
+/** The reserved total that the driver must have refused at this release; infinite if the release shows no refusal. */
 export function refusedAt(release: Release, settings: AllocatorSettings): number {
   if (!release.forced || isCollection(release, settings)) return Infinity;
   return (release.failed ? release.reservedAfterBytes : release.reservedBeforeBytes) + release.wantedBytes;

@@ -14,7 +14,7 @@ import { readSegments } from "./segments.js";
 import { type SkippedAction, skippedActions } from "./skipped.js";
 import { type Dealings, walkRecording } from "./walk.js";
 
-/** The objects that a replay and its report make for each. */
+/** Estimates of the heap that a replay and its report use for each driver event, and for each live block. */
 const [DRIVER_EVENT_BYTES, LIVE_BLOCK_BYTES] = [768, 384];
 
 /** One device's history, turned into what a replay needs. */

@@ -29,7 +29,7 @@ export interface Release {
   readonly forced: boolean;
   /** Blocks whose frees may have completed only because a retry waited for their streams. */
   readonly completed: readonly number[];
-  /** Those of them that surely had been waiting: the others completed straight after they were freed. */
+  /** Those that were certainly waiting. The others completed straight after they were freed. */
   readonly delayed: readonly number[];
 }
 

@@ -4,9 +4,9 @@ import { type DeviceTrace, NO_STACK, TRACE_ACTION, UNKNOWN_POOL } from "../snaps
 import { AddressTable } from "./address-table.js";
 
 const MAX_LIVE_BLOCKS = 2 ** 22;
-/** Of a Map or an array that is growing. */
+/** An estimate of the heap that one entry takes in a growing Map or array. */
 const ENTRY_BYTES = 64;
-/** In an array that is growing. */
+/** The same for one number in a growing array. */
 const NUMBER_BYTES = 24;
 const FIRST_DRIVER_ACTION = TRACE_ACTION.segment_alloc;
 const { alloc: ALLOC, free_requested: FREE_REQUESTED, free_completed: FREE_COMPLETED, oom: OOM } = TRACE_ACTION;

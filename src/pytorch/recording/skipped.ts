@@ -7,7 +7,10 @@ export type SkippedAction = "free_requested" | "free_completed" | "segment_alloc
 
 export const SKIP_NOTHING = "Record with no skip_actions.";
 
-/** A short trace may hold only frees. But each driver call serves a request, and no block is freed twice. */
+/**
+ * Whether `alloc` events were left out. A short trace may truly have none, but then no segment is reserved in it, and
+ * no block is freed twice.
+ */
 function lacksAllocations({ events, requests }: Context, driverEvents: readonly number[]): boolean {
   if (requests.allocations > 0) return false;
   const grows = driverEvents.some((event) => isGrowth(events.action[event]) && event + 1 < events.action.length);
@@ -36,7 +39,7 @@ export function skippedActions(
   const isAllocated = (id: number): boolean => events.action[requests.startEvent[id]] === TRACE_ACTION.alloc;
   if (lacks(TRACE_ACTION.free_requested) && hasEnded()) skipped.push("free_requested");
   if (lacks(TRACE_ACTION.free_completed) && hasEnded()) skipped.push("free_completed");
-  // A program that is under way has some tensor. With none, its segments were hardly there from the start.
+  // Segments from before the trace would hold some tensor. If none does, their `segment_alloc` events were left out.
   if (requests.first.length === 0 && spans.length > 0 && spans.every((span) => span.startEvent < 0)) {
     if (requests.allocations > 0 && spans.some((span) => span.endEvent < eventCount)) skipped.push("segment_alloc");
   }

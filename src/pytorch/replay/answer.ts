@@ -73,7 +73,10 @@ function mayDiffer({ doubt }: DoubtedReading, { scenario, outcome, whatIf }: Ans
   return collectionThreshold > 0 && memoryFraction === undefined && scenario.limitBytes < Infinity;
 }
 
-/** The baseline is the answer when nothing else is asked, and if it is exact, only a pool's options can leave a doubt. */
+/**
+ * Whether the baseline is already the answer: nothing new is asked, it matches exactly, and no pool's options are in
+ * doubt.
+ */
 function isSettled(baseline: Baseline, { settings, capacity, cardBytes, version, fresh }: Question): boolean {
   const { recording, versions } = baseline;
   return (
@@ -101,7 +104,7 @@ function modelledAnswer(baseline: Baseline, question: Question, options: RunOpti
     answers.push({ reading, ...answerUnder(reading, question, { mostOoms: options.mostOoms }) });
   }
   if (!first.whatIf) {
-    // The recording is the judge of the run that it recorded, and a given capacity lets it judge more.
+    // This is the recorded run, so readings that fit it worse are dropped. A given capacity can rule out more of them.
     const bestFit = Math.max(...answers.map(fitOfAnswer));
     answers = answers.filter((each) => fitOfAnswer(each) === bestFit);
   }
@@ -126,14 +129,14 @@ function modelledAnswer(baseline: Baseline, question: Question, options: RunOpti
   };
 }
 
-/** All that is printed comes from here. */
+/** Every figure that replay and advice report comes from here. */
 export function answer(baseline: Baseline, question: Question, options: RunOptions = {}): FullAnswer {
   const modelled = modelledAnswer(baseline, question, options);
   if (modelled.whatIf || !baseline.snapshot.fromProfiler) return modelled;
   return { ...modelled, outcome: asProfiled(baseline, modelled.outcome), alternatives: [] };
 }
 
-/** Under any reading. */
+/** Whether the run has an OOM under any reading of the snapshot. */
 export function runsOut({ outcome, alternatives }: FullAnswer): boolean {
   return outcome.history.ooms.length > 0 || alternatives.some(({ ooms }) => ooms > 0);
 }

@@ -15,7 +15,7 @@ export interface Baseline extends Fit {
   readonly device: number;
 }
 
-/** A page asks for one what-if after another. */
+/** Cached, since the page asks for one what-if after another. */
 const baselines = new WeakMap<DeviceTrace, Baseline>();
 
 export function baselineOf(snapshot: Snapshot, device?: number, onProgress?: (share: number) => void): Baseline {

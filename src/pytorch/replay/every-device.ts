@@ -26,7 +26,8 @@ function summaryOf({ baseline, outcome: { history }, whatIf, alternatives }: Dev
   const { device, recording } = baseline;
   const figures = [
     { peakReservedBytes: history.peaks.reserved.bytes, ooms: history.ooms.length },
-    // That reading takes the lowest limit that the run could have had, which is too far-fetched to fail a budget by.
+    // The "retry" reading assumes the lowest limit that the run could have had, which is too unlikely to fail a
+    // budget.
     ...alternatives.filter(({ doubt }) => doubt !== "retry"),
     ...(whatIf ? [] : [{ peakReservedBytes: recordedPeakOf(baseline), ooms: recording.ooms.length }]),
   ];

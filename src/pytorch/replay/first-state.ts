@@ -18,7 +18,8 @@ function restoreSegments({ cache, settings }: CachingAllocator, recording: Recor
   }
   for (const [pool, spans] of mapped) {
     const page = pageBytes(pool.small, settings);
-    // The base is not recorded. Pages that are mapped lower down while these still are show that it lies lower.
+    // An expandable segment's base address is not recorded. It is the lowest page that is mapped while these pages
+    // are.
     const lastEvent = spans.reduce((last, span) => Math.max(last, span.endEvent), 0);
     const base = recording.spans
       .filter((span) => span.expandable && span.startEvent < lastEvent && poolOf(span) === pool)

@@ -18,7 +18,7 @@ function tryVersions(start: Reading, versions: VersionRange, onProgress: Progres
   return isExact(trial) ? trial : withUnsplitPools(trial);
 }
 
-/** Stops at the first exact trial. Ties by age go last, since they cost a run more. */
+/** Stops at the first exact trial. Releases that break ties by age are tried last, since they need an extra run. */
 function fitAmong(start: Reading, groups: readonly VersionRange[], onProgress: Progress): Fit {
   const isByAge = ({ newest }: VersionRange): number => Number(rulesOf(newest).tieBreak === "age");
   const trials: Trial[] = [];
@@ -43,7 +43,8 @@ export function fitRecording(recording: Recording, shown: VersionRange, onProgre
   };
   const groups = versionGroups(recording, shown);
   const plain = fitAmong(start, groups, onProgress);
-  // A loan is placed as a request inside the pool is, so the plain fit has already shown which pools split.
+  // A block borrowed from a pool is placed like one requested inside it, so what was found about `no_split` still
+  // holds.
   const borrowing = withLoans({ ...start, privatePools: plain.privatePools });
   const lent = borrowing && fitAmong(borrowing, groups, onProgress);
   if (lent && isExact(lent)) return { ...lent, ...withRefusals(lent) };

@@ -5,7 +5,7 @@ import type { Reading } from "./reading.js";
 interface Limits {
   /** The limit on reserved bytes; undefined where it is the recording's own. */
   readonly capacity: number | undefined;
-  /** Whether it is the card that ends there, and no fraction of it. */
+  /** Whether the limit is the card's whole memory, and not a fraction of it. */
   readonly isCard: boolean;
   readonly collectAboveBytes: number;
 }
@@ -20,7 +20,7 @@ function cardFor({ recording }: Reading, fraction: number, capacity?: number): n
   );
 }
 
-/** What a capacity, a card and the settings' memory fraction come to. */
+/** Works out the limit, and where garbage collection starts, from a capacity, a card's size and the memory fraction. */
 export function limitsOf(
   reading: Reading,
   { memoryFraction, collectionThreshold }: AllocatorSettings,

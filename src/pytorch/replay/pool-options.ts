@@ -5,7 +5,7 @@ import { isGrowth } from "../recording/segments.js";
 import type { Reading } from "./reading.js";
 import { fitOf, type Trial, tryReading } from "./trial.js";
 
-/** Each costs a whole run. */
+/** Trying a pool takes a whole run of the model. */
 const MOST_POOLS_TRIED = 16;
 
 function missesByPool({ recording: { requests }, outcome }: Trial): Map<number, number> {
@@ -88,7 +88,7 @@ export function withLoans(reading: Reading): Reading | undefined {
   return { ...reading, recording: borrowing, privatePools: { ...reading.privatePools, lenders } };
 }
 
-/** Each loan shows a total that the driver refused. */
+/** A block is borrowed only after the driver has refused a segment, so each such loan lowers the bound on the limit. */
 export function withRefusals(trial: Trial): Trial {
   const { recording, outcome } = trial;
   const refusedBytes = Math.min(recording.limit.refusedBytes, outcome.leastRefusedBytes);

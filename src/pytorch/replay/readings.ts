@@ -17,7 +17,10 @@ export interface DoubtedReading extends Reading {
 
 const known = new WeakMap<Baseline, Map<TorchVersion | undefined, DoubtedReading[]>>();
 
-/** The segments from before a profiler's trace are worked out as if ties went by address, so they cannot judge that. */
+/**
+ * Whether the trace can tell one release's rules from another's. A profiler's trace that starts mid-run cannot: its
+ * first segments are reconstructed on the assumption that ties go to the lowest address.
+ */
 export function showsItsRules({ snapshot, recording }: Baseline): boolean {
   return !snapshot.fromProfiler || recording.firstReservedBytes === 0;
 }
@@ -90,7 +93,7 @@ export function readingsOf(baseline: Baseline, version?: TorchVersion): readonly
   return entryOf(known.get(baseline)!, version, () => findReadings(baseline, version));
 }
 
-/** Words that can follow "if". */
+/** What a reading assumes, worded to follow "if". */
 export function assumptionOf({ doubt, versions, recording }: DoubtedReading): string {
   if (doubt === "oom-pool") return "the request that failed was for the other of two pools";
   if (doubt === "retry")

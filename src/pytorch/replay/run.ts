@@ -17,16 +17,16 @@ export interface Outcome {
   /** The first request that went otherwise than recorded, or -1. */
   readonly firstMismatchEvent: number;
   readonly retries: number;
-  /** The lowest limit under which the run would have gone otherwise. */
+  /** The lowest limit under which some refused segment would have been granted; infinite if none was refused. */
   readonly leastRefusedBytes: number;
-  /** Fewer than all if it stopped at its most OOMs. */
+  /** Fewer than the trace has if the run stopped at `mostOoms`. */
   readonly eventsRun: number;
   /** When the most bytes were requested, among the moments when the most were reserved. */
   readonly fullestEvent: number;
 }
 
 export interface RunOptions {
-  /** A real program stops at its first, and each one costs a walk over the cache. */
+  /** Stops after this many OOMs. A real program stops at its first, and each one costs a walk over the cache. */
   mostOoms?: number;
   onProgress?: (share: number) => void;
   /** Sees each recorded allocation before the model does. If it gives a free block, that one is used. */
@@ -119,7 +119,7 @@ class Run {
       this.allocator.limitBytes = this.scenario.limitAt(release);
       runUpTo(release.requestEvent + 1);
       this.allocator.limitBytes = this.scenario.limitBytes;
-      // The request got by without these, so they still held their memory when it was served.
+      // Any of these frees that the request did not have to wait for were still pending when it was served.
       this.driver.event = release.requestEvent + 1;
       for (const id of this.scenario.awaitedAt(release)) this.complete(id);
     }

@@ -66,8 +66,8 @@ export function scenarioFor(
     isForced: (release) =>
       release.forced ||
       (release.requestEvent >= 0 && release.reservedBeforeBytes + release.wantedBytes > recordedLimitBytes),
-    // The recorded search failed with or without a free that looks immediate. Another search, or a partial
-    // release, may need it, and under another limit the searches are others.
+    // The recorded request found no block whether or not the frees that look immediate had completed. With other
+    // settings or another limit they may matter, so there they are kept pending too.
     awaitedAt: (release) =>
       asRecorded && limitBytes === recordedLimitBytes && threshold === 0 && settings.maxSplitBytes === Infinity
         ? release.completed

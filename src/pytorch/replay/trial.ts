@@ -12,7 +12,10 @@ export function tryReading(reading: Reading, onProgress?: (share: number) => voi
   return { ...reading, outcome: runModel(scenarioFor(reading), { onProgress }) };
 }
 
-/** Some things move no block: a retry that saved no request, or a block that kept the rest of its segment. */
+/**
+ * Catches the errors that matching addresses would miss: a needless retry, or a block that kept the rest of its
+ * segment.
+ */
 function endsAsRecorded({
   recording: { spans, requests, memPools },
   outcome: { history },
@@ -30,7 +33,7 @@ export function isExact(trial: Pick<Trial, "recording" | "outcome">): boolean {
   return trial.outcome.firstMismatchEvent < 0 && endsAsRecorded(trial);
 }
 
-/** More is better. */
+/** A score for how closely a trial follows the recording. Higher is better. */
 export function fitOf(trial: Pick<Trial, "recording" | "outcome">): number {
   return trial.outcome.matchedPlacements + Number(trial.outcome.firstMismatchEvent < 0) + Number(isExact(trial));
 }

@@ -5,7 +5,7 @@ import { outermost, type Program, rowFreedAt, type Stretch } from "./program.js"
 import { MARK } from "./stack-marks.js";
 
 interface BackwardPass extends Stretch {
-  /** An annotation or a stack names it, so it needs no other support. */
+  /** Whether an annotation or a stack says that it is a backward pass, so that no other evidence is needed. */
   readonly named: boolean;
 }
 
@@ -15,7 +15,7 @@ const SCALAR_BYTES = 4;
 const [LEAST_UNWOUND, LEAST_EVENTS] = [3, 8];
 /** A search ends after this many events with no such free, or this many other scalars. */
 const [PATIENCE_EVENTS, PATIENCE_SCALARS] = [512, 8];
-/** In one step, as a GAN has. */
+/** How many different backward passes one step may have. A GAN's has several. */
 const KINDS_OF_PASS = 3;
 /** Backward passes take about half of a training run's events. */
 const LEAST_SHARE = 0.25;
@@ -76,7 +76,8 @@ function passesBySeed(program: Program): BackwardPass[] {
     const marks = program.marksOf(row);
     const named = (marks & MARK.seed) !== 0;
     if (!named && (marks & MARK.python || !mayBeSeed(program, row))) continue;
-    // A scalar of the pass itself can look like a seed, but then the unwinding goes on after it.
+    // A scalar made inside a pass can look like the loss's gradient. If so, the frees in reverse order go on after it
+    // ends.
     const next = passes.at(-1);
     const inner = next && next.startEvent < freedEvent[row] ? next : undefined;
     const isSeed = inner

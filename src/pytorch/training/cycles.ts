@@ -10,7 +10,8 @@ const PARTS_GLANCED_AT = 8;
  * at least twice, or else 1. The first turn warms up, so it is left out where there are enough others.
  */
 export function cycleLength<Part>(parts: readonly Part[], signatureOf: (part: Part) => number): number {
-  // Mostly each part is a step, and a few show it. Micro-batches, which make no new gradients, give 0.
+  // Usually each part is a whole step, and the last few are enough to see that. A micro-batch with no new gradients
+  // has signature 0.
   const recent = new Set(parts.slice(-PARTS_GLANCED_AT).map(signatureOf));
   if (recent.size === 1 && !recent.has(0)) return 1;
   const signatures = parts.slice(-PARTS_COMPARED).map(signatureOf);

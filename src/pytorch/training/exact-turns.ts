@@ -26,7 +26,9 @@ export function exactTurns(program: Program, anchors: readonly number[]): readon
   const turn = keptCount > 0 && keptCount < brief.length / shortest ? brief.slice(0, shortest) : brief;
   if (turn.length === 0 || (turn === brief && rows.length > SHORT_TURN)) return anchors;
 
-  /** The rows that are like the turn's last, on a walk that goes on for as long as it meets the turn's rows in order. */
+  /**
+   * Walks away from the turn for as long as its rows repeat in order, and gives each row that matches the turn's last.
+   */
   function walk(direction: 1 | -1): number[] {
     const found: number[] = [];
     let at = direction > 0 ? 0 : turn.length - 1;

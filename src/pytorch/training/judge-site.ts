@@ -2,7 +2,7 @@ import type { Amounts, Levels } from "./levels.js";
 import { gapsOf, median } from "./program.js";
 import { LEAST_RISES, rateOf, risesOf, type Trend, trendOf } from "./trend.js";
 
-/** With its rates, for each sample. */
+/** A site's trend, with the bytes and blocks that it gains from one sample to the next. */
 export interface Judgement {
   readonly trend: Trend;
   readonly bytes: number;
@@ -77,7 +77,7 @@ function bySurvivors(levels: Levels): Judgement {
   return isHidden ? withRates("unclear", kept, rises) : STEADY;
 }
 
-/** The gravest that any of the tests finds. */
+/** Runs each test of growth. One that finds growth wins over one that is unclear, and that over a steady result. */
 export function judgeSite(levels: Levels, circumstances: Circumstances): Judgement {
   let unclear: Judgement | undefined;
   for (const test of [byCount, bySize, bySlope, bySurvivors]) {

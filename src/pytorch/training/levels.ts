@@ -1,6 +1,6 @@
 import { countWhile, type Program } from "./program.js";
 
-/** At each sample. */
+/** What a site holds at each sample, which is the end of a step. */
 export interface Amounts {
   readonly blocks: Float64Array;
   readonly bytes: Float64Array;
@@ -46,7 +46,10 @@ export class Levels {
     this.all = this.amounts(0, 0);
   }
 
-  /** Only what it still holds at the next sample, so these are one shorter. They are free of a batch's own blocks. */
+  /**
+   * Counts only blocks that are still live at the next sample, which leaves out a batch's own. There is one sample
+   * fewer.
+   */
   older(): Amounts {
     return this.amounts(1, 0);
   }

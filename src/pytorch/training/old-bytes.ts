@@ -9,7 +9,10 @@ const PASSES_READ = 16;
 /** Blocks are rounded, and not alike for a parameter and its gradient. */
 const SLACK = 0.9;
 
-/** What a pass leaves, but for a workspace: that is never freed, as gradients are, or else it has a known size. */
+/**
+ * The blocks that outlive a backward pass, less any workspace. Unlike a gradient, a workspace is never freed. Where
+ * gradients are not freed either, it is told by its size.
+ */
 export function newGradients(program: Program, pass: Stretch): number[] {
   const { freedEvent, requestedBytes } = program.requests;
   const left = survivingRows(program, pass);

@@ -40,7 +40,7 @@ function skippedEnds(program: Program, ends: readonly number[], passes: readonly
 export function optimizerEnds(program: Program, passes: readonly Stretch[]): number[] {
   const ranges = rangesStarting(program, OPTIMIZER_STEP);
   const apart = withoutEchoes(program, ranges, passes);
-  // Where nothing ever comes between, the optimizer's step holds all the work.
+  // If nothing happens between the optimizer's steps, each of them contains a whole training step.
   const updates = apart.length === 1 && passes.length === 0 ? ranges : apart;
   // Optimizers that take turns, as a GAN's do, differ in their gradients or in their own temporaries.
   const turns = cycleLength(updates, ({ startEvent, endEvent }) => {

@@ -10,7 +10,7 @@ export type Phase = "setup" | "forward" | "backward" | "optimizer";
 const SCALAR_BYTES = 8;
 /** An optimizer may make this many blocks in a row of sizes that no gradient has, as for a list of norms. */
 const ODD_BLOCKS = 3;
-/** Of each gradient, as state and temporaries together. */
+/** An optimizer makes at most this many blocks for each gradient, counting both state and temporaries. */
 const MOST_COPIES = 4;
 
 /**

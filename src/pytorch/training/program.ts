@@ -19,7 +19,7 @@ export interface Program {
   readonly marksOf: (row: number) => number;
 }
 
-/** Enough, spread over a trace, to meet a forward pass, since a backward pass may have no stacks. */
+/** How many events are checked for a stack. They are spread over the trace, since a backward pass may have no stacks. */
 const EVENTS_READ = 2 ** 12;
 
 function anyHasStack(stacks: Int32Array): boolean {

@@ -41,7 +41,7 @@ function stepLoop(program: Program, from: number, to: number, withSizes: boolean
   return call ?? (longest && !isOverLayers(program, patterns, longest.loop, longest.turn) ? longest : undefined);
 }
 
-/** Whether the turns are all as long, from the second on. A short loop of changing sizes has nothing else to show. */
+/** Whether all turns after the first are equally long, which is the only sign of a short loop whose sizes change. */
 function isStrict({ places, period }: Loop): boolean {
   return period >= LEAST_TURNS && places.length > LEAST_TURNS && gapsOf(places.slice(1)).every((gap) => gap === period);
 }

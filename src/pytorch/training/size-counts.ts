@@ -11,7 +11,10 @@ export interface MadeByPasses {
   readonly all: SizeCounts;
 }
 
-/** At each end of the run. The first passes make the gradients that stay, and micro-batches differ. */
+/**
+ * How many passes are read at each end of the run. The first ones make the gradients that stay, and micro-batches
+ * differ.
+ */
 const PASSES_READ = 3;
 
 export function countSizes({ requests: { requestedBytes } }: Program, rows: readonly number[]): SizeCounts {

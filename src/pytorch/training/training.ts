@@ -51,7 +51,7 @@ interface Study {
   phases?: Phases;
 }
 
-/** A page asks for one what-if after another, and none of this depends on the allocator. */
+/** Cached, since the page asks for one what-if after another, and none of this depends on the allocator. */
 const studies = new WeakMap<Recording, Study>();
 
 function studyOf(snapshot: Snapshot, trace: DeviceTrace, recording: Recording): Study {

@@ -29,7 +29,7 @@ export function withLastTurn(program: Program, anchors: number[], endEvent: numb
   return [...ends.slice(ends[0] >= place / 2 && isTurn(ends[0]) ? 0 : 1), rows[rows.length - 1]];
 }
 
-/** Just after each row, and after the frees that usually follow it, as of the block that it replaces. */
+/** The event after each row's allocation and the frees that usually follow it, such as that of the block it replaces. */
 export function eventsAfter({ actions, requests }: Program, rows: readonly number[]): number[] {
   const untilNext = (row: number, most: number): number => {
     const from = requests.startEvent[row] + 1;

@@ -1,7 +1,7 @@
 import { MIB } from "../../../core/support/index.js";
 import { type AllocatorSettings, DEFAULT_SEGMENT_BYTES, DIVISION_RANGES } from "./values.js";
 
-/** Releases differ on where `>` starts. They agree if the entry before it has the same value, so it is given one. */
+/** Releases differ on which sizes a `>` entry covers. Putting an entry with the same value before it makes them agree. */
 function formatDivisions(divisions: readonly number[]): string {
   const digits = divisions.map((parts) => BigInt(parts));
   const changesAt = digits.findIndex((parts) => parts !== digits[0]);

@@ -4,6 +4,7 @@ import { writeSnapshot } from "../../bench/workloads/snapshot.js";
 import { readSnapshot } from "../../src/formats/index.js";
 import { describeOom, formatSize, replayMoments } from "../../src/index.js";
 import * as ui from "./support/page.js";
+import { smallSnapshot } from "./support/small-snapshot.js";
 import { expectFiguresOf, expectInView, jsonOf, printed, replayWith } from "./support/trace-answers.js";
 import { OOM, openTrace, painted } from "./support/traces.js";
 
@@ -27,7 +28,7 @@ async function expectAdviceOf(page, ...args) {
     bytes === null ? "–" : `${bytes / 2 ** 20} MiB`,
   ]);
   await button(page, `Show all ${options.length} settings`).click();
-  await textOf(page.locator(".ranking td :is(.config), .ranking td.number")).toBe(expected.join("\n"));
+  await textOf(page.locator(".ranking td .config, .ranking td.number")).toBe(expected.join("\n"));
   const words = await page.locator(".recommendation, .to-paste code").allTextContents();
   expect(oneLine(printed("advise", ...args))).toContain(oneLine(words.join(" ")).trim());
 }
@@ -136,8 +137,23 @@ describe("the answer for a trace", () => {
 
     await show(page, edge("pool-retries.snapshot.json"));
     await replayWith(page, { Capacity: "200MiB" });
+    await textOf(page.locator(".outcome .warn")).toContain("It has 1 OOM if PyTorch is 2.12.");
+    await replayWith(page, { "PyTorch version": "2.14" });
     await textOf(page.locator(".outcome .info")).toContain("held down by the limit. It has no OOM.");
     await textOf(page.locator(".what-if .figure .detail")).toContain("1 retry");
+  });
+
+  it("calls a what-if an estimate where the model does not match the recording", async () => {
+    // The second block lies where PyTorch would not have put it.
+    const snapshot = JSON.parse(smallSnapshot({ first: "a", second: "b" }));
+    snapshot.device_traces[0][2].addr += 4 * 2 ** 20;
+    const [, used, rest] = snapshot.segments[0].blocks;
+    [rest.address, used.address] = [used.address, used.address + rest.size];
+    snapshot.segments[0].blocks.sort((one, other) => one.address - other.address);
+    const page = await openTrace(ui.saved("odd.json", JSON.stringify(snapshot)));
+    await textOf(page.locator(".run-verdict .notice")).toContain("could not match the recording");
+    await replayWith(page, { "Allocator settings": "expandable_segments:True" });
+    await textOf(page.locator(".outcome")).toContain("This is an estimate");
   });
 
   it("has the options that its notes ask for", async () => {

@@ -44,6 +44,11 @@ describe("the verdicts", () => {
     expect(text).not.toMatch(/--|memtwin/);
   });
 
+  it("give two sizes to the byte where they would round alike", async () => {
+    const [{ message }] = replaySnapshot(await readTrace("tight")).report.warnings;
+    expect(message).toMatch(/taken as 1,465,909,248 bytes, .* under 1,4\d\d,\d{3},\d{3} bytes\./);
+  });
+
   it("rank settings that all fail by how often they do", async () => {
     const { options } = adviseSnapshot(await readTrace("tight"));
     expect(options.slice(0, 4).map(({ ooms }) => ooms)).toEqual([1, 2, 2, 7]);

@@ -1,6 +1,7 @@
 import { count, formatSize } from "../../core/support/index.js";
 import type { Advice, AdviceOption } from "../../pytorch/advise/advise.js";
 import { describeAdvice } from "../../pytorch/advise/describe-advice.js";
+import { sizeBeside } from "../../pytorch/explain/size-beside.js";
 import { table } from "../table.js";
 import { paint } from "../terminal.js";
 import { settingsName, sizeColumn, warningLines } from "./replay-parts.js";
@@ -33,7 +34,7 @@ function* optionLines(option: AdviceOption, advice: Advice): Generator<string> {
     config === advice.recordedConfig &&
       (peakReservedBytes === recordedBytes
         ? "as recorded"
-        : `the recorded settings (the recording reserved ${formatSize(recordedBytes)})`),
+        : `the recorded settings (the recording reserved ${sizeBeside(recordedBytes, peakReservedBytes)})`),
     option.avoidsOom && "gets past the OOM",
     ...troubles(option),
   ]);

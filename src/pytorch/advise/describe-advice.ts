@@ -1,4 +1,5 @@
 import { formatSize } from "../../core/support/index.js";
+import { sizeBeside } from "../explain/size-beside.js";
 import type { Advice } from "./advise.js";
 
 export interface AdviceWords {
@@ -9,10 +10,10 @@ export interface AdviceWords {
 }
 
 function holdLessLines({ options, recordedConfig, limitBytes, oomLimitBytes, lowerBoundBytes }: Advice): string[] {
-  const limit = formatSize(limitBytes ?? 0);
+  const limit = sizeBeside(limitBytes ?? 0, lowerBoundBytes);
   const someFit = options.some(({ ooms, config }) => ooms === 0 && config !== recordedConfig);
   const mayBeHigher = oomLimitBytes !== null && lowerBoundBytes <= oomLimitBytes;
-  const tensors = `The run's tensors take ${formatSize(lowerBoundBytes)} at once`;
+  const tensors = `The run's tensors take ${sizeBeside(lowerBoundBytes, limitBytes ?? 0)} at once`;
   return [
     someFit
       ? `None of these settings surely gets past the OOM within ${limit}, on every device and however the snapshot is read.`

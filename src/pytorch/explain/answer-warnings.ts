@@ -6,6 +6,7 @@ import { MOST_OOMS } from "../replay/run.js";
 import { formatVersionRange, spanning } from "../replay/version-groups.js";
 import { formatTorchVersion } from "../model/versions.js";
 import { lowerBoundOf } from "./lower-bound.js";
+import { sizeBeside } from "./size-beside.js";
 import { AFTER_OOM_WARNING, inferredLimitWarning, type ReplayWarning } from "./warnings.js";
 
 function figuresText(figures: RunFigures, others: readonly RunFigures[]): string {
@@ -95,7 +96,7 @@ function freshStartWarnings({ baseline, scenario }: DeviceAnswer, question: Ques
 function tooLargeWarnings({ scenario: { recording, limitBytes }, outcome, whatIf }: DeviceAnswer): ReplayWarning[] {
   const neededBytes = whatIf && outcome.history.ooms.length > 0 ? lowerBoundOf(recording) : 0;
   if (neededBytes <= limitBytes) return [];
-  const message = `The whole run's tensors take ${formatSize(neededBytes)} at once, so no setting makes it fit in ${formatSize(limitBytes)}.`;
+  const message = `The whole run's tensors take ${sizeBeside(neededBytes, limitBytes)} at once, so no setting makes it fit in ${sizeBeside(limitBytes, neededBytes)}.`;
   return [{ kind: "too-large", message }];
 }
 

@@ -5,6 +5,7 @@ import { SKIP_NOTHING, type SkippedAction } from "../recording/skipped.js";
 import type { Baseline } from "../replay/baseline.js";
 import type { Outcome } from "../replay/run.js";
 import { type DeviceTrace, hasHistory, TRACE_ACTION } from "../snapshot.js";
+import { sizeBeside } from "./size-beside.js";
 
 export interface ReplayWarning {
   readonly kind:
@@ -128,12 +129,12 @@ export function recordingWarnings(baseline: Baseline, outcome: Outcome): ReplayW
 }
 
 export function inferredLimitWarning({ limit }: Recording): ReplayWarning {
-  let source = `the least that the trace allows; the real one was under ${formatSize(limit.refusedBytes)}`;
+  let source = `the least that the trace allows; the real one was under ${sizeBeside(limit.refusedBytes, limit.bytes)}`;
   if (limit.bytes >= limit.refusedBytes) source = "the most that was granted; the real one changed during the run";
   else if (limit.ofDevice) source = "from what the device had free when it refused a request";
   return {
     kind: "inferred-limit",
-    message: `The run met a memory limit, which a snapshot does not record. It is taken as ${formatSize(limit.bytes)}, ${source}. Give the capacity if you know it.`,
+    message: `The run met a memory limit, which a snapshot does not record. It is taken as ${sizeBeside(limit.bytes, limit.refusedBytes)}, ${source}. Give the capacity if you know it.`,
   };
 }
 

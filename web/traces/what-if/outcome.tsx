@@ -1,4 +1,4 @@
-import { formatSize } from "memtwin";
+import { formatSize, type ReplayWarning } from "memtwin";
 import type { VNode } from "preact";
 import { Notice } from "../../ui/notice.js";
 import { grouped, plural } from "../../ui/numbers.js";
@@ -16,13 +16,16 @@ export function changeOf(bytes: number, recordedBytes: number): string {
   return `${formatSize(Math.abs(bytes - recordedBytes))} ${bytes < recordedBytes ? "less" : "more"}`;
 }
 
+const hasNote = ({ report }: Run, kind: ReplayWarning["kind"]): boolean => report.warnings.some((note) => note.kind === kind);
+
 /** Why a what-if's peak cannot be set against the recording's, if it cannot: a lower one would be no saving. */
-export function whyIncomparable({ report, peaks }: Run, recording: Run, peak: keyof Run["peaks"]): string | undefined {
-  if (report.ooms > 0) return "without what failed";
+export function whyIncomparable(run: Run, recording: Run, peak: keyof Run["peaks"]): string | undefined {
+  if (run.ooms.length > 0) return "without what failed";
   if (peak !== "reserved") return undefined;
-  if (report.warnings.some(({ kind }) => kind === "fresh-start")) return "from a fresh start";
-  const isLower = peaks.reserved.bytes < recording.peaks.reserved.bytes;
-  return isLower && report.retries > 0 ? "held down by the limit" : undefined;
+  if (run.report.unknownPeaks.includes(peak)) return "though the file does not give that peak";
+  if (hasNote(run, "fresh-start")) return "from a fresh start";
+  const isLower = run.peaks.reserved.bytes < recording.peaks.reserved.bytes;
+  return isLower && run.report.retries > 0 ? "held down by the limit" : undefined;
 }
 
 function judgeOoms(ooms: number, recorded: number, reserved: string): Judgement {
@@ -60,10 +63,16 @@ export function Outcome({ run, recording }: { run: Run; recording: Run }): VNode
       .filter(({ ooms }) => ooms > report.ooms)
       .map(({ assumption, ooms }) => `It has ${plural(ooms, "OOM")} if ${assumption}.`),
   ];
+  const { matchedPlacements } = report.recorded;
+  const doubts = [
+    hasNote(run, "fresh-start") && run.ooms.length < recording.ooms.length && "The fresh start alone may be the reason.",
+    matchedPlacements < report.allocations && "This is an estimate: the model does not match the whole recording.",
+  ].filter(Boolean);
+  const ownTone = tone === "good" && doubts.length > 0 ? "info" : tone;
   return (
     <div class="outcome">
-      <Notice tone={objections.length > 0 ? "warn" : tone}>
-        <b>{headline}</b> {[detail, ...objections, runsOutText(report)].filter(Boolean).join(" ")}
+      <Notice tone={objections.length > 0 ? "warn" : ownTone}>
+        <b>{headline}</b> {[detail, ...objections, ...doubts, runsOutText(report)].filter(Boolean).join(" ")}
       </Notice>
     </div>
   );

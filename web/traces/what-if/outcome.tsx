@@ -16,7 +16,8 @@ export function changeOf(bytes: number, recordedBytes: number): string {
   return `${formatSize(Math.abs(bytes - recordedBytes))} ${bytes < recordedBytes ? "less" : "more"}`;
 }
 
-const hasNote = ({ report }: Run, kind: ReplayWarning["kind"]): boolean => report.warnings.some((note) => note.kind === kind);
+const hasNote = ({ report }: Run, kind: ReplayWarning["kind"]): boolean =>
+  report.warnings.some((note) => note.kind === kind);
 
 /** Why a what-if's peak cannot be set against the recording's, if it cannot: a lower one would be no saving. */
 export function whyIncomparable(run: Run, recording: Run, peak: keyof Run["peaks"]): string | undefined {
@@ -65,7 +66,9 @@ export function Outcome({ run, recording }: { run: Run; recording: Run }): VNode
   ];
   const { matchedPlacements } = report.recorded;
   const doubts = [
-    hasNote(run, "fresh-start") && run.ooms.length < recording.ooms.length && "The fresh start alone may be the reason.",
+    hasNote(run, "fresh-start") &&
+      run.ooms.length < recording.ooms.length &&
+      "The fresh start alone may be the reason.",
     matchedPlacements < report.allocations && "This is an estimate: the model does not match the whole recording.",
   ].filter(Boolean);
   const ownTone = tone === "good" && doubts.length > 0 ? "info" : tone;

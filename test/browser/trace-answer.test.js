@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import axe from "axe-core";
 import { describe, expect, it } from "vitest";
 import { writeSnapshot } from "../../bench/workloads/snapshot.js";
 import { readSnapshot } from "../../src/formats/index.js";
@@ -227,7 +228,7 @@ describe("the answer for a trace", () => {
     await expectAdviceOf(page, path);
   });
 
-  it("opens a what-if in view on a phone, with no sideways scroll", async () => {
+  it("opens a what-if in view on a phone, fits its width, and passes axe's rules", async () => {
     const page = await ui.openPage(ui.PAGE_URL, {
       viewport: { width: 360, height: 740 },
       hasTouch: true,
@@ -237,6 +238,15 @@ describe("the answer for a trace", () => {
     await expectInView(page.locator(".run-verdict .cause"));
     await button(page, "Try it").tap();
     await expectInView(page.locator(".outcome"));
-    expect(await page.locator("html").evaluate(({ scrollWidth }) => scrollWidth)).toBe(360);
+    await page.evaluate(axe.source);
+    for (const path of [TIGHT, edge("oom-on-quiet-device.pickle"), fixture("pytorch-steps/text-leak.pickle.gz")]) {
+      await show(page, path);
+      await page.locator(".ranking .config").first().tap();
+      await expectInView(page.locator(".outcome"));
+      await page.locator(".ranking").waitFor();
+      const { violations } = await page.evaluate(() => globalThis.axe.run());
+      expect(violations.map(({ id, nodes }) => `${id}: ${nodes[0].html}`)).toEqual([]);
+      expect(await page.locator("html").evaluate(({ scrollWidth }) => scrollWidth)).toBe(360);
+    }
   });
 });

@@ -53,5 +53,7 @@ describe("the verdicts", () => {
     const { options } = adviseSnapshot(await readTrace("tight"));
     expect(options.slice(0, 4).map(({ ooms }) => ooms)).toEqual([1, 2, 2, 7]);
     expect(options.at(-1).ooms).toBe(60);
+    // Of the two with 2 OOMs, the second has the lower peak but needs more room.
+    expect(options.slice(1, 3).map(({ smallestCapacityBytes }) => smallestCapacityBytes / MIB)).toEqual([1426, 1466]);
   });
 });

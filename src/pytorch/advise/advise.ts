@@ -12,7 +12,7 @@ import { arenaBytes } from "./arena.js";
 import { candidateConfigs, guessesCard, lacksExpandableSegments } from "./candidates.js";
 import { environmentFor } from "./environment.js";
 import type { AdviceOption } from "./option.js";
-import { type AdviceVerdict, recommend } from "./recommend.js";
+import { type AdviceVerdict, recommend, roomNeeded } from "./recommend.js";
 import { smallestCapacity } from "./smallest-capacity.js";
 import { adviceWarnings } from "./warnings.js";
 
@@ -29,7 +29,7 @@ export interface Advice {
   readonly oomLimitBytes: number | null;
   /** The limit that the recorded settings run under, whether given or inferred. */
   readonly limitBytes: number | null;
-  /** Those with the fewest OOMs first, since the peak of a run that fails says little. Then by peak reserved bytes. */
+  /** Those with no OOM first, by peak reserved bytes. Then the others, by their OOMs and the capacity that they fit in. */
   readonly options: readonly AdviceOption[];
   /** Where other settings start afresh, since the trace starts mid-run: the recorded ones from the same start. */
   readonly freshStart: RunFigures | null;
@@ -94,7 +94,9 @@ export function adviseSnapshot(snapshot: Snapshot, options: AdviseOptions = {}):
         : null;
       onProgress?.(0.5 + (index + 1) / configs.length / 2);
       return { ...option, smallestCapacityBytes, avoidsOom: showsOomCures ? option.ooms === 0 : null };
-    });
+    })
+    // A run that fails early has a low peak, which is no merit.
+    .sort((one, other) => one.ooms - other.ooms || (one.ooms > 0 ? roomNeeded(one) - roomNeeded(other) : 0));
 
   const mayExpand = !lacksExpandableSegments(baseline, versions);
   const isUsable = ({ config }: AdviceOption): boolean =>

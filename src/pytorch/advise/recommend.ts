@@ -20,7 +20,7 @@ export type Reference = Pick<AdviceOption, "peakReservedBytes" | "retries" | "oo
 
 const readingsOf = (option: AdviceOption): Reference[] => [option, ...option.alternatives];
 
-const roomNeeded = (option: AdviceOption): number => option.smallestCapacityBytes ?? Number.MAX_SAFE_INTEGER;
+export const roomNeeded = (option: AdviceOption): number => option.smallestCapacityBytes ?? Number.MAX_SAFE_INTEGER;
 
 /**
  * `ranked` has the best first. An option must hold under every reading of the snapshot, and be `usable`, which is slow

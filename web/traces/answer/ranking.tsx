@@ -14,9 +14,9 @@ function troublesOf({ retries, ooms }: Pick<RunFigures, "retries" | "ooms">): st
   return [...(ooms > 0 ? [plural(ooms, "OOM")] : []), ...(retries > 0 ? [retryCount(retries)] : [])];
 }
 
-/** Lets a line of settings break between them, and not within a word or a number. */
+/** Lets a line of settings break between them. */
 export const Breakable = ({ text }: { text: string }): VNode => (
-  <span>{text.split(/(?<=[,:=])/).flatMap((part) => [part, <wbr />])}</span>
+  <span>{text.split(/(?<=[,=])/).flatMap((part) => [part, <wbr />])}</span>
 );
 
 /** Settings as a button that replays them. */
@@ -67,7 +67,7 @@ export function Ranking({ advice, onTry }: { advice: Advice; onTry: (config: str
           ),
         }}
         numbers={{
-          Reserved: ({ peakReservedBytes }) => formatSize(peakReservedBytes),
+          Reserved: ({ peakReservedBytes, ooms }) => <span class={ooms > 0 ? "failing" : ""}>{formatSize(peakReservedBytes)}</span>,
           "Fits in": ({ smallestCapacityBytes: bytes }) => (bytes === null ? "–" : wholeMib(bytes)),
         }}
       />

@@ -25,7 +25,7 @@ function PeakSummary({ run: { peaks, report } }: { run: Run }): VNode {
   return (
     <p class="cause">
       <b>{growthBytes > 0 ? `It grows by ${formatSize(growthBytes)} a step.` : reserved}</b>
-      {growthBytes > 0 && reserved} Tensors asked for {sizeOf("requested")} at theirs.
+      {growthBytes > 0 && reserved} The peak of requested bytes was {sizeOf("requested")}.
     </p>
   );
 }

@@ -67,7 +67,9 @@ export function Ranking({ advice, onTry }: { advice: Advice; onTry: (config: str
           ),
         }}
         numbers={{
-          Reserved: ({ peakReservedBytes, ooms }) => <span class={ooms > 0 ? "failing" : ""}>{formatSize(peakReservedBytes)}</span>,
+          Reserved: ({ peakReservedBytes, ooms }) => (
+            <span class={ooms > 0 ? "failing" : ""}>{formatSize(peakReservedBytes)}</span>
+          ),
           "Fits in": ({ smallestCapacityBytes: bytes }) => (bytes === null ? "–" : wholeMib(bytes)),
         }}
       />

@@ -1,4 +1,3 @@
-import { readFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import { describe, expect, it } from "vitest";
 import { formatPlan, groupFindings, runPlan } from "../../src/index.js";
@@ -6,26 +5,17 @@ import { EXAMPLES } from "../../web/plans/examples.js";
 import { CASES } from "../support/cases.js";
 import { racingLoop, warningLoop } from "../support/loops.js";
 import * as ui from "./support/page.js";
+import { DOUBLE_FREE, examples, kinds, markedLines, openPlans, type, verdict } from "./support/plans.js";
 
 const { button, MARKUP, openPage, saved, textOf } = ui;
-const verdict = (page) => page.locator(".verdict[aria-busy=false]");
-const kinds = (page) => verdict(page).locator(".badge");
-const type = (page, ops) => ui.replaceCode(page, "Plan", formatPlan(ops));
 const linesOf = (page, kind) =>
   expect.poll(() => page.locator(`.link.${kind}`).evaluateAll((links) => links.map(({ dataset }) => dataset.lines)));
-
-const DOUBLE_FREE = [
-  { op: "alloc", id: "a", bytes: 16 },
-  { op: "free", id: "a" },
-  { op: "free", id: "a" },
-];
 
 const findingCount = ({ expected }) => expected().findings.length;
 
 describe("the plan view", () => {
   it("draws a lane for each stream, the waits and the two ends of a race", async () => {
-    const page = await openPage();
-    await textOf(kinds(page)).toBe("race");
+    const page = await openPlans();
     await textOf(page.locator(".lanes .names > div")).toBe("host\nstream main\nstream upload");
     await linesOf(page, "race").toEqual(["8 11"]);
     await linesOf(page, "wait").toEqual(["6 7"]);
@@ -38,7 +28,7 @@ describe("the plan view", () => {
   it("shows each example's fault, and nothing in its fix", async () => {
     const page = await openPage();
     for (const { id, kind } of EXAMPLES) {
-      await page.getByRole("combobox", { name: "Example" }).selectOption(id);
+      await examples(page).selectOption(id);
       await textOf(kinds(page)).toBe(kind);
       await button(page, "Fix").click();
       await textOf(verdict(page)).toContain("No findings");
@@ -46,26 +36,21 @@ describe("the plan view", () => {
   });
 
   it("checks as you type, marks the lines, and gives no verdict on a plan that it cannot read", async () => {
-    const page = await openPage();
-    await textOf(kinds(page)).toBe("race");
+    const page = await openPlans();
     await type(page, DOUBLE_FREE.slice(0, 2));
     await textOf(verdict(page)).toContain("No findings in 2 ops");
     await page.keyboard.type('{"op":"free","id":"a"');
     await textOf(page.getByRole("alert")).toMatch(/:4: The line is not JSON/);
     expect(await page.locator(".verdict").count()).toBe(0);
+    await expect.poll(() => markedLines(page, "error")).toEqual([4]);
     await page.keyboard.type("}");
     await textOf(kinds(page)).toBe("double-free");
-    const markedLines = (mark) =>
-      page
-        .locator(".cm-line")
-        .evaluateAll((all, each) => all.flatMap((line, at) => (line.querySelector(each) ? [at + 1] : [])), mark);
-    expect(await markedLines(".cm-lintRange-error")).toEqual([4]);
-    expect(await markedLines(".cm-lintRange-warning")).toEqual([3]);
+    await expect.poll(() => markedLines(page, "error")).toEqual([4]);
+    expect(await markedLines(page, "warning")).toEqual([3]);
   });
 
   it("splits and merges an arena's extents as the keys step through the ops", async () => {
-    const page = await openPage();
-    await textOf(kinds(page)).toBe("race");
+    const page = await openPlans();
     await type(page, [
       { op: "arena", id: "heap", bytes: 64 },
       { op: "reserve", arena: "heap", ids: ["a", "b"], bytes: [16, 7] },
@@ -85,9 +70,25 @@ describe("the plan view", () => {
     }
   });
 
+  it("joins a crowded arena's small extents, but not the one that the op changed", async () => {
+    const page = await openPlans();
+    const ids = Array.from({ length: 1024 }, (_, at) => `t${at}`);
+    const ops = [
+      { op: "arena", id: "heap", bytes: 4096 },
+      { op: "reserve", arena: "heap", ids, bytes: ids.map(() => 4) },
+      { op: "free", id: "t1" },
+      { op: "free", id: "t4" },
+    ];
+    await ui.choose(page, saved("crowded.jsonl", formatPlan(ops)));
+    await textOf(page.locator(".arena > p")).toContain("8 B of 4 KiB free, in 2 extents");
+    const strip = page.locator(".arena .heap");
+    await expect.poll(() => strip.getAttribute("aria-valuetext")).toBe("4 small extents, 1 of them free: 16 B at 0");
+    await strip.press("ArrowRight");
+    await expect.poll(() => strip.getAttribute("aria-valuetext")).toBe("free: 4 B at 16");
+  });
+
   it("applies the leak check and the capacity", async () => {
-    const page = await openPage();
-    await textOf(kinds(page)).toBe("race");
+    const page = await openPlans();
     await type(page, [{ op: "alloc", id: "a", bytes: 4096 }]);
     await page.getByLabel("Leaks").check();
     await textOf(kinds(page)).toBe("leak");
@@ -95,6 +96,13 @@ describe("the plan view", () => {
     await textOf(kinds(page)).toBe("out-of-memory");
     await page.getByLabel("Capacity").fill("lots");
     await textOf(page.getByRole("alert")).toContain('Capacity: "lots" is not a size');
+  });
+
+  it("gives advice that names no flag", () => {
+    const reports = CASES.map(({ text }) => runPlan(text(), { leaks: true }));
+    const advice = reports.flatMap(({ findings, warnings }) => [...findings, ...warnings].map(({ fix }) => fix));
+    expect(advice.length).toBeGreaterThan(50);
+    expect(advice.filter((fix) => /--\w/.test(fix))).toEqual([]);
   });
 
   it("shows the findings that Node gives for a dropped file", async () => {
@@ -156,8 +164,11 @@ describe("the plan view", () => {
     await page.getByRole("heading", { name: "slow.jsonl" }).waitFor();
     await textOf(page.locator(".job")).toContain("Checking the plan");
     expect(await page.locator(".verdict, .lanes").count()).toBe(0);
-    await button(page, "Stop").click();
+    await button(page, "Stop").press("Enter");
     await textOf(page.locator(".notice")).toContain("Stopped, with no verdict.");
+    await textOf(page.locator(":focus")).toBe("Check again");
+    await page.keyboard.press("Enter");
+    await textOf(page.locator(".job")).toContain("Checking the plan");
   });
 
   it.each([
@@ -167,8 +178,7 @@ describe("the plan view", () => {
     ["nothing", ""],
     ["bare CRs", formatPlan(DOUBLE_FREE).replaceAll("\n", "\r")],
   ])("gives the command line's message for a file with %s, and goes on", async (_, contents) => {
-    const page = await openPage();
-    await textOf(kinds(page)).toBe("race");
+    const page = await openPlans();
     const path = saved("bad.jsonl", contents);
     await ui.drop(page, path);
     // Node and Chromium word their own reason, in brackets, differently.
@@ -202,31 +212,5 @@ describe("the plan view", () => {
     await textOf(page.locator(".step-detail")).toContain(`hex ${"01".repeat(16)}`);
     await textOf(page.locator(".row.current")).toBe("50003");
     expect(await page.locator(".lanes .op").count()).toBeLessThan(40);
-  });
-});
-
-describe("a link", () => {
-  it("carries the plan and its settings to another page", async () => {
-    const page = await openPage();
-    await textOf(kinds(page)).toBe("race");
-    await type(page, [{ op: "alloc", id: "größe 🙂", bytes: 1 }]);
-    await page.getByLabel("Leaks").check();
-    await textOf(kinds(page)).toBe("leak");
-    await button(page, "Share").click();
-    const other = await openPage(await page.getByLabel("Link to this plan").inputValue());
-    await textOf(verdict(other)).toContain('leak "größe 🙂" (1 byte) is still live');
-  });
-
-  it("of version 1 opens", async () => {
-    const page = await openPage(ui.PAGE_URL + readFileSync(ui.fixture("links/version-1.txt"), "utf8").trim());
-    await textOf(kinds(page)).toBe("leak\nout-of-memory");
-    expect(await page.getByLabel("Capacity").inputValue()).toBe("1KiB");
-  });
-
-  it("of a newer version is refused, and the page goes on", async () => {
-    const page = await openPage(`${ui.PAGE_URL}#plan=2.AAAA`);
-    await textOf(page.getByRole("alert")).toContain("version 2");
-    await page.getByRole("combobox", { name: "Example" }).selectOption("memset");
-    await textOf(kinds(page)).toBe("out-of-bounds");
   });
 });

@@ -17,6 +17,18 @@ const A = { op: "alloc", id: "a", bytes: 8 };
 const fill = (stream, to = "a") => ({ op: "fill", to, value: 0, stream });
 
 describe("planTimeline", () => {
+  it("takes concurrentManaged as runPlan does", () => {
+    const plan = formatPlan([
+      { ...A, kind: "managed" },
+      { op: "kernel", writes: ["a"] },
+      { ...A, id: "b", kind: "managed" },
+      { op: "write", to: "b", seed: 1 },
+    ]);
+    const { report } = planTimeline(plan, { concurrentManaged: false });
+    expect(report.findings.map(({ kind }) => kind)).toEqual(["managed-while-busy"]);
+    expect(report).toEqual(runPlan(plan, { concurrentManaged: false }));
+  });
+
   it("puts each op in the lane that does it, and links waits", () => {
     const timeline = timelineOf(
       SIDE,

@@ -40,7 +40,7 @@ export function PlanView(props: ViewProps): VNode {
   const { plan, editor } = desk;
   const opener = useOpener(props, start, desk);
   const sharing = useSharing(plan, opener);
-  const check = useCheck(desk, start.awaitsAttached && plan.doc === start.desk.plan.doc);
+  const check = useCheck(desk, opener.lacksAttached);
 
   const tools = (
     <div class="toolbar">

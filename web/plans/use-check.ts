@@ -53,7 +53,8 @@ export function useCheck({ plan, editor }: DeskInEditor, isWaiting: boolean): Ch
       if (summary) setRun({ ...summary, plan, worker: job.takeWorker() });
       setOutcome({ plan, state: summary ? "done" : "failed", problem });
       const line = summary?.firstLine ?? problem?.line;
-      if (plan === asOpened && line !== undefined) goToLine(editor.current!, line);
+      const hasCursorMoved = editor.current!.state.selection.main.to > 0;
+      if (plan === asOpened && !hasCursorMoved && line !== undefined) goToLine(editor.current!, line);
     };
     job.dismiss();
     const timer = setTimeout(() => void check(), plan === asOpened ? 0 : TYPING_PAUSE_MS);
@@ -66,6 +67,7 @@ export function useCheck({ plan, editor }: DeskInEditor, isWaiting: boolean): Ch
   const { state = "checking", problem } = outcome?.plan === plan ? outcome : {};
   // One file's verdict must not stand under another's name. An example takes no time, so the last one stays until then.
   const isSamePlan = run?.plan.source === plan.source || (run?.plan.source.example && plan.source.example);
+  useEffect(() => void (isSamePlan || setRun(undefined)), [isSamePlan]);
   return {
     job,
     run: isSamePlan && state !== "stopped" ? run : undefined,

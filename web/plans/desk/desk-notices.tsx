@@ -19,7 +19,7 @@ function describeRisk(plan: Plan): string {
 }
 
 /** Says what the browser did not keep, and gives the ways back to plans that have left the editor. */
-export function DeskNotices(props: { desk: DeskInEditor; start: Start; showAttached: () => void }): VNode {
+export function DeskNotices(props: { desk: DeskInEditor; start: Start; showAttached?: () => void }): VNode {
   const { desk, start, showAttached } = props;
   const { plan, aside, editor, unkept } = desk;
   const [closed, setClosed] = useState<readonly string[]>([]);
@@ -45,9 +45,9 @@ export function DeskNotices(props: { desk: DeskInEditor; start: Start; showAttac
           <LinkButton onClick={() => discard(editor.current!, each)}>Discard it</LinkButton>
         </Notice>
       ))}
-      {start.attached && (plan.source.origin !== "attachment" || isEdited(plan)) && (
+      {showAttached && (
         <Notice tone="info">
-          This is not the {start.attached.name} that came with the page.{" "}
+          This is not the {start.attached?.name} that came with the page.{" "}
           <LinkButton onClick={showAttached}>Show the original</LinkButton>
         </Notice>
       )}

@@ -16,7 +16,10 @@ export interface Opener {
   /** Puts a link in the address, where it stays until `plan` is changed in any way. */
   noteLink(fragment: string, plan: state.Plan): void;
   showExample(example: Example, variant: Variant): Promise<void>;
-  showAttached(): void;
+  /** Whether the editor is empty because the page's own plan has not been read yet. */
+  readonly lacksAttached: boolean;
+  /** Shows the plan that came with the page. Absent if there is none, or if it is in the editor or on its way. */
+  readonly showAttached: (() => void) | undefined;
 }
 
 /**
@@ -75,8 +78,13 @@ export function useOpener({ opening, setLink }: ViewProps, start: Start, desk: D
   const isReadingLink = opening?.fragment !== undefined && handled !== opening;
   useLayoutEffect(() => void (isReadingLink || setLink(link)), [link, isReadingLink]);
 
+  const lacksAttached = start.awaitsAttached && desk.plan.doc === start.desk.plan.doc;
+  const showsAttached = desk.plan.source.origin === "attachment" && !state.isEdited(desk.plan);
+  const offersAttached = start.attached && (lacksAttached ? handled && !job.progress : !showsAttached);
+
   return {
     job,
+    lacksAttached,
     noteLink: (fragment, plan) => setLinked({ fragment, plan }),
     showExample(example, variant) {
       job.stop();
@@ -84,6 +92,6 @@ export function useOpener({ opening, setLink }: ViewProps, start: Start, desk: D
       const plan = state.examplePlan(example, variant, source.example === example ? options : state.NO_OPTIONS);
       return replaceWith(plan, "the example");
     },
-    showAttached: () => void openFile(start.attached!),
+    showAttached: offersAttached ? () => void openFile(start.attached!) : undefined,
   };
 }

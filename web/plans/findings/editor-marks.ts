@@ -1,7 +1,7 @@
 import { setDiagnostics } from "@codemirror/lint";
 import { Compartment, type Extension, Prec } from "@codemirror/state";
 import { EditorView, keymap } from "@codemirror/view";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { lineOf } from "../editor.js";
 import { type Run, useAnswer } from "../use-check.js";
 import type { LineMark } from "../worker/finding-index.js";
@@ -36,7 +36,7 @@ export function useEditorMarks(
   const latestMove = useRef(move);
   latestMove.current = move;
 
-  useEffect(() => {
+  useLayoutEffect(() => {
     const moveBy = (by: 1 | -1) => (): boolean => (latestMove.current(by), true);
     const extension = [
       EditorView.updateListener.of(() => setBlock(blockInSight(editor))),

@@ -1,7 +1,6 @@
 import type { EditorView } from "@codemirror/view";
 import { formatSize, type WarningKind } from "memtwin";
 import type { VNode } from "preact";
-import { useLayoutEffect, useState } from "preact/hooks";
 import { IconButton } from "../../ui/icon.js";
 import { Notice } from "../../ui/notice.js";
 import { grouped, plural } from "../../ui/numbers.js";
@@ -48,12 +47,20 @@ function KindFilter(props: { kinds: readonly KindCount[]; kind?: string; onKind:
   );
 }
 
+interface FindingsProps {
+  readonly run: Run;
+  readonly isCurrent: boolean;
+  readonly editor: EditorView;
+  readonly cursorLine: number;
+  /** It filters only while the run has that kind and another. */
+  readonly wantedKind: string | undefined;
+  readonly onKind: (kind?: string) => void;
+}
+
 /** The verdict on a run: its findings and warnings in groups, which are also marked in the editor. */
-export function Findings(props: { run: Run; isCurrent: boolean; editor: EditorView; cursorLine: number }): VNode {
-  const { run, isCurrent, editor, cursorLine } = props;
+export function Findings(props: FindingsProps): VNode {
+  const { run, isCurrent, editor, cursorLine, wantedKind, onKind } = props;
   const { kinds, statistics } = run;
-  const [wantedKind, setKind] = useState<string>();
-  useLayoutEffect(() => setKind(undefined), [run.plan.source]);
   const kind = kinds.length > 1 ? kinds.find((each) => each.kind === wantedKind)?.kind : undefined;
   const filtered = useAnswer<Filtered>(run, async (tasks) => ({ run, kind, map: await tasks.planFindings(kind) }), [
     kind,
@@ -84,7 +91,7 @@ export function Findings(props: { run: Run; isCurrent: boolean; editor: EditorVi
         </Notice>
       ) : (
         <Card title={titleOf(run)} class="findings" tools={stepper}>
-          {kinds.length > 1 && <KindFilter kinds={kinds} kind={kind} onKind={setKind} />}
+          {kinds.length > 1 && <KindFilter kinds={kinds} kind={kind} onKind={onKind} />}
           {filtered && (
             <GroupList filtered={filtered} selection={selection}>
               {unseen.length > 0 && (

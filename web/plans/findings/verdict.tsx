@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Alert } from "../../ui/alert.js";
 import { Notice } from "../../ui/notice.js";
 import { nameOf } from "../desk/desk-state.js";
@@ -15,7 +15,7 @@ import { Findings } from "./findings.js";
 function Problem({ desk: { editor, plan }, problem }: { desk: DeskInEditor; problem: PlanProblem }): VNode {
   const { line, message } = problem;
   const [isClosed, setClosed] = useState(false);
-  useEffect(() => {
+  useLayoutEffect(() => {
     markLines(editor.current!, [{ line: line ?? 1, severity: "error", message }]);
     return () => markLines(editor.current!, []);
   }, [problem]);
@@ -38,18 +38,42 @@ function Problem({ desk: { editor, plan }, problem }: { desk: DeskInEditor; prob
   );
 }
 
+/** It takes the focus from the Stop button, which has just left the page. */
+function Stopped({ onAgain }: { onAgain: () => void }): VNode {
+  const button = useRef<HTMLButtonElement>(null);
+  useEffect(() => button.current!.focus(), []);
+  return (
+    <Notice tone="warn">
+      Stopped, with no verdict.{" "}
+      <button type="button" class="link" ref={button} onClick={onAgain}>
+        Check again
+      </button>
+    </Notice>
+  );
+}
+
 /** What the last check came to, or why it came to nothing. */
 export function Verdict({ desk, check }: { desk: DeskInEditor; check: Check }): VNode {
   const { run, state, problem } = check;
+  // The filter is held here, so that it outlasts a half-typed line.
+  const [wantedKind, onKind] = useState<string>();
+  useLayoutEffect(() => onKind(undefined), [desk.plan.source]);
   if (problem) return <Problem desk={desk} problem={problem} />;
-  if (state === "stopped" || state === "failed") {
+  if (state === "stopped") return <Stopped onAgain={check.again} />;
+  if (state === "failed") {
     return (
       <Notice tone="warn">
-        {state === "stopped" ? "Stopped, with no verdict." : "No verdict, since the check could not be run."}{" "}
-        <LinkButton onClick={check.again}>Check again</LinkButton>
+        No verdict, since the check could not be run. <LinkButton onClick={check.again}>Check again</LinkButton>
       </Notice>
     );
   }
   if (!run || check.isAfterFailure) return <Notice tone="info">No verdict yet.</Notice>;
-  return <Findings run={run} isCurrent={state === "done"} editor={desk.editor.current!} cursorLine={desk.cursorLine} />;
+  return (
+    <Findings
+      {...{ run, wantedKind, onKind }}
+      isCurrent={state === "done"}
+      editor={desk.editor.current!}
+      cursorLine={desk.cursorLine}
+    />
+  );
 }

@@ -2,6 +2,8 @@ import { readFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
 import { readSnapshot } from "../../src/formats/index.js";
 import { formatSize, memoryOverTime, snapshotHistory } from "../../src/index.js";
+import { neighbourOf } from "../../web/traces/worker/neighbours.js";
+import { sceneOf } from "../../web/traces/worker/scene.js";
 import * as ui from "./support/page.js";
 import { expectAccessible, expectInWindow, swipe, TOUCH_PHONE } from "./support/reach.js";
 import { smallSnapshot } from "./support/small-snapshot.js";
@@ -91,6 +93,25 @@ describe("marking an event", () => {
 });
 
 describe("picking a block", () => {
+  it("steps through each block of a real trace once, in either direction", async () => {
+    const snapshot = await readSnapshot(readFileSync(ui.fixture("pytorch-profiler/profiled.trace.json.gz")));
+    const history = snapshotHistory(snapshot);
+    const scene = sceneOf(snapshot, history);
+    const walk = (moment, way) => {
+      const ids = [];
+      for (let block; (block = neighbourOf(scene, block, moment, way));) ids.push(block.id);
+      return ids;
+    };
+    const { bytes, startEvent, endEvent } = history.blocks;
+    const byId = (ids) => ids.toSorted((one, other) => one - other);
+    const all = [...bytes.keys()].filter((id) => bytes[id] > 0);
+    expect(all.filter((id) => startEvent[id] < 0).length).toBeGreaterThan(1);
+    expect(byId(walk(-1, "later"))).toEqual(all);
+    expect(walk(history.eventCount, "earlier")).toEqual(walk(-1, "later").reverse());
+    expect(byId(walk(900, "above"))).toEqual(all.filter((id) => startEvent[id] <= 900 && 900 < endEvent[id]));
+    expect(walk(900, "below")).toEqual(walk(900, "above").reverse());
+  });
+
   it("reaches every block by keys, in time and by address", async () => {
     const page = await openTrace(withSlivers());
     await page.locator(".map .area").focus();
@@ -135,6 +156,10 @@ describe("picking a block", () => {
     await expect.poll(async () => (await ring.boundingBox()).height).toBeGreaterThan(20);
     await expectSheetBeside(page, ring);
     await expectAccessible(page);
+    await button(page, "Zoom out").tap();
+    await expect.poll(async () => (await ring.boundingBox()).height).toBeLessThan(3);
+    await button(page, "Zoom to it").tap();
+    await button(page, "Zoom out").waitFor();
 
     const heightInMap = async () => (await ring.boundingBox()).y - (await area.boundingBox()).y;
     const [{ x, y }, height, scrolled] = [

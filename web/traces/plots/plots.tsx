@@ -23,8 +23,8 @@ const BlockSteps = ({ pick }: { pick: MapPick }): VNode => (
       <IconButton icon="up" label="Block above" onClick={() => pick.step("above")} />
       <IconButton icon="down" label="Block below" onClick={() => pick.step("below")} />
     </div>
-    <button type="button" onClick={pick.zoomIn}>
-      Zoom to it
+    <button type="button" class="zoom-to" onClick={pick.toggleZoom}>
+      {pick.isFramed ? "Zoom out" : "Zoom to it"}
     </button>
   </div>
 );

@@ -14,7 +14,10 @@ export interface MapPick {
   at(near: Viewport): void;
   /** Picks the next block that way, if there is one, and moves the mark and the camera to it. */
   step(direction: Direction): void;
-  zoomIn(): void;
+  /** Whether the camera is zoomed to it. */
+  readonly isFramed: boolean;
+  /** Zooms to it, or from there back out to the whole run. */
+  toggleZoom(): void;
   clear(): void;
 }
 
@@ -42,12 +45,15 @@ export function usePick(run: Run, stage: Stage): MapPick {
       })
       .catch((error) => void (error instanceof Stopped || reportError(error)));
   };
-  const { move, whole } = stage.camera;
+  const { move, view, whole } = stage.camera;
   const fullBytes = fullBytesOf(run, stage);
   const facts = pick?.run === run ? pick.facts : undefined;
+  const frame = facts && framing(whole, placeOnMap(facts, fullBytes));
+  const isFramed = JSON.stringify(frame) === JSON.stringify(view);
 
   return {
     facts,
+    isFramed,
     at: (near) => change(() => run.worker.run<Facts | undefined>((tasks) => tasks.factsAt(near))),
     step: (direction) =>
       change(async (old) => {
@@ -61,12 +67,12 @@ export function usePick(run: Run, stage: Stage): MapPick {
         );
         stage.setMoment((latest.moment = event));
         const { bytes } = placeOnMap(block, fullBytes);
-        move((view) => showing(view, whole, { events: { from: event, to: event + 1 }, bytes }));
+        move((before) => showing(before, whole, { events: { from: event, to: event + 1 }, bytes }));
         return block;
       }),
-    zoomIn: () =>
+    toggleZoom: () =>
       change((old) => {
-        if (old) move(() => framing(whole, placeOnMap(old, fullBytes)));
+        move(() => (frame && !isFramed ? frame : whole));
         // A copy counts as a new pick, and so is scrolled into view.
         return old && { ...old };
       }),

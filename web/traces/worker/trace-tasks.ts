@@ -14,7 +14,7 @@ import { reportProgress } from "../../worker/progress.js";
 import { type Curve, curveOf } from "../curve.js";
 import type { Viewport } from "../viewport.js";
 import type { WhatIfSettings } from "../what-if/settings.js";
-import { countersAtStart, type Facts, factsAt } from "./inspect.js";
+import { type BlockFacts, countersAtStart, type Facts, factsAt } from "./inspect.js";
 import { type Direction, neighbourOf } from "./neighbours.js";
 import { paint, type PaintRequest } from "./paint.js";
 import { advise, type DeviceReplay, optionsOf, replayDevice } from "./questions.js";
@@ -84,7 +84,8 @@ export const traceTasks = {
   factsAt: (near: Viewport): Facts | undefined => factsAt(scene, near),
   heldAt: (event: number): Held => ({ event, sites: sitesAt(scene, event), reserved: replay.reservedAt(event) }),
   oom: (index: number): OomReport | undefined => replay.oom(index),
-  neighbourOf: (picked: Facts | undefined, moment: number, way: Direction) => neighbourOf(scene, picked, moment, way),
+  neighbourOf: (picked: Facts | undefined, moment: number, way: Direction): BlockFacts | undefined =>
+    neighbourOf(scene, picked, moment, way),
   countersAtStart: (): number[] => countersAtStart(scene),
 
   paint(request: PaintRequest): ImageBitmap {

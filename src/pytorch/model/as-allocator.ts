@@ -27,7 +27,7 @@ class PytorchAllocator implements DeviceAllocator {
   constructor(private readonly align: number) {}
 
   connect(driver: AllocatorDriver): void {
-    // Ties go by age, so that no result depends on the addresses that the driver happens to give.
+    // Break ties by segment age, so that no result depends on the addresses that the driver happens to give.
     const rules = rulesOf(SINCE.tiesByAge);
     const cache = new Cache(segmentsFrom(driver), rules.tieBreak);
     this.model = new CachingAllocator(cache, defaultSettings(), rules, NO_PRIVATE_POOLS, () => {});

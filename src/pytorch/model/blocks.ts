@@ -3,7 +3,7 @@ import { FreeList } from "./free-list.js";
 /** The blocks that one stream may take from one memory pool, in one size class. */
 export class Pool {
   readonly free = new FreeList<Block>();
-  /** A pool has at most one expandable segment, since its address space has no end. */
+  /** A pool has at most one expandable segment, since the model gives such a segment unlimited address space. */
   expandable: Segment | undefined;
 
   constructor(
@@ -15,14 +15,14 @@ export class Pool {
 }
 
 export class Segment {
-  /** Where the blocks without memory behind them lie, by address. The last one has no end. */
+  /** The unmapped blocks of an expandable segment, in address order. The last one is infinitely long. */
   readonly holes: Block[] = [];
 
   constructor(
     readonly id: number,
     readonly pool: Pool,
     readonly address: number,
-    /** Decides between free blocks of one size, before their addresses do. */
+    /** Breaks ties between free blocks of equal size: the lower rank wins, and then the lower address. */
     readonly rank: number,
     /** 0 unless the segment is expandable. */
     readonly pageBytes: number,
@@ -37,7 +37,7 @@ export const UNMAPPED = 2;
 export class Block {
   previous: Block | undefined = undefined;
   next: Block | undefined = undefined;
-  /** The count of searches when it was last listed as free, which gives its age. */
+  /** The value of `Cache.searches` when the block last joined the free list, from which its age is computed. */
   listedAt = 0;
 
   constructor(

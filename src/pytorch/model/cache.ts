@@ -12,7 +12,7 @@ export interface Driver {
   unmapped(segment: Segment, address: number, bytes: number): void;
 }
 
-/** The memory held from the driver, and the mechanics of changing it. It has no policy. */
+/** The memory held from the driver, and the operations that change it. `CachingAllocator` decides when to use them. */
 export class Cache {
   readonly pools: Pool[] = [];
   reservedBytes = 0;
@@ -39,7 +39,7 @@ export class Cache {
     block.segment.pool.free.add(block);
   }
 
-  /** Lists a block as free, merged with its free neighbours, and gives the merged block. */
+  /** Puts a block on the free list, merged with its free neighbours, and returns the merged block. */
   recycle(block: Block): Block {
     const { previous, next } = block;
     const { free } = block.segment.pool;
@@ -61,7 +61,7 @@ export class Cache {
     return address === null ? undefined : this.addSegment(pool, bytes, address);
   }
 
-  /** A new segment, as one listed block. */
+  /** Adds a segment, and returns the single free block that covers it. */
   addSegment(pool: Pool, bytes: number, address: number): Block {
     const id = this.segmentCount++;
     const block = new Block(new Segment(id, pool, address, this.tieBreak === "age" ? id : 0, 0), address, bytes, FREE);
@@ -77,7 +77,7 @@ export class Cache {
     return (pool.expandable = segment);
   }
 
-  /** Maps a range inside a hole, and gives the listed block that it became part of. */
+  /** Maps a range inside an unmapped block, and returns the free block that the range became part of. */
   map(hole: Block, address: number, bytes: number): Block {
     const { segment } = hole;
     const block = address > hole.address ? hole.split(address - hole.address) : hole;

@@ -5,7 +5,7 @@ interface Ranked {
   readonly segment: { readonly rank: number };
 }
 
-/** Shifting a short array beats a tree, and splitting it into runs keeps that true for a long one. */
+/** The list is stored as short sorted arrays, called runs, because shifting a short array is faster than a tree. */
 const MAX_RUN_LENGTH = 16;
 
 function precedes(block: Ranked, bytes: number, rank: number, address: number): boolean {

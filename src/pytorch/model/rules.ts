@@ -6,7 +6,7 @@ export type TieBreak = "address" | "age";
 /** What differs between the allocators of PyTorch's releases. */
 export interface Rules {
   readonly tieBreak: TieBreak;
-  /** Older releases take every private pool for a graph's capture, which cannot wait for the device to make room. */
+  /** Older releases treat every private pool as a graph capture, in which they cannot wait for the device and retry. */
   readonly retriesInMemPool: boolean;
   /** Whether a `use_on_oom` pool is asked before the cache is emptied, or only as the last resort. */
   readonly borrowsFirst: boolean;

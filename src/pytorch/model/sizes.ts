@@ -33,13 +33,16 @@ export function pageBytes(small: boolean, settings: AllocatorSettings): number {
   return small ? SMALL_SEGMENT_BYTES : settings.largeSegmentBytes;
 }
 
-/** Whether a free block that is large enough may be used: oversize blocks are kept for requests of about their size. */
+/**
+ * Whether a large enough free block may serve a request. Blocks of at least `max_split_size_mb` are kept for requests
+ * of about their own size.
+ */
 export function mayServe(blockBytes: number, bytes: number, settings: AllocatorSettings): boolean {
   if (bytes < settings.maxSplitBytes) return blockBytes < settings.maxSplitBytes;
   return blockBytes < bytes + settings.maxNonSplitRoundingBytes;
 }
 
-/** Whether what a rounded request leaves of a block becomes a free block of its own. */
+/** Whether the rest of a block, after a rounded request is taken from it, is split off as a free block. */
 export function isWorthSplitting(
   blockBytes: number,
   bytes: number,

@@ -3,10 +3,10 @@ import type { TorchVersion } from "../versions.js";
 import { NEW_PARSER, type Tokens } from "./tokens.js";
 import { type AllocatorSettings, DIVISION_RANGES, OWN_SEGMENT_BYTES } from "./values.js";
 
-/** Reads a key's value, and gives what it changes. A key for host memory or locking changes nothing. */
+/** Reads a key's value, and returns the settings that it changes. Keys for host memory or locking change none. */
 type Reader = (tokens: Tokens, soFar: AllocatorSettings) => Partial<AllocatorSettings>;
 
-/** PyTorch clamps sizes too, but higher. No request is this large, and sums below it are exact. */
+/** PyTorch clamps sizes too, at a higher value. No request is this large, and sums of smaller sizes stay exact. */
 const MAX_MEGABYTES = 2 ** 30;
 
 const hasOneBit = (value: bigint): boolean => value > 0n && (value & (value - 1n)) === 0n;
@@ -48,7 +48,7 @@ function divisionsOf(tokens: Tokens, soFar: readonly number[]): number[] {
   return divisions;
 }
 
-/** PyTorch only warns of a bad value here. */
+/** PyTorch only warns about a bad `expandable_segments_reserve`, so a bad value is ignored here too. */
 const readReserve: Reader = (tokens) => {
   const [, number, unit] = /^(\+?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?)(g?)$/i.exec(tokens.next()) ?? [];
   const value = Number(number) * (unit ? 1024 * MIB : 1);
@@ -56,7 +56,7 @@ const readReserve: Reader = (tokens) => {
   return { expandableReserve: unit ? { bytes: value } : { fraction: value } };
 };
 
-/** Only C++ code can put a stream in a class, and a snapshot does not show it. */
+/** Checks the syntax and ignores the values: only C++ can put a stream in a class, and snapshots do not show that. */
 const readClasses: Reader = (tokens) => {
   if (!tokens.takes("[")) tokens.refuse("a list such as [serving:0.25,batch:8G]", tokens.next());
   while (!tokens.takes("]")) {

@@ -15,7 +15,9 @@ function notAKey(key: string, tokens: Tokens): InputError {
   return new InputError(`${quote(key)} is not an allocator setting.${hint}`);
 }
 
-/** After a space or a semicolon, a key runs into the value before it, and the error that follows would mislead. */
+/**
+ * Names a missing comma. After a space or semicolon, a key merges with the value before it, so other errors mislead.
+ */
 function missingComma({ all, at }: Tokens): InputError | undefined {
   for (const token of all.slice(0, at)) {
     const key = [...KEYS.keys()].find((key) => token.endsWith(key) && /^(?:[\d.]|True|False)/.test(token));
@@ -24,7 +26,7 @@ function missingComma({ all, at }: Tokens): InputError | undefined {
   return undefined;
 }
 
-/** PyTorch looks for this key first, wherever it stands, since other keys are held to it. */
+/** Like PyTorch, reads `large_segment_size_mb` first, wherever it stands, since other keys are checked against it. */
 function largeSegmentFirst(tokens: Tokens): AllocatorSettings {
   let settings = defaultSettings();
   while (!tokens.done) {

@@ -1,14 +1,17 @@
 import { InputError, quote } from "../../../core/support/index.js";
 import type { TorchVersion } from "../versions.js";
 
-/** The release that replaced the parser. The new one reads wider numbers, and takes any token for a colon or comma. */
+/**
+ * The release that replaced PyTorch's settings parser. The new parser reads 64-bit numbers, and accepts any token where
+ * a colon or comma belongs.
+ */
 export const NEW_PARSER: TorchVersion = 210;
 
 const DECIMAL = /^[\t-\r]*([+-]?(\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?)/i;
 const HEXADECIMAL = /^[\t-\r]*([+-]?)0x(?=\.?[\da-f])([\da-f]*)\.?([\da-f]*)(?:p([+-]?\d+))?/i;
 const LEAST_NORMAL = 2 ** -1022;
 
-/** As C++'s `stod`: the number that the text starts with, or NaN. One too small for a double is an error there. */
+/** As C++'s `stod`: the number that the text starts with. NaN if there is none, or if it underflows a double. */
 export function leadingReal(text: string): number {
   const [hexadecimal, sign, whole, part, exponent = "0"] = HEXADECIMAL.exec(text) ?? [];
   const [, decimal, mantissa = ""] = DECIMAL.exec(text) ?? [];

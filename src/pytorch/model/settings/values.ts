@@ -16,7 +16,7 @@ export interface AllocatorSettings {
   readonly expandable: boolean;
   /** `per_process_memory_fraction`, from 0 to under 1. PyTorch takes 1 as no limit, so then it is absent. */
   readonly memoryFraction?: number;
-  /** `throw_on_cudamalloc_oom`: with no fraction, a segment that would overfill the card gets no retry. */
+  /** `throw_on_cudamalloc_oom`: with no memory fraction, a segment that would overfill the card fails with no retry. */
   readonly throwsBeforeRetry?: boolean;
   /** `expandable_segments_reserve`: how far an expandable segment can grow, in bytes or as a share of the card. */
   readonly expandableReserve?: { readonly bytes: number } | { readonly fraction: number };

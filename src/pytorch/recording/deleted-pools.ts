@@ -3,7 +3,7 @@ import type { Span } from "../spans.js";
 import { endOfReleases } from "./releases.js";
 
 export const MOST_POOLS = 2 ** 15 - 1;
-/** A capture first allocates its random seed, an int64, on its stream but in the default pool. */
+/** A graph capture first allocates its random seed, an int64, on the capturing stream but in the default pool. */
 const SEED_BYTES = 8;
 
 function releaseRuns(events: TraceEvents, spans: readonly Span[]): Span[][] {
@@ -21,8 +21,9 @@ function releaseRuns(events: TraceEvents, spans: readonly Span[]): Span[][] {
 }
 
 /**
- * Names the pools of graphs that were deleted before the snapshot, numbering them from `poolCount`. Only final segments
- * carry a pool id, but emptying the cache goes in a fixed order, which gives the private pools away:
+ * Finds the segments of graph pools that were deleted before the snapshot, and numbers those pools from `poolCount`.
+ * Only the segments in the final state carry a pool id. But PyTorch empties its cache in a fixed order, so the sizes of
+ * consecutively released segments show where each private pool starts:
  *
  *   large… small…   small… large…   small… large…
  *   default pool    private pool    private pool
@@ -35,7 +36,7 @@ export function nameDeletedPools(events: TraceEvents, spans: readonly Span[], po
     const firstSmall = run.findIndex((span) => span.small);
     let from = firstSmall < 0 ? -1 : run.findIndex((span, index) => index > firstSmall && !span.small);
     if (from < 0) continue;
-    // The first private pool's small segments follow the default pool's with nothing between.
+    // The first private pool's small segments directly follow the default pool's, so tell them apart by stream.
     const { stream } = run[from];
     const isItsOwn = (span: Span): boolean => span.small && span.stream === stream && !holdsSeed(span);
     while (from > 0 && isItsOwn(run[from - 1]) && (stream !== 0 || firstSmall === 0)) from--;

@@ -1,18 +1,19 @@
-// Before PyTorch 2.12 an event does not name its pool, and an OOM has no address to tell it by.
+// Before PyTorch 2.12, events do not name their pool. Other requests' pools follow from their addresses, but an OOM has
+// no address, so its pool is inferred here.
 import { DEFAULT_POOL, NO_STACK, TRACE_ACTION, UNKNOWN_POOL } from "../snapshot.js";
 import { MOST_POOLS } from "./deleted-pools.js";
 import type { Context, Release } from "./releases.js";
 
-/** For a private pool that shows in nothing but an OOM. No other has this number. */
+/** The number given to a private pool whose only trace is an OOM. No other pool has this number. */
 export const UNSEEN_POOL = MOST_POOLS;
 
-/** What came before an OOM on its stream. */
+/** The pool, and the private pool, that a stream most recently allocated from before an OOM. */
 interface Latest {
   readonly pool: number;
   readonly privatePool: number | undefined;
 }
 
-/** A line of a program is either inside a private pool or outside it. */
+/** For each OOM's stack, the pools in which the same stack allocated. A line of code is taken to keep to one pool. */
 function poolsOfStacks({ events, requests }: Context, failures: readonly Release[]): Map<number, Set<number>> {
   const pools = new Map(failures.map(({ requestEvent }) => [events.stack[requestEvent], new Set<number>()]));
   pools.delete(NO_STACK);
@@ -22,7 +23,10 @@ function poolsOfStacks({ events, requests }: Context, failures: readonly Release
   return pools;
 }
 
-/** Gives each OOM its likeliest pool. For those that are in doubt, it returns the other pool, by row of the requests. */
+/**
+ * Writes each OOM's likeliest pool into `requests.pool`. Returns the second candidate of each OOM whose pool is in
+ * doubt, keyed by its row in the requests.
+ */
 export function settleOomPools(
   context: Context,
   releases: readonly Release[],
@@ -47,7 +51,8 @@ export function settleOomPools(
     const byStack = [...(ofStack.get(events.stack[requestEvent]) ?? [])];
     if (byStack.length === 1) requests.pool[id] = byStack[0];
     else if (event < requestEvent && pools.includes(DEFAULT_POOL)) requests.pool[id] = DEFAULT_POOL;
-    // A retry would have released the idle segments, so there was none. The pool may have had no other request.
+    // A retry would have released the idle segments. So PyTorch did not retry, which happens only in a private pool.
+    // This may have been that pool's only request.
     else if (!complete && showsIdleSegments) requests.pool[id] = latest?.privatePool ?? UNSEEN_POOL;
     else if (latest?.privatePool !== undefined) {
       requests.pool[id] = latest.pool;

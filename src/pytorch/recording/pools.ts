@@ -7,9 +7,9 @@ import type { Context } from "./releases.js";
 const DEFAULT_STREAM = 0;
 
 export interface RecordedPools {
-  /** The private pools that may be `MemPool`s. The others are graphs' own, or were deleted and have lost their ids. */
+  /** The private pools that may be `MemPool`s. The rest belong to a single graph, or were deleted and have no id. */
   readonly memPools: ReadonlySet<number>;
-  /** What the file shows of them with no trial run, and else what is most usual. */
+  /** The pools' options, as far as the file shows them without a trial run; otherwise the most usual ones. */
   readonly privatePools: PrivatePools;
 }
 
@@ -38,7 +38,7 @@ export function readPools(
     fixed,
     unsplit: new Set(),
     lenders: new Set(),
-    // CUDA captures nothing on the default stream. On any other, graphs that share a pool are the commoner sight.
+    // CUDA cannot capture on the default stream. On other streams, a pool shared by graphs is likelier than a MemPool.
     isCapture: (owner, stream) => !memPools.has(owner) || stream !== DEFAULT_STREAM,
   };
   return { memPools, privatePools };

@@ -4,7 +4,7 @@ import type { Recording } from "./recording.js";
 /** A request that ran out of memory is `refused`, and has no `free`. */
 export type RequestStep = readonly [step: "allocate" | "refused" | "free", id: number];
 
-/** Each request and the end of its block, in order, from the first blocks to those that outlast the recording. */
+/** Every allocation and free in order, including those of blocks that predate or outlast the recording. */
 export function* requestsInOrder({ events: { action }, requests }: Recording): Generator<RequestStep> {
   for (const id of requests.first) yield ["allocate", id];
   for (let event = 0; event < action.length; event++) {

@@ -4,7 +4,9 @@ import { SMALL_BLOCK_BYTES, SMALL_SEGMENT_BYTES } from "../model/sizes.js";
 import { type DeviceTrace, TRACE_ACTION, type TraceEvents } from "../snapshot.js";
 import { RangeSet, type Span } from "../spans.js";
 
-/** Mapped ranges this close lie in one expandable segment, since each segment spans more than the whole device. */
+/**
+ * Mapped ranges this close lie in one expandable segment, since each reserves more addresses than the device has bytes.
+ */
 const SAME_SEGMENT_BYTES = 512 * MIB;
 
 export function isGrowth(action: number): boolean {
@@ -15,7 +17,7 @@ export function isRelease(action: number): boolean {
   return action === TRACE_ACTION.segment_free || action === TRACE_ACTION.segment_unmap;
 }
 
-/** The span that a driver event names. Mapped pages are of the size class of the request that follows them. */
+/** The span that a driver event names. Mapped pages get their size class (small or large) from the next request. */
 function spanOf(events: TraceEvents, event: number, settings: AllocatorSettings): Span {
   const [action, bytes] = [events.action[event], events.bytes[event]];
   const expandable = action === TRACE_ACTION.segment_map || action === TRACE_ACTION.segment_unmap;
@@ -27,7 +29,10 @@ function spanOf(events: TraceEvents, event: number, settings: AllocatorSettings)
   return { address, bytes, startEvent: event, endEvent: event, stream, pool, small, expandable };
 }
 
-/** Pages that were mapped before the history and unmapped in it show their size class only by their neighbours. */
+/**
+ * Pages that were mapped before the history and unmapped during it have no request to show their size class (small or
+ * large). They take the class of the nearest pages on the same stream.
+ */
 function classifyByNeighbours(spans: Span[], eventCount: number): void {
   const mapped = spans.filter((span) => span.expandable).sort((one, other) => one.address - other.address);
   const guessed = new Set(mapped.filter((span) => span.startEvent < 0 && span.endEvent < eventCount));
@@ -47,13 +52,13 @@ function classifyByNeighbours(spans: Span[], eventCount: number): void {
 }
 
 export interface HeldMemory {
-  /** By the event that they start at. */
+  /** Sorted by start event. */
   readonly spans: Span[];
-  /** Those that were taken again, or are not in the final state, though no event releases them. */
+  /** How many spans were released with no event: their addresses were reused, or the final state lacks them. */
   readonly lostReleases: number;
 }
 
-/** The memory held from the driver, over time. What is released or left over without being taken was there first. */
+/** The memory held from the driver, over time. Memory that no event allocates is taken to predate the history. */
 export function readSegments(
   { events, segments }: DeviceTrace,
   driverEvents: readonly number[],
@@ -93,7 +98,7 @@ export function readSegments(
     span.endEvent = eventCount;
     live.add(span);
   }
-  // From the top down, each cut takes from the end of the set, which moves nothing.
+  // Go from the highest address down, so that each cut removes the last element of the set and shifts no others.
   for (const { address, bytes, stream, pool, small, expandable } of segments.toReversed()) {
     if (bytes > 0) end({ address, bytes, startEvent: -1, endEvent: eventCount, stream, pool, small, expandable }, true);
   }

@@ -8,9 +8,9 @@ import { isGrowth, isRelease } from "./segments.js";
 export interface Dealings {
   readonly releases: readonly Release[];
   readonly peakReservedBytes: number;
-  /** The least memory fraction, in bytes, that would have allowed all of it. */
+  /** The lowest memory fraction, in bytes, that would have allowed every segment that was granted. */
   readonly grantedBytes: number;
-  /** The most that was reserved when a request went to the driver and left idle large segments alone. */
+  /** The most reserved bytes at which the allocator grew without garbage-collecting its idle large segments. */
   readonly uncollectedBytes: number;
 }
 
@@ -19,7 +19,10 @@ interface Held extends AddressRange {
   liveBlocks: number;
 }
 
-/** What PyTorch held against its memory fraction before this driver call. For mapped pages, it is not their size. */
+/**
+ * The size that PyTorch checked against its memory fraction before this driver call. For mapped pages it is the size of
+ * the segment that the request would have needed, not the size of the pages.
+ */
 function wantedAt({ events, settings }: Context, event: number): number {
   if (events.action[event] === TRACE_ACTION.segment_alloc) return events.bytes[event];
   const request = requestAfter(events, event);
@@ -35,7 +38,7 @@ export function walkRecording(context: Context, driverEvents: readonly number[],
   const releases: Release[] = [];
   const hasPrivatePools = spans.some((span) => span.pool > DEFAULT_POOL);
   const hasOom = driverEvents.some((event) => events.action[event] === TRACE_ACTION.oom);
-  // Without releases, OOMs, or pools to tell apart, no block's segment matters.
+  // Blocks need to be matched to segments only if there are releases, OOMs, or pools to tell apart.
   const followsBlocks = byEnd.length > 0 || hasOom || hasPrivatePools || events.pool[0] !== UNKNOWN_POOL;
   const endsKeptBlock = new Uint8Array(eventCount + 1);
   let [reached, nextRow] = [0, 0];
@@ -59,7 +62,7 @@ export function walkRecording(context: Context, driverEvents: readonly number[],
     useSegment(id, 1);
     endsKeptBlock[requests.endEvent[id]] = 1;
   }
-  /** Goes on to the next driver event. A block that comes and goes before it matters only for its pool. */
+  /** Advances to a driver event. A block that is both allocated and freed on the way is only given its pool. */
   function goTo(event: number): void {
     if (!followsBlocks) return;
     const { ofEvent, startEvent, endEvent } = requests;
@@ -97,7 +100,7 @@ export function walkRecording(context: Context, driverEvents: readonly number[],
   }
 
   startSpans(-1);
-  // The last page that was mapped may have gone past the fraction.
+  // With expandable segments, the last page mapped before the trace may have taken the total past the memory fraction.
   let grantedBytes = reservedBytes - (settings.expandable ? settings.largeSegmentBytes : 0);
   for (const id of requests.first) keepBlock(id);
   let run = { event: -1, nextEvent: -1, endedBefore: 0 };

@@ -10,13 +10,15 @@ export interface NamedSteps {
 
 export const STEP_NAME = /step|iter|batch/i;
 const PROFILER_STEP = "ProfilerStep";
-/** Ranges that PyTorch makes itself, and those that are plainly parts of a model. */
+/** Annotations that are not steps: those that PyTorch makes itself, and those plainly named after parts of a model. */
 const NO_STEP = /^(?:Optimizer\.|ProfilerStep|backward$|FSDP|nccl:|gloo:|Torch-Compiled|## )|layer|block|norm/i;
 const COUNTER = /[#_ :-]?(?<!\d)\d+$/;
 const NAMES_TRIED = 8;
 const NAME_BYTES = 192;
 
-/** Each range is a step. But the one that a profiler opens last is often empty, or nearly so. */
+/**
+ * Takes each range as a step, but drops the last if it is far shorter: a profiler's last step is often nearly empty.
+ */
 function wholeSteps(program: Program, name: string, ranges: readonly Stretch[]): NamedSteps {
   const steps = outermost(ranges);
   const [before, last] = steps
@@ -30,7 +32,7 @@ export function profilerSteps(program: Program): NamedSteps {
   return wholeSteps(program, PROFILER_STEP, ranges);
 }
 
-/** The user's own names that come again, each as if it marked steps. The commonest are first. */
+/** Candidates for steps: each of the user's own annotation names that occurs more than once, commonest first. */
 export function ownSteps(program: Program): NamedSteps[] {
   const [byName, byStem] = [new Map<string, Annotation[]>(), new Map<string, Annotation[]>()];
   for (const annotation of program.annotations) {
@@ -41,7 +43,7 @@ export function ownSteps(program: Program): NamedSteps[] {
   }
   const own = [...byStem].filter(([name, ranges]) => ranges.length > 1 && !NO_STEP.test(name));
   own.sort((one, other) => other[1].length - one[1].length);
-  // Most of the commonest names are parts of a step.
+  // The commonest names mostly mark parts of a step. So try only the rarest, and names that suggest a step.
   const tried = own.filter(([name], at) => at >= own.length - NAMES_TRIED || STEP_NAME.test(name));
   return tried.slice(-2 * NAMES_TRIED).map(([name, ranges]) => wholeSteps(program, name, ranges));
 }

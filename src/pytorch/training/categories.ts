@@ -7,22 +7,22 @@ import { countWhile, type Program, type Stretch, stretchAt, totalBytes } from ".
 import { countSizes, takeOne } from "./size-counts.js";
 import { MARK } from "./stack-marks.js";
 
-/** Requested bytes by what they are for. It is inferred. */
+/** Requested bytes, by what they are used for. The categories are inferred, not recorded. */
 export interface Categories {
-  /** With the model's buffers, and frozen parameters. */
+  /** Includes the model's buffers and frozen parameters. */
   readonly parameterBytes: number;
   readonly gradientBytes: number;
   readonly optimizerBytes: number;
-  /** What a forward pass made and keeps. */
+  /** Blocks that a forward pass allocated and keeps. */
   readonly activationBytes: number;
-  /** What is freed within the phase that made it. */
+  /** Blocks that are freed in the same phase that allocated them. */
   readonly temporaryBytes: number;
   /** Data, workspaces, caches, and whatever earlier steps kept. */
   readonly otherBytes: number;
   readonly unknownBytes: number;
 }
 
-/** Sorts the blocks that are live after an event, by the phase that made each and the phase that frees it. */
+/** Totals the blocks that are live after an event by category, judging by the phases that allocate and free each. */
 export function categorize(program: Program, phases: Phases, rows: readonly number[], event: number): Categories {
   const { startEvent, freedEvent, requestedBytes } = program.requests;
   const { passes, stepEnds, updates } = phases;
@@ -42,7 +42,7 @@ export function categorize(program: Program, phases: Phases, rows: readonly numb
 
   const left = new Map<Stretch, Set<number>>();
 
-  /** Whether it outlives the step after its own. */
+  /** Whether a block outlives the step after the one that allocated it. */
   const stays = (row: number): boolean => freedEvent[row] >= (stepEnds.at(stepOf(startEvent[row]) + 1) ?? Infinity);
 
   function ofBackward(row: number): Category {
@@ -61,7 +61,8 @@ export function categorize(program: Program, phases: Phases, rows: readonly numb
     const update = stretchAt(updates, startEvent[row]);
     const endEvent = update?.endEvent ?? (next < passes.length ? phases.forwardStart(next) : eventCount);
     if (freedEvent[row] < endEvent) return "temporary";
-    // Only the first update makes state, so what a later one holds when the run ends is temporary.
+    // Only the optimizer's first update creates state. So blocks of a later update that the trace cuts short are
+    // temporary.
     const isFirst = !hasState && (update ? update === updates[0] : stepOf(startEvent[row]) <= 1);
     if (endEvent >= program.endEvent && !isFirst) return "temporary";
     if (update || marks & MARK.optimizer) return "optimizer";

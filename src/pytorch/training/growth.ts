@@ -9,31 +9,31 @@ import { MARK } from "./stack-marks.js";
 export interface Growth {
   /** Null for blocks without a recorded stack. */
   readonly site: string | null;
-  /** Requested bytes, on average, rounded up. */
+  /** The average growth in requested bytes, rounded up. */
   readonly bytesPerStep: number;
   /** 0 where a block is replaced by a larger one, as `torch.cat` does. */
   readonly blocksPerStep: number;
-  /** It grows in a loop that follows the last step, such as an evaluation, and its rates are for a turn of that loop. */
+  /** Whether the growth is in a loop after the last step, such as an evaluation. If so, the rates are per iteration. */
   readonly afterSteps: boolean;
 }
 
 export interface GrowthFindings {
   /** The fastest first. */
   readonly growing: Growth[];
-  /** Sites that rose lately, but too seldom to tell a leak from a warm-up. */
+  /** Sites that grew recently, but too few times to tell a leak from a warm-up. */
   readonly unclear: Growth[];
 }
 
-/** The first step warms up, and the next two must agree. */
+/** Judging growth takes one step to warm up, and two more to compare. */
 export const LEAST_STEPS = 3;
-/** A long run is looked at after every so many steps. */
+/** A sample is what each site holds at the end of a step. A longer run than this is sampled every few steps. */
 const MOST_SAMPLES = 64;
-/** A growing cache of keys and values changes fewer of a step's sizes than this, and a new shape of batch changes more. */
+/** A growing KV cache changes less than this share of a step's sizes. A batch of a new shape changes more. */
 const CHANGED_SHARE = 0.4;
 const EVENTS_COMPARED = 2 ** 11;
 const GROWTH_BYTES = 96;
 
-/** Whether the last step starts with other sizes than the one before it. */
+/** Whether batches vary in shape: the start of the last step requests many sizes that the step before did not. */
 function shapesVary(program: Program, ends: readonly number[]): boolean {
   const sizesOf = (step: number): number[] =>
     rowsIn(program, ends[step - 1], Math.min(ends[step], ends[step - 1] + EVENTS_COMPARED)).map(
@@ -53,10 +53,10 @@ function addGrowth(program: Program, ends: readonly number[], afterSteps: boolea
   const { startEvent, freedEvent } = program.requests;
 
   for (const [site, rows] of heldRows(program, samples)) {
-    // To grow, a site must still hold something new at the end, or just before the program drops everything.
+    // A growing site must hold a new block at one of the last two samples. By the last, the program may have freed all.
     if (rows.every((row) => startEvent[row] < samples[0] || freedEvent[row] < samples[samples.length - 2])) continue;
     const { trend, bytes, blocks } = judgeSite(new Levels(program, rows, samples), circumstances);
-    // An optimizer makes its state late if a scaler skips its first steps.
+    // A late rise in optimizer state is no leak: the state is created late if a GradScaler skips the first steps.
     if (trend === "steady" || (trend === "unclear" && rows.every((row) => program.marksOf(row) & MARK.optimizer)))
       continue;
     aboutToUseHeap(GROWTH_BYTES);
@@ -64,7 +64,10 @@ function addGrowth(program: Program, ends: readonly number[], afterSteps: boolea
   }
 }
 
-/** A long run is thinned out, so a leak that began lately shows as one rise. Its last steps are then looked at one by one. */
+/**
+ * A long run is sampled every few steps, so a leak that began recently shows as a single rise. To decide such unclear
+ * sites, this samples each of the last steps.
+ */
 function settleLateRises(program: Program, ends: readonly number[], found: GrowthFindings): void {
   if (ends.length <= MOST_SAMPLES || found.unclear.length === 0) return;
   const lately: GrowthFindings = { growing: [], unclear: [] };

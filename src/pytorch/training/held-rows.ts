@@ -11,8 +11,9 @@ const [ROW_BYTES, SITE_BYTES] = [48, 256];
 const NEXT_EVENTS = 2;
 
 /**
- * A block from before the trace loses its stack when it is freed. If a queue dropped it, it belongs with the block that took
- * its place: the one just before, or one of its size. Else a full queue would seem to be filling.
+ * Assigns a site to each block that predates the trace and is freed in it, since such a block has no stack. If a
+ * bounded queue dropped it, it belongs to the site of its replacement: the block allocated just before the free, or
+ * else a block of the same size. Otherwise a queue that is already full would seem to be growing.
  */
 function adoptDropped(
   { requests }: Program,
@@ -50,7 +51,7 @@ function rowsLiveAt({ requests: { startEvent, freedEvent } }: Program, samples: 
   return rows;
 }
 
-/** Judging a site takes a while, so past the limit those with the fewest blocks are judged as one. */
+/** Judging a site is slow, so beyond `MOST_SITES` the sites with the fewest blocks are merged into one. */
 function pooled(sites: RowsBySite): RowsBySite {
   if (sites.size <= MOST_SITES) return sites;
   const sorted = [...sites].sort((one, other) => other[1].length - one[1].length);

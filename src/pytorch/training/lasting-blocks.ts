@@ -8,20 +8,23 @@ export type Category = "parameter" | "gradient" | "optimizer" | "activation" | "
 
 const SCALAR_BYTES = 8;
 
-/** With no stacks to name it, a model is the blocks from the first with a gradient to the last. Data lies around them. */
+/**
+ * Tells parameters from data when no stack does. The model is taken to run from the first block that has the size of
+ * some gradient to the last such block. The blocks before and after are data.
+ */
 function sortSetup(program: Program, rows: readonly number[], gradients: SizeCounts): Category[] {
   const { requestedBytes } = program.requests;
   const blocks = countSizes(program, rows);
   const isTrained = (row: number): boolean => gradients.has(requestedBytes[row]);
   const layers = rows.filter((row) => blocks.get(requestedBytes[row])! > 1 && requestedBytes[row] > SCALAR_BYTES);
   const trainedBytes = totalBytes(program, layers.filter(isTrained));
-  // Nothing tells a frozen embedding or head from data.
+  // If much of the model has no gradients, a frozen embedding or head looks like data, so count all as parameters.
   if (gradients.size === 0 || trainedBytes < 0.9 * totalBytes(program, layers)) return rows.map(() => "parameter");
   const [first, last] = [rows.findIndex(isTrained), rows.findLastIndex(isTrained)];
   return rows.map((_, at) => (at >= first && at <= last ? "parameter" : "other"));
 }
 
-/** What each of these blocks is. They were there before the first step, and stay through it. */
+/** Categorizes blocks that were allocated before the first step and outlive it. */
 export function sortLasting(program: Program, phases: Phases, rows: readonly number[]): Map<number, Category> {
   const { marksOf, requests } = program;
   const categories = new Map<number, Category>();
@@ -37,11 +40,11 @@ export function sortLasting(program: Program, phases: Phases, rows: readonly num
   const made = madeByPasses(program, phases.passes);
   if (model.length === 0) {
     assign(setup, sortSetup(program, setup, made.left));
-    // What a profiler has from before its start is no real blocks, so their sizes say nothing.
+    // In a profiler's trace, the blocks that predate it are inferred from totals, so their sizes mean nothing.
     if (!program.snapshot.fromProfiler) assign(old, sortOld(program, old, made, phases.updates.at(-1)));
     return categories;
   }
-  // A parameter that the program made by itself, such as an adapter, still has a gradient.
+  // A parameter that the program allocated directly, such as an adapter, is recognized by its gradient's size.
   const [spare, parameters] = [new Map(made.left), countSizes(program, model)];
   for (const row of model) {
     categories.set(row, "parameter");
@@ -50,7 +53,7 @@ export function sortLasting(program: Program, phases: Phases, rows: readonly num
   for (const row of [...setup, ...old]) {
     const bytes = requests.requestedBytes[row];
     const isNameless = requests.startEvent[row] < 0 && !(marksOf(row) & MARK.python);
-    // Stacks can be kept from before the trace, but a gradient has none.
+    // Blocks that predate the trace can have Python stacks, but gradients never do.
     if (isNameless) categories.set(row, takeOne(parameters, bytes) ? "gradient" : "unknown");
     else categories.set(row, takeOne(spare, bytes) ? "parameter" : "other");
   }

@@ -7,15 +7,15 @@ import { isModuleCall, MARK } from "./stack-marks.js";
 
 /** A layer has weights of at least this many sizes. */
 const LAYER_SIZES = 3;
-/** The first layers make workspaces and caches, so their patterns differ. */
+/** How many turns before the loop to look at. The first layers allocate workspaces, so the loop is found after them. */
 const LEAD_TURNS = 5;
 const LEAST_LAYER_ALLOCATIONS = 12;
-/** A pass over a whole model allocates at least once for this many of its weights. */
+/** A pass over a whole model makes at least one allocation for every this many weights. */
 const MOST_WEIGHTS_EACH = 8;
-/** In a step over two layers or more, at least this share of patterns come again one layer later. */
+/** In a step over two or more layers, at least this share of patterns recur one layer later. */
 const LAYERED_SHARE = 0.2;
 
-/** How many calls of modules enclose all of these rows. */
+/** How many nested `nn.Module` calls the stacks of all these rows have in common. */
 export function sharedModuleCalls({ snapshot, requests }: Program, rows: Int32Array): number {
   const [first, ...others] = new Set(rows.map((row) => requests.stack[row]));
   const shared = stackFrames(snapshot, first).reverse();
@@ -31,7 +31,7 @@ export function sharedModuleCalls({ snapshot, requests }: Program, rows: Int32Ar
   return shared.filter(isModuleCall).length;
 }
 
-/** The stacks show one call of a model that begins before the loop, with the loop deeper inside it. */
+/** Whether the stacks show that the loop runs inside a single call of a model, which began before the loop. */
 function isInsideCall(program: Program, { rows }: Patterns, { places, period }: Loop, depth: number): boolean {
   const lead = rows.subarray(Math.max(places[0] - LEAD_TURNS * period, 0), places[1]);
   const outer = sharedModuleCalls(
@@ -41,7 +41,7 @@ function isInsideCall(program: Program, { rows }: Patterns, { places, period }: 
   return outer > 0 && outer < depth;
 }
 
-/** Layers that differ, as those of a convolutional network do, still have few patterns among them. */
+/** Whether one turn has repeating layers inside it. Even layers that differ, as in a CNN, share a few patterns. */
 function hasLayers(turn: Int32Array): boolean {
   const [latest, byGap] = [new Map<number, number>(), new Int32Array(turn.length)];
   turn.forEach((hash, at) => {
@@ -51,7 +51,10 @@ function hasLayers(turn: Int32Array): boolean {
   return 2 * latest.size < turn.length || byGap.some((count, gap) => gap > 1 && count >= LAYERED_SHARE * turn.length);
 }
 
-/** The weights come in sets, one for each turn or more, and yet a turn is too short for them all, or has no layers. */
+/**
+ * Whether each turn seems to be one layer, judging by sizes: there are enough weights of equal size for the turns, and
+ * one turn is too short to use all the weights, or has no layers inside it.
+ */
 function hasWeightsForEachTurn(program: Program, { rows, hashes }: Patterns, loop: Loop): boolean {
   const { places, period, usualPlace } = loop;
   if (period < LEAST_LAYER_ALLOCATIONS) return false;
@@ -62,12 +65,12 @@ function hasWeightsForEachTurn(program: Program, { rows, hashes }: Patterns, loo
   const counts = countSizes(program, held);
   if (held.length < MOST_WEIGHTS_EACH * period && hasLayers(hashes.subarray(usualPlace, usualPlace + period)))
     return false;
-  // The turns may be of two passes and a part, which are too few to show as a loop of their own.
+  // The turns may span up to three forward passes, which are too few to be found as an outer loop.
   const layers = Math.max(places.length / LEAST_TURNS, LEAST_TURNS);
   return [...counts.values()].filter((count) => count >= layers).length >= LAYER_SIZES;
 }
 
-/** Whether a loop with none around it goes over the layers of one forward pass, as in a run that failed in its first. */
+/** Whether the outermost loop is over layers and not over steps, as in a run that failed in its first forward pass. */
 export function isOverLayers(program: Program, patterns: Patterns, loop: Loop, turn: Int32Array): boolean {
   const depth = sharedModuleCalls(program, turn);
   if (depth > 1 && isInsideCall(program, patterns, loop, depth)) return true;

@@ -1,19 +1,19 @@
 import { likeness } from "./patterns.js";
 import { gapsOf, median } from "./program.js";
 
-/** A pattern that comes at even gaps, with much the same between. */
+/** A pattern (see `Patterns`) that recurs at even gaps, with similar allocations between. Each gap is one turn. */
 export interface Loop {
   readonly hash: number;
-  /** Where it comes, as indices into the patterns. */
+  /** Where the pattern occurs, as indices into the patterns. */
   readonly places: readonly number[];
-  /** The usual gap. */
+  /** The median gap, in allocations. */
   readonly period: number;
   /** Where a turn of that length starts, near the middle. */
   readonly usualPlace: number;
 }
 
 export const LEAST_TURNS = 3;
-/** Gaps count as even within this ratio, and so periods count as one. */
+/** Two gaps, or two periods, count as equal if they are within this ratio. */
 export const EVEN_RATIO = 1.25;
 const LEAST_COVER = 0.6;
 const LEAST_LIKENESS = 0.75;
@@ -21,7 +21,7 @@ const PAIRS_COMPARED = 5;
 
 export const areEven = (one: number, other: number): boolean => one <= other * EVEN_RATIO && other <= one * EVEN_RATIO;
 
-/** For each place, the one before it with the same hash, or -1. */
+/** For each index, the previous index with the same hash, or -1. */
 function earlierPlaces(hashes: Int32Array): Int32Array {
   const bits = 33 - Math.clz32(hashes.length);
   const latest = new Int32Array(2 ** bits).fill(-1);
@@ -35,10 +35,11 @@ function earlierPlaces(hashes: Int32Array): Int32Array {
   return earlier;
 }
 
-/** For each length of period, the last place of the pattern that keeps to it best, and of equals the latest. */
+/** For each period, the last index of the pattern that recurs most evenly at that period. Ties go to the latest. */
 function steadiestPatterns(earlier: Int32Array, leastCovered: number): number[] {
   const { length } = earlier;
-  // Up to each place: the gaps that are even with the gap before, the other gaps, and the even ones' total.
+  // For each pattern, up to each index: how many gaps matched the previous gap, how many did not, and the total length
+  // of those that did.
   const [even, uneven, covered] = [0, 0, 0].map(() => new Int32Array(length));
   const isFollowed = new Uint8Array(length);
   for (let place = 0; place < length; place++) {
@@ -55,7 +56,7 @@ function steadiestPatterns(earlier: Int32Array, leastCovered: number): number[] 
   for (let place = 0; place < length; place++) {
     if (isFollowed[place] || even[place] === 0) continue;
     const period = covered[place] / even[place];
-    // The first two turns have no gap before theirs.
+    // Add two periods for the first two turns, which have no earlier gap to match.
     if (covered[place] + 2 * period < leastCovered) continue;
     const kind = Math.round(Math.log(period) / Math.log(EVEN_RATIO));
     const rival = best.get(kind);
@@ -64,7 +65,7 @@ function steadiestPatterns(earlier: Int32Array, leastCovered: number): number[] 
   return [...best.values()];
 }
 
-/** The share of patterns that came before. */
+/** The share of patterns that repeat an earlier one. */
 export function recurringShare(hashes: Int32Array): number {
   return 1 - new Set(hashes).size / hashes.length;
 }
@@ -78,7 +79,7 @@ function turnsAreAlike(hashes: Int32Array, places: readonly number[]): boolean {
   return median(shares) >= LEAST_LIKENESS;
 }
 
-/** The loops that fill most of `busyCount` places, shortest first. Layers in a step make one, and the steps another. */
+/** The loops that cover most of `busyCount` allocations, shortest first. Layers make one loop, and steps another. */
 export function findLoops(hashes: Int32Array, busyCount: number): Loop[] {
   if (hashes.length < LEAST_TURNS) return [];
   const earlier = earlierPlaces(hashes);
@@ -99,7 +100,8 @@ export function findLoops(hashes: Int32Array, busyCount: number): Loop[] {
     });
   }
   loops.sort((one, other) => one.period - other.period);
-  // One loop can show at two lengths that are close, by a pattern that a turn lacks.
+  // A loop can be found twice with similar periods, if some turn lacks one of the patterns. Keep the one with more
+  // turns.
   const isBeatenBy = (loop: Loop, other: Loop, isEarlier: boolean): boolean =>
     areEven(loop.period, other.period) && other.places.length + +isEarlier > loop.places.length;
   return loops.filter((loop, at) => !loops.some((other, otherAt) => isBeatenBy(loop, other, otherAt < at)));

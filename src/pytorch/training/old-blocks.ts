@@ -6,7 +6,10 @@ type OldCategory = "parameter" | "gradient" | "optimizer" | "unknown";
 
 const bytesOf = (counts: SizeCounts): number => [...counts].reduce((total, [bytes, count]) => total + bytes * count, 0);
 
-/** The number of blocks for each gradient that most sizes agree on. Small sizes are often shared, so they count less. */
+/**
+ * How many blocks there are per gradient of the same size, by a vote of the sizes. Small sizes weigh less, since
+ * unrelated tensors often share them.
+ */
 function usualCopies(blocks: SizeCounts, gradients: SizeCounts): number {
   const votes = new Map<number, number>();
   for (const [bytes, count] of gradients) {
@@ -24,8 +27,8 @@ export function mostStates({ annotations }: Program): number {
 }
 
 /**
- * Blocks from before the trace have only their sizes. Each gradient has a parameter, and some copies for the optimizer.
- * `update` is a step of the optimizer, whose temporaries are as large as its state.
+ * Categorizes blocks that predate the trace, by size alone. Each gradient has a parameter of its size, and the
+ * optimizer keeps some more copies. `update` is an optimizer step, whose temporaries have the sizes of its state.
  */
 export function sortOld(
   program: Program,
@@ -38,7 +41,7 @@ export function sortOld(
     new Map(
       Array.from(sizes, ([bytes, count]) => [bytes, Math.min(count, Math.floor((blocks.get(bytes) ?? 0) / copies))]),
     );
-  // Gradients that are zeroed, and not dropped, are as old as their parameters. A pass then only adds to them.
+  // Gradients that are zeroed rather than freed predate the trace too. A backward pass then leaves no new blocks.
   const areOld = 100 * bytesOf(matching(made.left, 1)) < bytesOf(matching(made.all, 1)) && made.left.size < 3;
   const copies = usualCopies(blocks, areOld ? made.all : made.left);
   const trained = areOld ? matching(made.all, copies) : matching(made.left, 1);
@@ -47,7 +50,7 @@ export function sortOld(
   const times = (counts: SizeCounts, factor: number): SizeCounts =>
     new Map(Array.from(counts, ([bytes, count]) => [bytes, count * factor]));
   const temporaries = countSizes(program, update ? rowsIn(program, update.startEvent, update.endEvent) : []);
-  // An LSTM's weights are one block, but their state is not. Nor is state in 32 bits as large as weights in 16.
+  // State may have no parameter of its size: an LSTM's weights share one block, and 16-bit weights have 32-bit state.
   const odd = new Map([...temporaries].filter(([bytes]) => !trained.has(bytes)));
   const shares: [OldCategory, SizeCounts][] = [
     ["parameter", times(trained, 1)],

@@ -1,14 +1,17 @@
 import { TRACE_ACTION } from "../snapshot.js";
 import type { Program } from "./program.js";
 
-/** A block that is freed within this many allocations is told by its age. Older ones are all alike. */
+/** A free is hashed by its block's age, counted in allocations. All ages from this one up hash alike. */
 const OLD = 8;
 const FREES_COUNTED = 4;
-/** Each allocation shifts a pattern by this many bits, so that it is about the last four. */
+/** Each allocation shifts the 32-bit hash by this many bits, so a pattern depends on the last four allocations. */
 const BITS_PER_ALLOCATION = 8;
 const { alloc: ALLOC, free_completed: FREE_COMPLETED } = TRACE_ACTION;
 
-/** For each allocation of a stretch, a hash of the last few: their stacks, what was freed between, and perhaps sizes. */
+/**
+ * A pattern is a hash of the last few allocations: their stacks, the frees between them, and optionally their sizes.
+ * Each allocation of a stretch has one, and a loop shows as patterns that recur.
+ */
 export interface Patterns {
   readonly rows: Int32Array;
   readonly hashes: Int32Array;
@@ -46,11 +49,11 @@ export function patternsIn(program: Program, from: number, to: number, withSizes
   return { rows: rows.subarray(0, count), hashes: hashes.subarray(0, count) };
 }
 
-/** How far two stretches may slip against each other at one place, as when a kernel needs a workspace for one shape. */
+/** How many extra allocations a comparison can skip at once, as when only one shape of batch needs a workspace. */
 const SLIP = 8;
 const MOST_COMPARED = 1024;
 
-/** The share of patterns that two stretches have in the same order: from `one` up to `other`, and from there up to `end`. */
+/** The share of patterns that match, in order, between the stretches `one` to `other` and `other` to `end`. */
 export function likeness(hashes: Int32Array, one: number, other: number, end: number): number {
   const length = Math.min(Math.max(other - one, end - other), MOST_COMPARED);
   let matches = 0;

@@ -1,16 +1,17 @@
 import { type Program, rowsIn, totalBytes } from "./program.js";
 import { MARK } from "./stack-marks.js";
 
-/** Of cuBLAS on newer and older GPUs, and of cuBLASLt. The first product of matrices makes them, and they stay. */
+/** The workspace sizes of cuBLAS (newer and older GPUs) and cuBLASLt. The first matmul allocates them for good. */
 const WORKSPACE_BYTES = [32 * 2 ** 20, 8_519_680, 2 ** 20];
-/** A workspace comes within this many allocations of the product's output. */
+/** A workspace is allocated within this many allocations of the matmul's output. */
 const WORKSPACE_DISTANCE = 2;
 
 export const isWorkspaceSize = (bytes: number): boolean => WORKSPACE_BYTES.includes(bytes);
 
 /**
- * The event at which the first step starts: the first call of a module, or else the end of the blocks that stay.
- * `savedEvent` made the oldest block that the first backward pass frees, which after frozen layers is far into the step.
+ * The event at which the first step starts: the first call of a module, or else the end of the long-lived blocks that
+ * setup allocates. `savedEvent` allocated the oldest block that the first backward pass frees. It is only an upper
+ * bound, since with frozen layers it lies far into the step.
  */
 export function setupEnd(program: Program, stepEnds: readonly number[], savedEvent: number): number {
   const { startEvent, freedEvent, requestedBytes } = program.requests;
@@ -25,7 +26,8 @@ export function setupEnd(program: Program, stepEnds: readonly number[], savedEve
   const isWorkspace = (at: number): boolean =>
     isWorkspaceSize(requestedBytes[rows[at]]) &&
     rows.slice(Math.max(at - WORKSPACE_DISTANCE, 0), at).some((_, back) => !stays(at - 1 - back));
-  // In a run that ends in its first step, everything stays. Moving a model to the GPU frees nothing.
+  // If the run ends in its first step, activations look long-lived too. But setup frees nothing, so stop at the first
+  // block that is freed.
   const firstFreed = rows.findIndex((_, at) => !stays(at));
   if (stepEnds.length === 0 && firstFreed >= 0) rows.length = firstFreed;
   // With no backward pass to go by, the first step is about as long as the second.

@@ -15,7 +15,7 @@ export const MARK = {
   state: 64,
   /** Building, loading or moving a model. */
   model: 128,
-  /** A forward pass that an optimizer runs, as Lightning and L-BFGS have it. */
+  /** A forward pass that an optimizer runs through a closure, as with Lightning and L-BFGS. */
   closure: 256,
 } as const;
 

@@ -7,7 +7,7 @@ import { repeatedEnds } from "./repetition.js";
 import { MARK } from "./stack-marks.js";
 
 export interface Steps {
-  /** The event before which each step ends. Repetition finds the same point of each step, which may be a little earlier. */
+  /** Each step's end event, exclusive. Steps found by repetition all end at one point, which may be a little early. */
   readonly ends: readonly number[];
   readonly from: "annotations" | "repetition" | null;
   /** The annotations' name. */
@@ -15,7 +15,7 @@ export interface Steps {
 }
 
 const NO_STEPS: Steps = { ends: [], from: null, name: null };
-/** Steps of another kind must span this many times as much to be taken instead. */
+/** Another way of finding steps is preferred only if its steps cover this many times as many events. */
 const CLEARLY_MORE = 1.5;
 const GAPS_READ = 128;
 
@@ -28,12 +28,15 @@ function better(one: Steps, other: Steps): Steps {
   return other.ends.length > one.ends.length && spanOf(other) >= CLEARLY_MORE * spanOf(one) ? other : one;
 }
 
-/** A step that ran out of memory is not whole, although the exception closes its ranges. */
+/** Leaves out a step that ran out of memory: it is incomplete, although the exception closes its annotations. */
 function annotated({ endEvent }: Program, { name, ends }: NamedSteps): Steps {
   return { ends: ends.filter((end) => end <= endEvent), from: "annotations", name };
 }
 
-/** Without annotations, a step is a cycle of passes: micro-batches differ in their new gradients, or in what follows. */
+/**
+ * Finds steps from backward passes. A step may have several (micro-batches), which differ in the new gradients that
+ * they leave, or in whether an optimizer follows them.
+ */
 function endsByPasses(program: Program, passes: readonly Stretch[]): number[] {
   const isCutShort = passes.length > 0 && passes[passes.length - 1].endEvent >= program.endEvent;
   const whole = Array.from({ length: passes.length - +isCutShort }, (_, at) => at);
@@ -54,7 +57,10 @@ function repeatedSteps(program: Program, passes: readonly Stretch[]): Steps {
   return ends.length > 0 ? { ...trained, ends } : trained;
 }
 
-/** A name of the user's may be a step's, a part's or an epoch's. It is taken if it says "step", or agrees with repetition. */
+/**
+ * Steps from the user's annotations, or else from repetition. An annotation may mark a step, a part of one or an epoch.
+ * So prefer one whose name suggests a step, or whose count agrees with the steps found by repetition.
+ */
 function otherSteps(program: Program, passes: readonly Stretch[]): Steps {
   const repeated = repeatedSteps(program, passes);
   const wide = ownSteps(program).filter((own) => CLEARLY_MORE * spanOf(own) >= (spanOf(repeated) || program.endEvent));
@@ -65,7 +71,9 @@ function otherSteps(program: Program, passes: readonly Stretch[]): Steps {
   return chosen ? annotated(program, chosen) : repeated;
 }
 
-/** The profiler's steps come first, then the optimizer's, then any others, unless a later kind spans clearly more. */
+/**
+ * Prefers the profiler's steps, then the optimizer's, then any others, unless a later kind covers clearly more events.
+ */
 export function stepsOf(program: Program, passes: readonly Stretch[]): Steps {
   const name = program.annotations.find((each) => each.name.startsWith(OPTIMIZER_STEP))?.name ?? OPTIMIZER_STEP;
   const marked = [profilerSteps(program), { name, ends: optimizerEnds(program, passes) }];

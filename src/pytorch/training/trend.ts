@@ -2,14 +2,14 @@ import { gapsOf, median } from "./program.js";
 
 export type Trend = "growing" | "unclear" | "steady";
 
-/** Two rises can be a warm-up in two stages. */
+/** Fewer rises than this are no leak: two can be a warm-up in two stages. */
 export const LEAST_RISES = 3;
-/** A rise this many times the usual one is something else, such as an optimizer's state. */
+/** A rise this many times the median one has another cause, such as an optimizer creating its state. */
 const OUTLIER = 16;
 
 /**
- * The samples at which a level stood higher than ever before. One that falls again at once does not count, since a single
- * spike would hide all later rises.
+ * The samples at which a level was higher than ever before. A high that lasts for only one sample does not count, since
+ * a single spike would hide all later rises.
  */
 export function risesOf(levels: Float64Array): number[] {
   const rises: number[] = [];
@@ -23,12 +23,12 @@ export function risesOf(levels: Float64Array): number[] {
   return rises;
 }
 
-/** A leak rises again and again, and its next rise is not overdue. A warm-up or a cache stops, or dies away. */
+/** A leak keeps rising, and its next rise is not overdue. The rises of a warm-up or a cache stop, or become rarer. */
 export function trendOf(rises: readonly number[], samples: number): Trend {
   if (rises.length === 0) return "steady";
   const [first, last] = [rises[0], rises[rises.length - 1]];
   const quiet = samples - 1 - last;
-  // After a single rise, the next could take as long again.
+  // After a single rise, a second could take as long to come as the first did.
   if (rises.length === 1) return quiet <= first ? "unclear" : "steady";
   const gaps = gapsOf(rises);
   const longestGap = Math.max(...gaps);

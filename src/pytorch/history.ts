@@ -1,6 +1,9 @@
 import type { Span } from "./spans.js";
 
-/** Every block of a run, a column for each field. Event -1 is before the first, and `eventCount` after the last. */
+/**
+ * Every block of a run, as one array for each field. A block's index in the arrays is its row, or id. In the event
+ * fields, -1 means before the first event, and `eventCount` means after the last.
+ */
 export interface BlockColumns {
   readonly address: Float64Array;
   /** The block's size, rounding included. It is 0 for a request that got no memory. */
@@ -19,7 +22,7 @@ export interface BlockColumns {
 
 export interface Peak {
   bytes: number;
-  /** The first event after which it stood this high. */
+  /** The first event after which the counter had this value; -1 if it had it from the start. */
   event: number;
 }
 
@@ -37,7 +40,7 @@ export interface FailedRequest {
   readonly block: number;
 }
 
-/** Where everything lay, and when, by the snapshot's event numbers. It is plain data. */
+/** The address and lifetime of every block and segment, timed by the snapshot's event numbers. It is plain data. */
 export interface MemoryHistory {
   readonly eventCount: number;
   readonly blocks: BlockColumns;
@@ -55,7 +58,7 @@ export interface MemoryOverTime {
 
 type Lifetimes = Pick<MemoryHistory, "eventCount" | "blocks" | "segments">;
 
-/** A counter before the first event, and then after each. */
+/** A counter's value before the first event, followed by its value after each event. */
 function totals({ eventCount, blocks, segments }: Lifetimes, counter: keyof Peaks): Float64Array {
   const sums = new Float64Array(eventCount + 2);
   const add = (from: number, to: number, bytes: number): void => {

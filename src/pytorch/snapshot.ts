@@ -9,7 +9,7 @@ export const TRACE_ACTION = Action;
 export const NO_STACK = -1;
 export const DEFAULT_POOL = 0;
 export const UNKNOWN_POOL = -1;
-/** In `Snapshot.streams`. It has the memory from before a profiler's trace that no event touches. */
+/** A value in `Snapshot.streams`: the stream of memory that predates a profiler's trace and that no event touches. */
 export const UNKNOWN_STREAM = -1;
 
 /** In a profiler's trace, the `file` of the frames that are not Python's. A `node` is a function of the backward pass. */
@@ -59,7 +59,7 @@ export interface Annotation {
 export interface ProfiledTotals {
   readonly peakAllocatedBytes: number;
   readonly peakReservedBytes: number;
-  /** How often allocated bytes changed with no event, as when a thread that was not profiled allocates. */
+  /** How often the allocated total changed with no event, as when a thread that was not profiled allocates. */
   readonly gaps: number;
 }
 
@@ -92,7 +92,7 @@ export interface Snapshot {
   readonly devices: readonly DeviceTrace[];
   /** Older files do not record them. */
   readonly settings: AllocatorSettings | undefined;
-  /** The environment variable that held them, as the file gives it. */
+  /** The environment variable that held the settings, as the file gives it. */
   readonly variable?: { readonly name: string | undefined; readonly value: string };
   /** CUDA stream handles. The first is 0, the default stream. */
   readonly streams: readonly number[];
@@ -101,9 +101,12 @@ export interface Snapshot {
   readonly stacks: StackTable;
   /** The PyTorch releases that could have written the file. */
   readonly versions?: VersionRange;
-  /** A profiler's trace has each block's size in place of its request, and its segments are worked out from totals. */
+  /**
+   * Whether the file is a profiler's trace. Such a trace gives each block's size instead of the requested size, and its
+   * segments are inferred from the changes in total reserved bytes.
+   */
   readonly fromProfiler?: boolean;
-  /** An Intel GPU's. Its addresses are moved down below 2^53, and keep their order and distances. */
+  /** Whether it is from an Intel GPU. If so, its addresses are shifted below 2^53, keeping order and distances. */
   readonly fromXpu?: boolean;
   /** The first few names of actions that no known PyTorch writes. Their events are `other`. */
   readonly unknownActions?: readonly string[];

@@ -1,6 +1,6 @@
 import { count, LimitError } from "../core/support/index.js";
 
-/** 256 GiB of the smallest segments. Adding to a sorted array is cheap up to here. */
+/** Enough for 256 GiB of the smallest segments. Inserting into a sorted array stays cheap up to this length. */
 const MAX_SEGMENTS = 2 ** 17;
 
 export interface AddressRange {
@@ -12,7 +12,7 @@ export interface AddressRange {
 export interface Span extends AddressRange {
   /** -1 if it was there before the first event. */
   startEvent: number;
-  /** The number of events if it outlasts them. */
+  /** The number of events, if the range is still reserved after the last one. */
   endEvent: number;
   stream: number;
   /** 0 for the default pool. The pools of deleted graphs are numbered past the end of `Snapshot.pools`. */
@@ -27,7 +27,7 @@ export function totalBytes(ranges: readonly AddressRange[]): number {
 
 /** Ranges that do not overlap, by address. */
 export class RangeSet<Range extends AddressRange> {
-  /** Ranges come in many shapes, so searching their ends alone is several times faster. */
+  /** The end of each range. Range objects have many hidden classes, so searching numbers is several times faster. */
   private readonly ends: number[];
 
   constructor(readonly ranges: Range[] = []) {
@@ -60,7 +60,7 @@ export class RangeSet<Range extends AddressRange> {
     this.ends.splice(index, 0, range.address + range.bytes);
   }
 
-  /** Takes these addresses out, and gives the pieces that covered them. What is left of a range stays, as a copy. */
+  /** Removes these addresses, and returns the pieces removed. The rest of a range that is cut stays, as a copy. */
   cut(address: number, bytes: number): Range[] {
     const end = address + bytes;
     const first = this.seek(address);

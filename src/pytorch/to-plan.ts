@@ -7,8 +7,9 @@ import type { Baseline } from "./replay/baseline.js";
 const CHECKED_BYTES = 16;
 
 /**
- * Each tensor is a stream-ordered allocation on its own stream, filled with a byte of its own and read back at its far
- * end before it is freed. So a GPU that hands the same memory to two of them gives a divergence.
+ * Turns each tensor into a stream-ordered allocation on the tensor's stream. It is filled with a value derived from its
+ * id, and its last bytes are read back before the free. So if a GPU gives two live tensors the same memory, what it
+ * reads differs from what the simulator expects.
  */
 function* opsOf({ snapshot, recording }: Baseline): Generator<Op> {
   const { requests } = recording;

@@ -31,23 +31,26 @@ export interface Advice {
   readonly limitBytes: number | null;
   /** Those with no OOM first, by peak reserved bytes. Then the others, by their OOMs and the capacity that they fit in. */
   readonly options: readonly AdviceOption[];
-  /** Where other settings start afresh, since the trace starts mid-run: the recorded ones from the same start. */
+  /**
+   * For a trace that starts mid-run, other settings are replayed from an empty cache. These are the figures of the
+   * recorded settings from an empty cache too, for a fair comparison. Null for any other trace.
+   */
   readonly freshStart: RunFigures | null;
   readonly recordedConfig: string;
-  /** Read from the file. The line for the recorded settings differs from it under another limit or release. */
+  /** Read from the file. The recorded settings' entry in `options` can differ, under another limit or release. */
   readonly recordedPeakReservedBytes: number;
-  /** The best option that surely gains something; or else the recorded one. */
+  /** The best option that is an improvement under every reading of the snapshot; or else the recorded settings. */
   readonly recommendedConfig: string;
   readonly verdict: AdviceVerdict;
-  /** What the recommended settings reserve less than the recorded ones, from the same start and under the same limit. */
+  /** How much less the recommended settings reserve than the recorded ones, from the same start and limit. */
   readonly savedBytes: number;
-  /** The line to put before the command that starts the program. It keeps the run's settings that move no block. */
+  /** The assignment to put before the program's command. It keeps the run's settings that do not affect placement. */
   readonly environment: string;
   /** The most that live tensors asked for at once. No allocator can do with less. */
   readonly lowerBoundBytes: number;
   /** What one best-fit arena would need. */
   readonly arenaBytes: number | null;
-  /** The least among the options. */
+  /** The lowest `smallestCapacityBytes` among the options. */
   readonly smallestCapacityBytes: number | null;
   readonly warnings: readonly ReplayWarning[];
 }
@@ -74,7 +77,7 @@ export function adviseSnapshot(snapshot: Snapshot, options: AdviseOptions = {}):
     recording.firstReservedBytes > 0 ? figuresOf(answer(baseline, { ...question, fresh: true }).outcome) : null;
   const oomLimitBytes = recording.ooms.length > 0 && scenario.limitIsInferred ? scenario.limitBytes : null;
   const missesOom = !shown.whatIf && recording.ooms.length > 0 && shown.outcome.history.ooms.length === 0;
-  // If a fresh start alone gets past the OOM, then so does any setting, and that proves nothing.
+  // If an empty cache alone avoids the OOM, every setting will seem to avoid it, which proves nothing.
   const showsOomCures = oomLimitBytes !== null && !missesOom && freshStart?.ooms !== 0;
 
   const isLong = recording.events.action.length > LONG_TRACE_EVENTS;

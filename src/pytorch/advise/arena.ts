@@ -3,10 +3,10 @@ import { MIN_BLOCK_BYTES } from "../model/sizes.js";
 import type { Recording } from "../recording/recording.js";
 import { requestsInOrder } from "../recording/request-order.js";
 
-/** So large that its end is always the worst fit, and is used only when no hole will do. */
+/** So large that best fit takes the arena's free tail only when no hole is big enough. */
 const ENDLESS_BYTES = 2 ** 52;
 
-/** How far up the requests reach in one best-fit arena that all streams share; null if they overflow even that. */
+/** The size of one best-fit arena, shared by all streams, that serves every request; null if over `ENDLESS_BYTES`. */
 export function arenaBytes(recording: Recording): number | null {
   const { requestedBytes } = recording.requests;
   const heap = new Extents(ENDLESS_BYTES, { align: MIN_BLOCK_BYTES });

@@ -5,7 +5,7 @@ import type { Advice } from "./advise.js";
 export interface AdviceWords {
   /** The verdict comes first. */
   readonly lines: readonly string[];
-  /** The line to paste, which the last of `lines` leads up to; null if there is nothing to run with. */
+  /** The assignment to paste, which the last of `lines` introduces; null if there is no setting to recommend. */
   readonly environment: string | null;
 }
 

@@ -5,7 +5,9 @@ import type { Snapshot } from "../snapshot.js";
 /** Settings for host memory, locks and captures. The string comes from a file, so only plain words go on to a shell. */
 const UNRELATED_SETTING = /^(?:pinned|release_lock|graph_capture)_\w+:[\w.]+$/;
 
-/** The line to paste. It replaces the run's own, so it keeps what that said of other things. */
+/**
+ * The assignment to paste. It replaces the run's whole variable, so it keeps the unrelated settings that were in it.
+ */
 export function environmentFor({ variable }: Snapshot, versions: VersionRange, config: string): string {
   const kept = (variable?.value ?? "")
     .replaceAll(" ", "")

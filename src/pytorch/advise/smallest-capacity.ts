@@ -3,15 +3,16 @@ import { answer, type FullAnswer, runsOut } from "../replay/answer.js";
 import type { Baseline } from "../replay/baseline.js";
 import type { Question } from "../replay/question.js";
 
-/** The work, in events, that the search from below may take. */
+/** The most work, counted in events, that the upward scan after the bisection may do. */
 const SCAN_EVENTS = 2_000_000;
 /** Setting a run up costs about as much as this share of its events. */
 const SETUP_SHARE = 0.1;
 const MOST_DOUBLINGS = 8;
 
 /**
- * The smallest capacity found under which no reading has an OOM, in steps of 2 MiB; null if none is. A lower limit can
- * force a lucky retry, so fitting is not monotonic: after bisecting, it tries what lies below as far as its work allows.
+ * The smallest capacity found under which no reading has an OOM, in steps of 2 MiB; null if none is found. A run that
+ * fails at one capacity may fit in a smaller one, which forces a retry at a lucky moment. So after bisecting, this also
+ * scans upward from `lowBytes`, for as long as `SCAN_EVENTS` allows.
  */
 export function smallestCapacity(
   baseline: Baseline,

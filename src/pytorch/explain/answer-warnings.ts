@@ -92,7 +92,7 @@ function freshStartWarnings({ baseline, scenario }: DeviceAnswer, question: Ques
   return [{ kind: "fresh-start", message }];
 }
 
-/** The first OOM may be one of fragments, in a run that no setting could save. */
+/** The first OOM may be due to fragmentation even in a run that no setting could save, so say if none could. */
 function tooLargeWarnings({ scenario: { recording, limitBytes }, outcome, whatIf }: DeviceAnswer): ReplayWarning[] {
   const neededBytes = whatIf && outcome.history.ooms.length > 0 ? lowerBoundOf(recording) : 0;
   if (neededBytes <= limitBytes) return [];
@@ -100,7 +100,7 @@ function tooLargeWarnings({ scenario: { recording, limitBytes }, outcome, whatIf
   return [{ kind: "too-large", message }];
 }
 
-/** What a reader must know about this one result. */
+/** The warnings that depend on the question asked, as opposed to those about the recording itself. */
 export function answerWarnings(result: DeviceAnswer, question: Question): ReplayWarning[] {
   const { scenario, outcome } = result;
   const { recording } = scenario;

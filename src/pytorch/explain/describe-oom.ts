@@ -1,7 +1,7 @@
 import { formatSize } from "../../core/support/index.js";
 import type { OomReport } from "./out-of-memory.js";
 
-/** Even expandable segments lose about this much, so less room than that is no case for another setting. */
+/** Even expandable segments waste about this share of the limit, so with less to spare no setting is likely to help. */
 const NEARLY_FULL_SHARE = 0.02;
 
 const PRIVATE_POOL =

@@ -9,10 +9,13 @@ import { RangeSet, type Span } from "../spans.js";
 const TEBIBYTE = 2 ** 40;
 const SPAN_BYTES = 192;
 
-/** Stands in for CUDA. It gives a segment its recorded address where it can, and notes what is held when. */
+/** Stands in for CUDA's driver. It gives a segment its recorded address if it can, and logs each span's lifetime. */
 export class ReplayDriver implements Driver {
   event = -1;
-  /** An expandable segment has no end here, so it is safe at its recorded address only while the run is as recorded. */
+  /**
+   * Whether the run has matched the recording so far. Only then may a new expandable segment take its recorded address:
+   * it can grow without limit in the model, so in a different run it could overlap another segment.
+   */
   onTrack = true;
   private readonly ended: Span[] = [];
   private readonly fixed = new RangeSet<Span>();
@@ -29,7 +32,7 @@ export class ReplayDriver implements Driver {
     }
     this.strideBytes = roundUp(8 * recording.peakReservedBytes + 1, TEBIBYTE);
     this.highestAddress = roundUp(this.highestAddress, TEBIBYTE);
-    // Made-up segments go downward, as the driver's mostly do, so they need room below.
+    // Segments with no recorded address are placed downward, as the real driver mostly does, so leave room below.
     if (!(this.lowestAddress > 32 * TEBIBYTE && this.lowestAddress < Infinity)) {
       this.lowestAddress = this.highestAddress += 64 * TEBIBYTE;
     }
@@ -52,7 +55,7 @@ export class ReplayDriver implements Driver {
   }
 
   mapped(segment: Segment, address: number, bytes: number): void {
-    // Past this, neighbouring addresses are the same number, and free lists lose their order.
+    // Past 2^53, neighbouring addresses round to the same number, and free lists would lose their order.
     if (Math.abs(address) + bytes > Number.MAX_SAFE_INTEGER) {
       throw new LimitError("The replay needs addresses past the limit of 2^53, since the trace's sizes are so large.");
     }

@@ -8,7 +8,7 @@ import type { Scenario } from "./scenario.js";
 
 /** Explains any moment of a run, where a report has only its peak and its first few OOMs. */
 export interface Moments {
-  /** The recording's own, unless the replay is a what-if. */
+  /** The recorded history, or the model's if the replay is a what-if. */
   readonly history: MemoryHistory;
   /** When the most bytes were reserved and, among those moments, the most were requested. */
   readonly fullestEvent: number;
@@ -18,13 +18,15 @@ export interface Moments {
   oom(index: number): OomReport | undefined;
 }
 
-/** Free blocks count as other streams' unless they belong to the stream of this event. */
+/** Breaks down the reserved bytes after an event. Free memory on any stream but the event's is `otherStreamBytes`. */
 export function breakDownAt(scenario: Scenario, history: MemoryHistory, event: number): ReservedBreakdown {
   const stream = event < 0 ? undefined : scenario.recording.events.stream[event];
   return breakDown(history, segmentsAt(history, event), event, scenario, stream);
 }
 
-/** The OOMs that really happened are the ones explained, even where the model went astray. */
+/**
+ * Unless the replay is a what-if, explains the recorded OOMs, even where the model's run differs from the recording.
+ */
 export function oomExplainer({ baseline, scenario, outcome, whatIf }: DeviceAnswer): Moments["oom"] {
   const history = whatIf || outcome.firstMismatchEvent < 0 ? outcome.history : recordedHistory(baseline);
   const limitIsGuess = scenario.limitIsInferred && !baseline.recording.limit.ofDevice;

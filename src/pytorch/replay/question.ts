@@ -3,7 +3,7 @@ import { type AllocatorSettings, parseAllocatorSettings } from "../model/setting
 import { parseTorchVersion, type TorchVersion } from "../model/versions.js";
 
 export interface ReplayOptions {
-  /** By default one that runs out of memory, or else the one with the most events. */
+  /** By default, a device that runs out of memory, or else the device with the most events. */
   device?: number;
   /** Settings as `PYTORCH_CUDA_ALLOC_CONF` spells them, in place of the snapshot's own. */
   config?: string;
@@ -13,13 +13,16 @@ export interface ReplayOptions {
   card?: number;
   /** PyTorch's version, such as `2.11`. By default, what the snapshot shows. */
   torch?: string;
-  /** For a trace that starts mid-run: packs its first blocks afresh, as is always done under other settings. */
+  /**
+   * For a trace that starts mid-run: drops the segments that predate it, and allocates their live blocks again in an
+   * empty cache. This is always done when `config` differs from the recorded settings.
+   */
   fresh?: boolean;
   /** Called now and then with the share done, from 0 to 1. */
   onProgress?: (share: number) => void;
 }
 
-/** What a replay is asked. Each part that is left out is as recorded. */
+/** The conditions that a replay is asked to assume. Each one that is left out is as recorded. */
 export interface Question {
   readonly settings?: AllocatorSettings;
   readonly capacity?: number;

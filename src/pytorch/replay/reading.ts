@@ -7,7 +7,7 @@ import type { Span } from "../spans.js";
 /** A recording, with one way to fill in what its snapshot leaves out. */
 export interface Reading {
   readonly recording: Recording;
-  /** The releases whose rules are these, as far as this recording could tell. */
+  /** The releases that this reading stands for: their rules all treat this recording alike. */
   readonly versions: VersionRange;
   readonly rules: Rules;
   readonly privatePools: PrivatePools;

@@ -24,7 +24,7 @@ export interface ReplayReport extends RunFigures, TrainingReport {
   readonly torch: string;
   readonly config: string;
   readonly capacity: number | null;
-  /** Whether it is another run than the recorded one, so that placements need not match. */
+  /** Whether the conditions differ from the recorded run's, so that addresses need not match the recording. */
   readonly whatIf: boolean;
   readonly partial: boolean;
   readonly events: number;
@@ -33,20 +33,20 @@ export interface ReplayReport extends RunFigures, TrainingReport {
   /** The peaks that the file cannot give, so that the figure is only a bound. A warning says why. */
   readonly unknownPeaks: readonly (keyof Peaks)[];
   readonly recorded: {
-    /** Read from the file, with no model. So are the peak and the OOMs. */
+    /** The recorded settings. Like the peak and the OOMs below, they are read from the file, with no model. */
     readonly config: string;
     readonly peakReservedBytes: number;
     readonly ooms: number;
-    /** What the model matches under the recording's own settings, which shows how far to trust a what-if. */
+    /** How many addresses the model gets right under the recorded settings, which shows how far to trust a what-if. */
     readonly matchedPlacements: number;
   };
   /** Other results that the snapshot allows. */
   readonly alternatives: readonly ReplayAlternative[];
-  /** Every device, this one too, unless one was asked for. */
+  /** A summary of every device, including this one; of this one alone if a device was asked for. */
   readonly devices: readonly DeviceSummary[];
-  /** When the most bytes were requested. */
+  /** The live blocks by call site, at the moment when the most bytes were requested. */
   readonly liveAtPeak: readonly SiteTotal[];
-  /** When the most bytes were reserved and, among those moments, the most were requested. */
+  /** The breakdown when the most bytes were reserved and, among those moments, the most were requested. */
   readonly reservedAtPeak: ReservedBreakdown;
   /** The first few OOMs. `replayMoments` explains any. */
   readonly oomReports: readonly OomReport[];
@@ -96,7 +96,8 @@ function reportOf(snapshot: Snapshot, options: ReplayOptions): { report: ReplayR
       snapshot,
       live.map((id) => ({ stack: blocks.stack[id], requestedBytes: blocks.requestedBytes[id] })),
     ),
-    // Reserved bytes stay at their peak for long, and mostly idle. Only what is left at the fullest moment is a loss.
+    // Reserved bytes stay at their peak for a long time, mostly idle. Only bytes unused at the fullest moment are
+    // waste.
     reservedAtPeak: breakDownAt(scenario, history, outcome.fullestEvent),
     ...describeTraining(snapshot, baseline.trace, recording, { history, capacity }),
     oomReports: Array.from({ length: OOMS_EXPLAINED }, (_, index) => explainOom(index) ?? []).flat(),
@@ -115,7 +116,7 @@ export function replaySnapshot(snapshot: Snapshot, options: ReplayOptions = {}):
   return { report, history: shown.outcome.history };
 }
 
-/** The same replay, for a viewer that moves through the run. */
+/** Runs the same replay as `replaySnapshot`, and returns functions that explain any moment of the run. */
 export function replayMoments(
   snapshot: Snapshot,
   options: ReplayOptions = {},
@@ -124,7 +125,7 @@ export function replayMoments(
   return { report, ...momentsOf(shown) };
 }
 
-/** Where the snapshot itself says that everything lay. */
+/** The addresses and lifetimes of the blocks and segments, as the snapshot records them. */
 export function snapshotHistory(snapshot: Snapshot, { device }: Pick<ReplayOptions, "device"> = {}): MemoryHistory {
   return recordedHistory(baselineOf(snapshot, device));
 }

@@ -6,7 +6,7 @@ import { scenarioFor } from "./scenario.js";
 
 const MOST_TIES = 1024;
 
-/** Each segment comes after all that are known to be older. Contradictions leave the given order. */
+/** Sorts segments so that each follows all that are known to be older. Those in or after a cycle go last, unsorted. */
 function oldestFirst(younger: readonly Set<number>[]): number[] {
   const olderCounts = new Int32Array(younger.length);
   for (const ids of younger) for (const id of ids) olderCounts[id]++;
@@ -17,8 +17,9 @@ function oldestFirst(younger: readonly Set<number>[]): number[] {
 }
 
 /**
- * Where ties go to the oldest segment, the ages of the first segments are part of the first state, and no field holds
- * them. A trial run reads them off the ties that the recording settled. Its own placements count for nothing.
+ * Sorts the segments that predate the trace, oldest first. Newer releases break ties between equal free blocks by
+ * segment age, which the file does not record. So a trial run follows the recording at each tie, and notes that the
+ * chosen segment is older than the others. The rest of that run's result is discarded.
  */
 export function orderByAge(reading: Reading): readonly Span[] {
   const { requests, firstSpans } = reading.recording;

@@ -4,16 +4,16 @@ import { count, LimitError, quote } from "../../core/support/index.js";
 /** safetensors' own limit. It also bounds a GGUF header, an index and a config. */
 export const MAX_HEADER_BYTES = 100_000_000;
 const MAX_TENSORS = 500_000;
-/** The records of one tensor, at one stage of the work, apart from its name. */
+/** An estimate of the JavaScript heap that one tensor's records use at each stage of the work, excluding its name. */
 export const TENSOR_HEAP_BYTES = 400;
 /** PyTorch's and NumPy's limit. */
 const MAX_DIMENSIONS = 64;
 
 export interface CheckpointTensor {
   name: string;
-  /** A `Dtype` where there is one; otherwise a name such as `bool`, `f8e8m0` or `q4_k`. */
+  /** A `Dtype` if the type is one; otherwise a name such as `bool`, `f8e8m0` or `q4_k`. */
   dtype: string;
-  /** As the file gives it: safetensors has the outermost side first, and GGUF the innermost. */
+  /** In the file's order: safetensors lists the outermost dimension first, and GGUF the innermost. */
   shape: number[];
   bytes: number;
   /** Where its data starts, in bytes from the start of its file. */

@@ -4,7 +4,7 @@ import { MAX_HEADER_BYTES } from "./checkpoint.js";
 
 export interface RandomAccessFile {
   readonly size: number;
-  /** Without its folder. It tells that a file is one part of a model, and what the others are called. */
+  /** The file's name, without its folder. It shows whether the file is one part of a model, and names the others. */
   readonly name?: string;
   /** It is asked only for ranges inside the file. */
   read(offset: number, bytes: number): Uint8Array | Promise<Uint8Array>;
@@ -12,7 +12,7 @@ export interface RandomAccessFile {
 
 export type CheckpointFile = Uint8Array | Blob | RandomAccessFile;
 
-/** Opens a file beside the first one, by its name. It may give undefined if there is none. */
+/** Opens a file in the same folder as the first one, by name. It may return undefined if there is no such file. */
 export type OpenFile = (name: string) => CheckpointFile | undefined | Promise<CheckpointFile | undefined>;
 
 export interface CheckpointFolder {
@@ -64,7 +64,9 @@ export async function* streamOf(file: RandomAccessFile): AsyncGenerator<Uint8Arr
   }
 }
 
-/** A stream as a file that has its size, but only as many of its first bytes as a header may take. */
+/**
+ * Reads a stream to its end, and returns a file with the stream's full size but only the bytes that a header can span.
+ */
 export async function keepHeader(source: ByteSource): Promise<RandomAccessFile> {
   const keptBytes = MAX_HEADER_BYTES + 8;
   let kept = new Uint8Array(0);

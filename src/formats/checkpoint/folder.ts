@@ -2,7 +2,7 @@ import { entryOf, InputError, quote } from "../../core/support/index.js";
 import { partNamed } from "./parts.js";
 
 export const USUAL_INDEX = "model.safetensors.index.json";
-/** llama.cpp keeps a model's projector for images or sound, and the data that it was quantised by, in files of their own. */
+/** Files that llama.cpp keeps beside a model: its projector for images or sound, and its quantisation statistics. */
 const COMPANION = /mmproj.*\.gguf$|(?:^|[-_.])imatrix\.gguf$/i;
 const NAMES_SHOWN = 5;
 
@@ -17,7 +17,7 @@ export function listNames(names: readonly string[]): string {
   return names.slice(0, NAMES_SHOWN).map(quote).join(", ") + more;
 }
 
-/** The files of each checkpoint: one, or all the numbered parts of one. */
+/** Groups file names by checkpoint: each group is a single file, or the numbered parts of one model. */
 function checkpointsAmong(names: readonly string[]): string[][] {
   const sets = new Map<string, string[]>();
   for (const name of names) entryOf(sets, partNamed(name)?.set ?? name, () => []).push(name);
@@ -28,7 +28,7 @@ function requireAllParts(names: readonly string[]): void {
   const first = partNamed(names[0]);
   if (!first) return;
   const numbers = new Set(names.map((name) => partNamed(name)?.number));
-  // Most count from 1. Some count from 0, and then end on either the total or one less.
+  // Parts are usually numbered from 1. Some start at 0, and then the last number is either the total or one less.
   const start = numbers.has(0) ? 0 : 1;
   for (let number = start; number < start + first.total; number++) {
     if (!numbers.has(number))
@@ -47,11 +47,11 @@ function severalCheckpoints(checkpoints: readonly string[][]): InputError {
 }
 
 /**
- * The file of a folder that stands for its model, or all the parts of it, and the files that only go with that model.
- * The order of choice is Transformers'.
+ * Chooses the file that holds or describes a folder's model, or all its numbered parts, in the same order of preference
+ * as Transformers. `companions` are the files that accompany the model but are not part of it.
  */
 export function chooseFiles(allNames: readonly string[]): { names: string[]; companions: string[] } {
-  // macOS leaves a hidden "._" twin of each file on other systems' disks.
+  // On other systems' disks, macOS writes a hidden "._" file beside each file.
   const names = sortedByNumber(allNames.filter((name) => !name.startsWith(".")));
   for (const usual of ["model.safetensors", USUAL_INDEX])
     if (names.includes(usual)) return { names: [usual], companions: [] };

@@ -6,7 +6,9 @@ import { cutOff, type RandomAccessFile, readExactly } from "./files.js";
 const MIN_READ_BYTES = 4096;
 const MAX_READ_BYTES = 2 ** 20;
 
-/** Walks a GGUF header through a window on the file. `need` loads bytes, which the other methods then take at once. */
+/**
+ * Reads a GGUF header through a window on the file. `need` loads bytes, which other methods then read synchronously.
+ */
 export class GgufCursor {
   position = 0;
   littleEndian = true;

@@ -1,6 +1,6 @@
 // A GGUF file is "GGUF", a version, two counts, the metadata, the tensors' descriptions, padding, and then the data.
-// @huggingface/gguf reads past the end of a cut-off file as zeros and builds every vocabulary, so it is only the tests'
-// second opinion.
+// @huggingface/gguf is used only to cross-check this reader in tests: it reads zeros past the end of a truncated file,
+// and always decodes the whole vocabulary.
 import { arithmetic } from "../../core/layout/arithmetic.js";
 import { measureTensor } from "../../core/layout/layout.js";
 import {
@@ -39,7 +39,7 @@ const INTEGER_TYPES = [0, 1, 2, 3, 4, 5, 10, 11];
 async function readVersion(cursor: GgufCursor): Promise<void> {
   await cursor.need(8);
   cursor.skip(4);
-  // Nothing states the byte order, but a version is small.
+  // The file does not state its byte order. But a version is small, so its first two bytes are 0 only if big-endian.
   cursor.littleEndian = cursor.unsigned(2) !== 0;
   cursor.position -= 2;
   const version = cursor.unsigned(4);
@@ -90,7 +90,7 @@ async function readIntegers(cursor: GgufCursor, keys: number): Promise<Map<strin
   return integers;
 }
 
-/** Its `fileOffset` still counts from the start of the data. */
+/** The returned `fileOffset` is relative to the start of the data; the caller makes it relative to the file. */
 async function readTensor(cursor: GgufCursor, decoder: TextDecoder): Promise<CheckpointTensor> {
   const encodedName = await cursor.name(MAX_NAME_BYTES);
   aboutToUseHeap(TENSOR_HEAP_BYTES + 2 * encodedName.length);

@@ -28,7 +28,7 @@ const LOOK_ALIKES: [start: string, advice: string][] = [
   ["<", "This is a web page, or other markup. Download the raw file, not the page that shows it."],
 ];
 
-/** A safetensors file starts with a length, which can look like any two-byte signature. Its upper half is zero. */
+/** A safetensors file starts with a 64-bit length, whose low bytes can match any signature. Its upper half is zero. */
 function startsLikeSafetensors(head: Uint8Array): boolean {
   return head.length >= HEAD_BYTES && head.subarray(4, 8).every((byte) => byte === 0);
 }
@@ -55,7 +55,7 @@ export async function identify(file: RandomAccessFile): Promise<FileKind> {
     .trimStart();
   const isJson = /^(?:\{\s*(?:["'}/]|$)|\[\s*[{"\]])/.test(text);
   const kind = isJson ? kindOfHead(longHead) : undefined;
-  // A config may have a key of any name, so one that looks like a trace's is not enough.
+  // A config can have keys of any name, so require a key that is specific to traces before refusing the file.
   if (
     (kind === "snapshot" || kind === "profile") &&
     /"(?:total_size|device_traces|addr|traceEvents|deviceProperties|ph)"\s*:/.test(text) &&

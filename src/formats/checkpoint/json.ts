@@ -14,7 +14,7 @@ import { type RandomAccessFile, streamOf } from "./files.js";
 export type JsonObject = Record<string, unknown>;
 
 const MAX_NESTING = 64;
-/** A tensor takes about eight. */
+/** The most JSON values in a file. One tensor's entry has about eight. */
 const MAX_VALUES = 5_000_000;
 const VALUE_HEAP_BYTES = 64;
 
@@ -40,7 +40,7 @@ function prepare(text: string, what: string): string {
     } else if (character === "}" || character === "]") {
       depth--;
     } else if (character === ":") {
-      // Only a header or a weight_map has so many keys. One of a header's may be its metadata.
+      // Only a header or a weight_map has this many keys: one per tensor. The count lags by one to allow for metadata.
       if (depth > 0) checkTensorCount(keysByDepth[depth]++);
     } else if (character === ",") {
       values++;
@@ -76,7 +76,7 @@ export async function readJsonFile(file: RandomAccessFile): Promise<JsonObject> 
       `An index or a config may have at most ${count(MAX_HEADER_BYTES, "byte")}, and this is over that limit.`,
     );
   }
-  // The pieces, and then the one string that they are joined into.
+  // Room for the decoded chunks and for the string that they are joined into.
   aboutToUseHeap(4 * file.size);
   let text = "";
   for await (const chunk of textChunksOf(streamOf(file))) text += chunk;

@@ -12,7 +12,7 @@ import { holdsRealNumbers } from "./storage-types.js";
 export interface LayoutCheckpointOptions extends ReadCheckpointOptions {
   /** Each tensor starts on a multiple of this power of two, in bytes. The default, 1, adds no padding. */
   align?: number;
-  /** Casts a checkpoint's float and quantised tensors. Without it they keep their own, and a config's are f32. */
+  /** Casts a checkpoint's float and quantised tensors. By default they keep their dtypes, and a config's are f32. */
   dtype?: Dtype;
   /** The width of the input, for a Mamba config. The default is the model's width. */
   inputDim?: number;
@@ -20,11 +20,13 @@ export interface LayoutCheckpointOptions extends ReadCheckpointOptions {
 
 export interface CheckpointLayout extends Layout {
   format: Checkpoint["format"] | "mamba-config";
-  /** Those of a checkpoint also say where their data lies. */
+  /** For a checkpoint, as opposed to a config, each tensor also says where its data is in the files. */
   tensors: (PlacedTensor & { fileOffset?: number; shard?: string })[];
 }
 
-/** Only its length shows whether a stream is cut off, so it is read to its end, unless its start is wrong already. */
+/**
+ * Reads a stream to its end, since only its length shows whether it is truncated. Stops early if its start is wrong.
+ */
 async function readStream(stream: ByteSource): Promise<CheckpointFile> {
   const { head, all } = await peek(stream, LONG_HEAD_BYTES + 1);
   async function* identified(): AsyncGenerator<Uint8Array> {
@@ -33,7 +35,7 @@ async function readStream(stream: ByteSource): Promise<CheckpointFile> {
     for await (const chunk of all) {
       kind ??= await identify(toRandomAccess(head));
       yield chunk;
-      // By now JSON is over its limit, however it goes on.
+      // The JSON is already over the size limit, so there is no need to read the rest.
       if (kind === "json" && (bytes += chunk.length) > MAX_HEADER_BYTES) return;
     }
   }
@@ -58,7 +60,7 @@ function* specsOf({ tensors }: Checkpoint, dtype: Dtype | undefined): Generator<
   }
 }
 
-/** Lays a checkpoint out in one flat buffer, in the order of its data; or a Mamba config, as the backbone. */
+/** Lays out a checkpoint in one flat buffer, in the order of its data. For a Mamba config, lays out the backbone. */
 export async function layoutCheckpoint(
   source: CheckpointFile | CheckpointFolder | ByteSource,
   options?: LayoutCheckpointOptions,

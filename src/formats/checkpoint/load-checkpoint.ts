@@ -21,7 +21,7 @@ import { holdsRealNumbers } from "./storage-types.js";
 
 const DEFAULT_ALIGN = 256;
 const MAX_OWN_ARENA_BYTES = 64 * 2 ** 20;
-/** Programs count on views of bytes for tensors of these, as they had before these were dtypes. */
+/** Tensors of these dtypes get u8 views, which existing programs rely on. */
 const VIEWED_AS_BYTES: readonly Dtype[] = ["i8", "u16", "u64", "f8e5m2"];
 
 export interface LoadCheckpointOptions extends ReadCheckpointOptions {
@@ -68,7 +68,10 @@ function fileFinder(source: CheckpointFile | CheckpointFolder, options: ReadChec
 
 type FloatReader = (bytes: Uint8Array, from: Dtype, to: Dtype) => HostArray;
 
-/** Reads a piece as the array that `to` is uploaded from. Fresh memory costs more than the cast, so it is used again. */
+/**
+ * Returns a function that decodes a piece of a file into the array type that an upload to dtype `to` takes. It reuses
+ * one buffer, since allocating costs more than the cast.
+ */
 function floatReader(): FloatReader {
   let spare = new Float32Array(0);
   function valuesIn(bytes: Uint8Array, from: Dtype): HostArray {
@@ -110,9 +113,9 @@ async function loadTensor(
 }
 
 /**
- * Loads a checkpoint into one allocation, with a view for each tensor; one of a type that is no `Dtype` is a view of u8.
- * So is one stored as i8, u16, u64 or f8e5m2, unless it is cast: `.as(dtype)` gives its typed view.
- * The file is read piece by piece while earlier pieces upload. If it fails, it leaves nothing allocated.
+ * Loads a checkpoint into one allocation, with a view for each tensor. A tensor whose type is not a `Dtype` gets a u8
+ * view. So does a tensor stored as i8, u16, u64 or f8e5m2, unless it is cast; `.as(dtype)` gives its typed view.
+ * The file is read piece by piece while earlier pieces upload. If loading fails, nothing stays allocated.
  */
 export async function loadCheckpoint(
   device: Device,

@@ -28,7 +28,7 @@ export async function ggufParts(
   return names;
 }
 
-/** How many shards the index beside a file has, if the file is one of them. A damaged index is not this file's fault. */
+/** How many shards the index beside a file lists, if the file is one of them; else 0. A damaged index is ignored. */
 async function shardsInIndex(name: string, open: OpenFile | undefined): Promise<number> {
   try {
     const index = await open?.(USUAL_INDEX);

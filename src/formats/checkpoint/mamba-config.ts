@@ -35,7 +35,7 @@ function refuseOtherModels(config: JsonObject, ssm: JsonObject): void {
   if (otherSign) throw new InputError(`This config is not for a plain Mamba: ${otherSign}. ${USE_THE_WEIGHTS}`);
 }
 
-/** Reads either spelling of a Mamba `config.json`, or a mix. */
+/** Reads a Mamba `config.json` with the key names of Transformers, of the original mamba_ssm library, or a mix. */
 export function readMambaConfig(config: JsonObject): { config: MambaConfig; warnings: LayoutWarning[] } {
   const ssm = config.ssm_cfg ?? {};
   if (!isJsonObject(ssm)) throw new InputError(`ssm_cfg must be an object, not ${describeValue(ssm)}.`);
@@ -48,7 +48,7 @@ export function readMambaConfig(config: JsonObject): { config: MambaConfig; warn
     });
   };
   const lookUp = (key: string): unknown => {
-    // Ports and hand-written configs often leave out the ssm_cfg around a size.
+    // Ports and hand-written configs often put these sizes at the top level instead of inside ssm_cfg.
     const inner = key.replace(/^ssm_cfg\./, "");
     const value = inner === key ? config[key] : (ssm[inner] ?? config[inner]);
     if (inner !== key && config[inner] != null && config[inner] !== value && inner !== "expand")

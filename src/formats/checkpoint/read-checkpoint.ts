@@ -19,7 +19,7 @@ import { readSafetensors } from "./safetensors.js";
 import { matchToIndex, shardOfEachTensor } from "./shard-index.js";
 
 export interface ReadCheckpointOptions {
-  /** Opens the shards that an index names, or the other parts of a split GGUF. A folder has its own. */
+  /** Opens the shards that an index names, or the other parts of a split GGUF. Not needed for a `CheckpointFolder`. */
   open?: OpenFile;
 }
 
@@ -29,7 +29,7 @@ export function isFolder(source: unknown): source is CheckpointFolder {
   return typeof source === "object" && source !== null && "names" in source;
 }
 
-/** Runs `read` on a file of the folder, and puts its name in front of any complaint. */
+/** Runs `read` on a file of the folder, and prefixes any `InputError` with the file's name. */
 async function inFile<Result>(
   name: string,
   open: OpenFile,

@@ -4,7 +4,7 @@ import { type Checkpoint, checkTensorCount } from "./checkpoint.js";
 import { listNames } from "./folder.js";
 import { isJsonObject, type JsonObject } from "./json.js";
 
-/** An index comes from a stranger, and must not lead out of its own folder. */
+/** An index is untrusted input, so the file names in it must not lead out of its folder. */
 function staysInFolder(name: string): boolean {
   return !/^[a-z]:|\0/i.test(name) && name.split(/[/\\]/).every((part) => part !== "" && part !== "..");
 }
@@ -29,7 +29,7 @@ export function shardOfEachTensor(index: JsonObject): Map<string, string> {
   return shards;
 }
 
-/** Holds the shards' tensors against the index. Of a tensor that several shards have, the index chooses one. */
+/** Checks the shards' tensors against the index. If several shards have a tensor, the index says which one to keep. */
 export function matchToIndex({ format, tensors, warnings }: Checkpoint, shards: Map<string, string>): Checkpoint {
   const kept = tensors.filter(({ name, shard }) => (shards.get(name) ?? shard) === shard);
   const found = new Set(kept.map(({ name }) => name));

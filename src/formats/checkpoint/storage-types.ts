@@ -2,7 +2,7 @@ import type { StorageType } from "../../core/layout/layout.js";
 
 type Row = readonly [name: string, blockBytes: number, blockElements?: number];
 
-/** By their names in a header. Ours are those in lower case, with no underscore. */
+/** By the dtype names in a header. memtwin's name for each is the same in lower case, with no underscore. */
 const SAFETENSORS_SIZES: [names: string[], blockBytes: number, blockElements?: number][] = [
   [["F4"], 1, 2],
   [["F6_E2M3", "F6_E3M2"], 3, 4],
@@ -56,7 +56,7 @@ const GGUF_TYPES: Record<number, Row> = {
   42: ["q2_0", 18, 64],
 };
 
-/** Blocks are packed end to end, so a kernel can count on no boundary but one that divides their size. */
+/** Blocks are packed end to end, so a kernel can rely only on an alignment that divides the block's size. */
 function toStorage([name, blockBytes, blockElements = 1]: Row): StorageType {
   const alignBytes = blockElements === 1 ? blockBytes : Math.min(4, blockBytes & -blockBytes);
   return { name, blockElements, blockBytes, alignBytes };
@@ -71,7 +71,7 @@ export function ggufType(code: number): StorageType | undefined {
   return code in GGUF_TYPES ? toStorage(GGUF_TYPES[code]) : undefined;
 }
 
-/** Floats, quantised or not: what casting a model changes. */
+/** Whether a type holds floats, quantised or not. Casting a model changes only those tensors. */
 export function holdsRealNumbers({ name }: StorageType): boolean {
   return !/^(?:bool|[iuc]\d+)$/.test(name);
 }

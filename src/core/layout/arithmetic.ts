@@ -1,7 +1,7 @@
 import { wasmBase64 } from "../wasm/generated/layout.js";
 import { instantiate } from "../wasm/instantiate.js";
 
-/** See assembly/modules/layout.ts. A result past 2^53 - 1 is `OVERFLOW`, which spreads through later calls. */
+/** See assembly/modules/layout.ts. A result past 2^53 - 1 is `OVERFLOW`, and so is any result computed from it. */
 export interface Arithmetic {
   add(one: number, other: number): number;
   multiply(one: number, other: number): number;

@@ -2,7 +2,7 @@ import { type Dtype, dtypeInfo } from "../dtypes/dtypes.js";
 import { checkOptions, describeValue, InputError, quote, requirePowerOfTwo, requireWhole } from "../support/index.js";
 import { arithmetic, OVERFLOW } from "./arithmetic.js";
 
-/** How a type that is no `Dtype` takes up room. A quantised type stores many elements in each block. */
+/** The size of a type that is not a `Dtype`. A quantised type stores many elements in each block. */
 export interface StorageType {
   name: string;
   blockElements: number;
@@ -15,14 +15,14 @@ export interface TensorSpec {
   name: string;
   /** `[]` is a scalar, and `[n]` a plain list of n elements. */
   shape: readonly number[];
-  /** The default is the layout's. */
+  /** The default is `LayoutOptions.dtype`. */
   dtype?: Dtype | StorageType;
 }
 
 export interface LayoutOptions {
   /** Each tensor starts on a multiple of this power of two, in bytes. The default, 1, adds no padding. */
   align?: number;
-  /** For the tensors that name none. The default is f32. */
+  /** The dtype of tensors that do not give their own. The default is f32. */
   dtype?: Dtype;
 }
 
@@ -44,7 +44,7 @@ export interface Layout {
   paddingBytes: number;
   align: number;
   tensors: PlacedTensor[];
-  /** One for each tensor that starts off its element's boundary. */
+  /** One for each tensor whose offset is not aligned for its dtype. */
   warnings: LayoutWarning[];
 }
 

@@ -12,7 +12,7 @@ export function isFolder(path: string): boolean {
   return path !== "-" && statsOf(path)?.isDirectory() === true;
 }
 
-/** A file that cannot be looked into may be a rank's, so it stays, and its reader says what is wrong. */
+/** An unreadable file may be a rank's trace, so keep it: the reader will then report what is wrong with it. */
 async function mayBeTrace(path: string): Promise<boolean> {
   return (await fileKindOf(readChunks(path), path).catch(() => "trace")) === "trace";
 }

@@ -5,7 +5,9 @@ import { readAndUse } from "./snapshot-files.js";
 
 export interface RanksResult {
   readonly ranks: readonly Rank[];
-  /** The one that reserved the most, among those that ran out of memory if any did. Undefined if none could be replayed. */
+  /**
+   * The rank that reserved the most, among those with an OOM if any had one. Undefined if no rank could be replayed.
+   */
   readonly worst: { readonly file: string; readonly report: ReplayReport } | undefined;
 }
 
@@ -18,7 +20,7 @@ function isWorse(one: ReplayReport, other: ReplayReport): boolean {
   return (ranOut(one) - ranOut(other) || highest(one, "peakReservedBytes") - highest(other, "peakReservedBytes")) > 0;
 }
 
-/** One file at a time, keeping only the worst one's report. A bad file does not hide the others. */
+/** Replays the files one at a time, keeping only the worst one's full report. A bad file does not stop the others. */
 export async function replayRanks(files: readonly string[], options: ReplayOptions): Promise<RanksResult> {
   const ranks: Rank[] = [];
   let worst: RanksResult["worst"];

@@ -9,7 +9,7 @@ import { printJson, printLines, Progress } from "./terminal.js";
 
 const CHUNK_BYTES = 2 ** 18;
 
-/** A trace's columns lie outside Node's heap, so under a cap on the process they are what fails first. */
+/** A trace's typed arrays are outside Node's heap, so their allocation is what fails under a process memory limit. */
 function nameMemoryCap(error: unknown): never {
   if (!(error instanceof RangeError && /allocation failed|WebAssembly\.Memory/i.test(error.message))) throw error;
   throw new LimitError(

@@ -2,13 +2,13 @@ import type { Command } from "commander";
 import { parseTorchVersion } from "../pytorch/model/versions.js";
 import { integerOption, parsedOption, sizeOption } from "./options.js";
 
-/** A typing mistake should not have to wait for a gigabyte to be read. */
+/** Checks the version at once, so that a typing mistake is reported before a large snapshot is read. */
 const torchOption = parsedOption("--torch", (text) => {
   parseTorchVersion(text);
   return text;
 });
 
-/** The flags that say where a recorded run is to be replayed. */
+/** The flags that describe the machine and the PyTorch version to replay a run on. */
 export function addMachineFlags(command: Command): Command {
   return command
     .option(

@@ -7,7 +7,7 @@ import { left, right, table } from "../table.js";
 import { paint } from "../terminal.js";
 import { settingsName, siteName, sizeColumn, totalLine, warningLines } from "./replay-parts.js";
 
-/** Beside a prediction, the sites are only the background. */
+/** With a prediction, the sites are secondary, so fewer are shown. */
 const SITES_SHOWN = { alone: 12, withPrediction: 5 };
 const changeColumn = right(12);
 const peakRow = table("  ", left(9), sizeColumn, sizeColumn, changeColumn);
@@ -81,7 +81,10 @@ function* siteLines({ sites, moment }: Comparison, most: number): Generator<stri
   if (rest.length > 0) yield mostRow(signedSize(restBytes), `from ${count(rest.length, "other site")}; --json has all`);
 }
 
-/** When the two peaks fall at different moments, most sites differ there only for that reason. These really changed. */
+/**
+ * Compares the most that each site ever holds. If the two runs peak at different moments, most sites differ at the
+ * peaks for that reason alone, and this table shows which really changed.
+ */
 function* mostLines({ sites }: Comparison, most: number): Generator<string> {
   const changed = sites
     .filter((change) => changeOfMost(change) !== 0)

@@ -44,7 +44,7 @@ function cellOf(text: string): string {
   return /^\s|[",\r\n]|\s$/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }
 
-/** The buffers with their offsets, in minimalloc's columns. One that is never freed ends after all else has happened. */
+/** The buffers with their offsets, in minimalloc's columns. A buffer that is never freed ends after all the others. */
 export function* layoutCsvLines(lifetimes: readonly Lifetime[], offsets: readonly number[]): Generator<string> {
   const never = lifetimes.reduce((latest, { start, end = start }) => Math.max(latest, end + 1), -Infinity);
   const hasAlignment = lifetimes.some(({ align = 1 }) => align !== 1);

@@ -33,7 +33,9 @@ export function shareLines<Part extends string>(
   );
 }
 
-/** The library's notes are the page's too, so they name no flag. */
+/**
+ * The flag to mention with each kind of warning. The library's messages name no flag, since the page shows them too.
+ */
 const FLAG_FOR: Record<string, string> = {
   "ambiguous-version": "--torch",
   "inferred-limit": "--capacity",

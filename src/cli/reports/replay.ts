@@ -90,7 +90,7 @@ function* deviceLines({ device: shown, devices }: ReplayReport): Generator<strin
 
 export function* replayLines(report: ReplayReport): Generator<string> {
   yield* openingLines(report);
-  // Another answer that is as good as this one must not wait until the end.
+  // Warnings that another result is equally possible come first, since they qualify all that follows.
   const isAnother = ({ kind }: ReplayWarning): boolean => kind.startsWith("ambiguous");
   yield* warningLines(report.warnings.filter(isAnother));
   yield* deviceLines(report);
@@ -107,7 +107,7 @@ export function* replayLines(report: ReplayReport): Generator<string> {
   yield* ["", paint("bold", "Reserved bytes at their peak"), ...shareLines(report.reservedAtPeak, PARTS)];
   yield* ["", paint("bold", "Live at the peak of requested bytes"), ...siteLines(report.liveAtPeak)];
   yield* trainingLines(report);
-  // Later OOMs are mostly echoes of the first, and a real program would not have reached them.
+  // Later OOMs mostly follow from the first, and a real program would not have reached them.
   const [first, ...later] = report.oomReports;
   if (first) yield* oomLines(first);
   if (later.length > 0)

@@ -23,7 +23,7 @@ export interface UnusedSuppression extends EntryPlace {
   readonly kind: string;
 }
 
-/** A report as JSON gives it. It has divergences if it ran on a GPU, and the rest if there are suppression files. */
+/** A report as JSON gives it. `divergences` needs a run on a GPU, and the other two fields a suppression file. */
 export interface FullReport extends Report {
   readonly divergences?: readonly Divergence[];
   readonly suppressed?: readonly Suppressed[];

@@ -14,13 +14,13 @@ const errorOf = ({ predicted }, truth, peak) => Math.abs(predicted[peak] / truth
 describe("recorded runs at batches 2 and 4 predict PyTorch's counters at 24", () => {
   test.each([
     ["text", 0.0001, 0],
-    // Its sums take a buffer at batch 4 but none at 2.
+    // Its reductions allocate a scratch buffer at batch 4, but not at batch 2.
     ["mlp", 0.0001, 0],
-    // Its sums take none at either.
+    // Its reductions allocate no scratch buffer at either batch size.
     ["vit", 0.0001, 0],
     // A buffer stops growing, and cuDNN's workspace has a fixed part.
     ["lstm", 0.0001, 0, ["unsure-reserved"]],
-    // Its scores go with the square of the batch.
+    // Its score matrix grows with the square of the batch size.
     ["contrastive", 0.0001, 0],
     // cuDNN chooses other algorithms.
     ["resnet", 0.011, 0.06],

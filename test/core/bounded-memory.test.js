@@ -38,7 +38,7 @@ it("heaps that were never disposed give their records back once they are collect
       await setImmediate(); gc(); await setImmediate();
     }
     console.log(wasmBytes());`;
-  // Kept, they would take 280 MiB.
+  // If the records were never released, they would take 280 MiB.
   expect(run(program, ["--expose-gc"])).toBeLessThan(64 * MIB);
 });
 

@@ -87,7 +87,7 @@ describe("the exact search", () => {
     });
     fc.assert(property, { numRuns: 1000 });
     expect(beyondGreedy).toBeGreaterThan(150);
-    // The time of a search has a long tail: a few of these in 100,000 take that long.
+    // Search times have a long tail: a few cases in 100,000 run out of time.
     expect(outOfTime).toBeLessThan(4);
   });
 

@@ -1,4 +1,4 @@
-// What a Device asks of the driver, and what it does when the driver says no. The stand-in counts calls and fails them.
+// Which driver calls a Device makes, and how it handles their failure. The stand-in driver counts and fails calls.
 import { execFileSync } from "node:child_process";
 import { afterEach, expect, test } from "vitest";
 import { loadCheckpoint } from "../../src/formats/index.js";
@@ -14,7 +14,7 @@ for (const name of ["NVRTC", "CURAND", "CUBLAS"])
 const open = closingAfterTest(openGpu);
 afterEach(() => driver.reset());
 
-/** The names of the calls that `action` makes, but for choosing the context. */
+/** The names of the driver calls that `action` makes, except those that select the context. */
 function callsOf(action) {
   const before = driver.status().calls;
   action();

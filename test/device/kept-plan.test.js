@@ -5,12 +5,12 @@ import { KeptPlan } from "../../src/device/session/kept-plan.js";
 import { LimitError } from "../../src/index.js";
 
 test("a kept plan gives back each line as it came, or as it was replaced", () => {
-  // These share a surrogate's first half, or its second.
+  // The emoji and "𐘀" share the first or the second half of their surrogate pairs.
   const name = fc.string({ unit: fc.constantFrom("a", "1", " ", "\n", "é", "\ud800", "😀", "😁", "𐘀", "\ufeff") });
   const entries = fc.array(fc.tuple(name, fc.constantFrom("a.js:1", undefined), fc.boolean()), { size: "medium" });
   const property = fc.property(entries, (given) => {
     const plan = new KeptPlan();
-    // The last one fills a chunk, so that all go through UTF-8.
+    // The last entry fills a chunk, which forces all the entries to be encoded as UTF-8.
     const expected = [...given, ["x".repeat(20_000)]].map(([id, site, isReplaced], index) => {
       const [line, other] = [id, `${id}!`].map((each) => formatLine({ op: "free", id: each }));
       plan.append(line, site, "free");

@@ -1,4 +1,4 @@
-// What only the simulator does for a registered array: it compares and copies, and must do no more of that than it needs.
+// The simulator compares and copies a registered array. These tests check that it does no more of that than needed.
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { Mirror } from "../../src/device/simulated/mirror.js";
@@ -10,7 +10,7 @@ import { closingAfterTest, kindOf, kindsOf, opNamesOf } from "./suite/support.js
 
 const open = closingAfterTest(simulate);
 const MIB = 2 ** 20;
-/** Too large for the look that every use takes at small pending ranges. */
+/** Larger than the small pending ranges that are compared at every use (`GLANCE` in mirrors.ts). */
 const PAGE = 2048;
 
 function bytesVisitedBy(action) {
@@ -76,7 +76,7 @@ describe("cost follows the bytes touched", () => {
       });
       for (const event of events) event.synchronize();
     });
-    // Before the fill, before its wait, and to show it.
+    // Each byte is visited three times: before the fill, before the wait, and to copy the result into the array.
     expect(visited).toBe(3 * mapped.length);
   });
 

@@ -4,7 +4,7 @@ import { OP_NAMES, specOf } from "../../src/core/plan/op-table.js";
 import * as memtwin from "../../src/index.js";
 import { runWild, wildPrograms } from "./wild-programs.js";
 
-/** The words of each finding that comes from a fact, and so only from a program. */
+/** Phrases from each finding that depends on a fact that only a program, not a hand-written plan, supplies. */
 const RULES = [
   ...["while a scope is", "is freed while a scope", "while a borrower is still", "the last write to it failed"],
   ...["transferred or detached", "in a capture that failed", "that no live buffer holds", "bytes past a multiple of"],
@@ -26,7 +26,7 @@ const RECORDED_ONLY = [
   "assumed",
 ];
 
-/** The words are for a plan or for a program. The names and numbers of a message are the same for both. */
+/** Findings are worded differently for a plan and a program, so compare only the names and numbers in messages. */
 const comparable = (findings) =>
   findings
     .map(({ kind, line, relatedLines, message, places, sites }) => {

@@ -37,7 +37,7 @@ const USES = {
   store: (array, value, at) => at in array && (array[at] += value),
   shape: (array) => [array.length, array.byteLength, array.byteOffset, array.BYTES_PER_ELEMENT, array.constructor],
   kind: (array) => [array instanceof array.constructor, Object.prototype.toString.call(array), "fill" in array],
-  // With no start, V8 ignores the end, against the standard.
+  // `start` defaults to 0 because V8, against the standard, ignores `end` if `start` is undefined.
   fill: (array, value, start = 0, end) => array.fill(value, start, end) === array,
   slice: (array, _, start, end) => array.slice(start, end),
   setList: (array, value, at) => array.set([value, value], at),
@@ -156,7 +156,7 @@ test("a pool that is written an element at a time does not keep a leaf for each"
   const pool = device.empty("f32", 2 * GIB);
   const launch = watched(device, (array, at) => (array[at] = at));
   for (let at = 0; at < 2048; at++) launch([{ write: pool }, { u32: at }]);
-  // A leaf for each would need a height of 11.
+  // With one leaf for each element, the rope's height would be 11.
   expect(pool.target.load().height).toBeLessThan(9);
   expect(valuesOf(pool, { length: 2048 })).toEqual(ramp(2048));
 });

@@ -1,4 +1,4 @@
-// Calls every function with a mix of sound and senseless arguments, beside a heap whose handle those calls never get.
+// Calls every function with a mix of valid and nonsense arguments, beside a heap whose handle those calls never get.
 import { expect, it } from "vitest";
 import { seededRandom } from "../../bench/harness/random.js";
 import { CODES, EXCHANGE_BYTES, FUNCTIONS, Host } from "./host.js";
@@ -32,7 +32,7 @@ it("survives garbage: no trap, no code outside the manual, and no harm to a byst
   };
 
   const [succeeded, codes] = [new Set(), new Set()];
-  // A new exchange buffer would leave `at` behind, and the rest of the run would get no further than that check.
+  // Moving the exchange buffer would make `at` stale, and every later call would be refused for that alone.
   const names = Object.keys(FUNCTIONS).filter((name) => name !== "exchange_buffer");
   for (let call = 0; call < CALLS; call++) {
     const name = pick(names);
@@ -41,7 +41,7 @@ it("survives garbage: no trap, no code outside the manual, and no harm to a byst
       const value = below(6) ? plausible(name) : garbage();
       if (value === bystander) return 0n;
       if (type.endsWith("64")) return value;
-      // A sound but large number of buffers or of steps only takes memory and time.
+      // Keep the numbers of buffers and steps small: large ones are valid, and only cost memory and time.
       const number = Number(BigInt.asIntN(32, value));
       return name === "steps" || (name === "room" && number <= 1_000_000) ? number % 2000 : number;
     });

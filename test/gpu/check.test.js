@@ -80,7 +80,7 @@ describe("workloads", () => {
       const alone = await runCommand(commandOf(one, options), options);
       expect(alone.status, `It fails with no memtwin too:\n${alone.stderr}`).toBe(0);
       const checked = await expectVerdict(expect, one, options);
-      // Atomic sums and kernels that are chosen by their speed make any two runs differ a little.
+      // Atomic sums, and kernels chosen by benchmarking, make any two runs differ a little.
       expect(Math.abs(checksumIn(checked) / checksumIn(alone) - 1)).toBeLessThan(0.01);
     });
 });

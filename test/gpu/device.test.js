@@ -8,7 +8,7 @@ import { foreignMemory } from "../device/suite/foreign-memory.js";
 import { deviceSuite } from "../device/suite/index.js";
 import { closingAfterTest, delay, kindOf, valuesOf } from "../device/suite/support.js";
 
-// It keeps the primary context, which takes a good part of a second to make again.
+// This Device keeps the primary context alive, since creating it again takes a good part of a second.
 const keeper = openGpu();
 afterAll(() => keeper.close());
 

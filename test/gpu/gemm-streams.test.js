@@ -3,7 +3,7 @@ import { openGpu } from "../../src/native-executor/index.js";
 import { closingAfterTest, delay, ramp } from "../device/suite/support.js";
 
 const open = closingAfterTest(openGpu);
-// With so long a sum for so small a result, cuBLAS splits it and keeps the parts in a workspace.
+// With such a long inner dimension and small result, cuBLAS splits the sum and keeps partial sums in a workspace.
 const [SIDE, K] = [64, 2 ** 16];
 
 /** Twelve products, each on its own stream and with its own result, which is exact. */

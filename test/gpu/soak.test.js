@@ -37,12 +37,12 @@ async function measure(moment) {
   return usage;
 }
 
-/** Gives the bytes of the card that are not back once the device is closed. */
+/** Returns how many bytes of the card are still in use after the device is closed. */
 async function soak(options, judgeWhileOpen) {
   const atFirst = await measure("before opening");
   const device = openGpu();
   const cycles = new MixedCycles(device, freeBytes, options);
-  // What is made once and kept, such as the ring, the driver's tables and compiled JavaScript, is made here.
+  // Warm up whatever is created once and kept, such as the staging ring, the driver's tables and compiled JavaScript.
   cycles.run(10_000);
   const before = await measure("warm");
   cycles.driverRefusals = 0;
@@ -70,7 +70,7 @@ test("100,000 mixed cycles leave the card's memory and the process's where they 
   expect(keptBytes).toBe(0);
 }, 600_000);
 
-// The driver keeps pages of freed managed memory (docs/driver.md), which would hide a leak. So it is asked by address.
+// The driver keeps pages of freed managed memory (docs/driver.md), so free bytes hide a leak. Query each address.
 test("as many with managed memory among them leave none of it allocated", async () => {
   const keptBytes = await soak({ managed: true }, ({ cycles }) => {
     expect.soft([...cycles.managedAddresses].filter(isStillManaged)).toEqual([]);

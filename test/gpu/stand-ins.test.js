@@ -1,4 +1,4 @@
-// The program of raw calls on a GPU, beside its transcripts and beside the stand-ins.
+// Runs test/programs/raw-calls on a GPU, and compares it with its stored transcripts and with the stand-ins.
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -15,7 +15,7 @@ const env = { LD_LIBRARY_PATH: [join(toolkitOf(nvcc()), "lib"), process.env.LD_L
 beforeAll(() => buildRawCalls(nvcc(), FILES, program));
 afterAll(() => rmSync(folder, { recursive: true }));
 
-// They take turns, since some look at the card's free memory.
+// These tests run one at a time, since some read the card's free memory.
 test.for(FILES)("the transcript of %s is what this GPU gives", async (file) => {
   expect((await runCommand([program, file], { env })).stdout).toBe(transcriptOf(file));
 });
@@ -24,7 +24,7 @@ async function findingsOf(file, ...flags) {
   const reportPath = join(folder, `${file}${flags}.json`);
   const { report, timedOut } = await runChecked([program, file], { reportPath, flags, env });
   expect([timedOut, report?.errors ?? []]).toEqual([false, []]);
-  // The real driver refuses a host function's call before the recorder hears of it.
+  // The real driver refuses a CUDA call from a host function before the recorder sees it.
   const findings = (report?.findings ?? []).filter(({ kind }) => kind !== "call-in-callback");
   return findings.map(({ kind, sites }) => `${kind} ${sites}`).sort();
 }

@@ -1,4 +1,4 @@
-// What only the stand-in can show: which calls the executor makes, and two GPUs.
+// What only the stand-in driver can test: which calls the executor makes, and runs on two GPUs.
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
 import { checkAgainstGpu } from "../../src/cli/fuzz/against-gpu.js";
 import { compareOnGpu } from "../../src/native-executor/compare/on-gpu.js";

@@ -93,7 +93,7 @@ describe("a plan's digest", () => {
 describe("recording", () => {
   const standIn = useStandIn();
 
-  /** What the command does, but for its refusal of the stand-in. */
+  /** Records as the command does, except that it accepts the stand-in driver. */
   async function recordAndReplay(plan, options = {}) {
     const gpu = new Gpu();
     onTestFinished(() => gpu.close());

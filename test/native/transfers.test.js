@@ -14,7 +14,7 @@ afterEach(() => expect(standIn.status().live).toMatchObject({ contexts: 0, alloc
 
 describe("as on a GPU", () => transferBehaviour(addon));
 
-// A copy that runs as late as it may shows a chunk refilled too soon; one that runs at once, a chunk sent too soon.
+// Copies that run late expose a chunk that is refilled too soon. Copies that run at once expose one sent too soon.
 describe("with copies that run at once", () => {
   beforeEach(() => standIn.set({ eager: true }));
   const gpu = useContext(addon);

@@ -1,4 +1,4 @@
-// The cases of test/programs/cuda on the stand-ins, beside the logs that they left on a GPU.
+// Runs the cases of test/programs/cuda on the stand-ins, and compares with the logs that they left on a GPU.
 import { mkdtempSync, rmSync } from "node:fs";
 import { availableParallelism, tmpdir } from "node:os";
 import { basename, join } from "node:path";
@@ -9,7 +9,7 @@ import { buildCudaProgram, commandOf, CUDA_CASES, formsOf, runChecked } from "..
 import { loadRuns, unpackProcess } from "../support/recorder/stored-logs.js";
 import { nvcc } from "./support/tools.js";
 
-/** In these lists, only the bytes that a kernel really touches tell the two forms apart. */
+/** In the next two lists, the buggy and fixed forms differ only in the bytes that a kernel really touches. */
 const WARNED_OF = `
   one_byte_shared end_of_a_wide_store stripes_of_512_bytes pointers_in_structs footprint_follows_data
   footprint_in_a_graph_follows_data last_byte_of_a_float3 first_byte_of_a_half column_crosses_a_part_of_a_row
@@ -17,14 +17,14 @@ const WARNED_OF = `
   race_at_the_end_of_6_gigabytes two_names_for_a_page`.split(/\s+/);
 /** Overruns, and reads of a buffer that was written in part. */
 const MISSED = ["block_overrun_into_free_bytes", "kernel_overruns", "half_never_written", "row_padding_never_written"];
-/** A kernel is given a buffer's start, and leaves alone what another touches. */
+/** False alarms: a kernel is assumed to touch a whole buffer, but avoids the part that other work touches. */
 const TAKEN_FOR_WHOLE = [
   "pointers_in_structs",
   "footprint_follows_data",
   "footprint_in_a_graph_follows_data",
   "managed_halves",
 ];
-/** PTX shows that a kernel reads a constant, which on a GPU is a guess. And no kernel crashes. */
+/** Verdicts unlike a GPU's: PTX proves a read of a constant that a GPU run only guesses, and no kernel can crash. */
 const OTHER_KINDS = { constant_uploaded_late: ["race"], ends_with_an_illegal_address: ["race"] };
 const UNSUPPORTED = ["loop_in_a_graph", "textures_over_memory_and_arrays"];
 

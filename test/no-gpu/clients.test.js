@@ -1,4 +1,4 @@
-// Clients in three languages, none of which was written for the stand-ins' insides.
+// Clients in three languages, none of which knows how the stand-ins work inside.
 import { execFileSync } from "node:child_process";
 import { cpSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";

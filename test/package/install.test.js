@@ -169,7 +169,7 @@ describe("from the tarball, with TypeScript, Vite and the peers", () => {
     const script = readFileSync(join(project.path, stdout.match(/dist\/assets\/index-\S+\.js/)[0]), "utf8");
     const document = { createElement: () => ({ relList: { supports: () => true } }) };
     const page = { document, atob, crypto, TextDecoder, TextEncoder, performance };
-    // For later chunks it names import.meta and exports what they share, which only a module may. This page loads none.
+    // Only a module may have import.meta and exports. They serve lazy chunks, which this page never loads.
     runInNewContext(script.replaceAll("import.meta", "({})").replace(/export\{[^}]*\};\s*$/, ""), page);
     expect(page.outcome).toEqual({ values: [1.5, -2], runs: 5, formats: true });
   });

@@ -28,7 +28,7 @@ test("each fact gives its finding", () => {
     ...["30 illegal-in-capture", "33 use-after-free", "42 invalid-call", "55 uninitialized-read"],
     ...["56 leak", "57 leak", "65 race"],
   ]);
-  // An op that a scope stopped never ran, so values are still promised.
+  // An op that a scope refused never ran, so later reads still have known values.
   expect(results.find(({ line }) => line === 17).hex).toHaveLength(32);
 });
 

@@ -54,7 +54,7 @@ const pretends = (name, ownerOf, changes) =>
     }
   });
 
-/** The op is skipped as it should be, but its finding is of another kind. That shows that a plan got to the rule. */
+/** The op is still skipped, but its finding gets the wrong kind. Catching that proves that a plan reached the rule. */
 const misnames = (name, kind) =>
   inRule(name, "resolve", (real, ...args) => {
     try {

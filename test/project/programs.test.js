@@ -1,4 +1,4 @@
-// The GPU's tests of `check` are only as good as their reading of test/programs, which needs no GPU.
+// The GPU tests of `check` depend on parsing test/programs correctly, which can be tested with no GPU.
 import { readFileSync } from "node:fs";
 import { basename } from "node:path";
 import { expect, test } from "vitest";

@@ -53,7 +53,7 @@ describe("the caching allocator's model, beside a naive one", () => {
     const options = fc.record({ noSplit: fc.boolean(), lends: fc.boolean() });
     let loans = 0;
     await check(150, steps, options, fc.boolean(), async (steps, options, newest) => {
-      // Both lines succeed once, which shows the pool that each asks.
+      // Each source line first allocates successfully, which shows the pool that it uses.
       const start = [0, 1].map((pool) => ({ allocate: 1, stream: 0, pool, line: pool }));
       const torch = record([...start, ...steps], { limit: 200 * MIB, memPools: { 1: options }, newest });
       const asked = { capacity: 200 * MIB, torch: newest ? "2.14" : "2.11" };

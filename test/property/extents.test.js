@@ -44,7 +44,7 @@ function forEachStep(check, runs = 120) {
       const live = [];
       const freed = [];
       for (const step of [...first.map((allocate) => ({ allocate })), ...steps]) {
-        // From the model, since a look at the heap's free extents makes it finish the work that it has put off.
+        // Read the gaps from the model: listing the heap's free extents would make it do the work that it has deferred.
         const before = model.gaps();
         let handles = [];
         let expected = [];

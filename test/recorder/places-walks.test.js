@@ -13,7 +13,7 @@ const SOURCES = [
 ];
 const QUICK = ["recursion", "alloca", "aligned", "exceptions", "fiber", "qsort", "threads", "libraries"];
 
-/** Two of these have the same return address, once one has taken the other's place, and frames of different sizes. */
+/** Two such libraries, loaded in turn at one address, share a return address but have frames of different sizes. */
 function buildLibrary(folder, frameBytes) {
   const [source, library] = ["c", "so"].map((ending) => join(folder, `${frameBytes}.${ending}`));
   writeFileSync(source, `void callBack(void (*f)(void)) { volatile char room[${frameBytes}]; f(); room[0] = 0; }`);

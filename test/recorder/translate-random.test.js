@@ -9,7 +9,7 @@ function randomOf(seed) {
   return (below) => Math.floor(((state = Math.imul(state, 1664525) + 1013904223) >>> 0) * below * 2 ** -32);
 }
 
-/** A recorded program has no such finding once something may have written unseen, which a plan cannot say. */
+/** Omits uninitialized reads: a recorded program stops reporting them after a possible unseen write, unlike a plan. */
 const kindsIn = ({ findings, warnings }) =>
   [...findings, ...warnings]
     .flatMap(({ kind, line }) => (kind === "uninitialized-read" ? [] : `${line} ${kind}`))

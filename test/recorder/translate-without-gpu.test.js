@@ -1,4 +1,4 @@
-// What is made of a kernel that did not run. The stand-in logs each pointer with the bytes up to its allocation's end.
+// How a kernel that did not run is translated. The stand-in logs each pointer with the bytes to its allocation's end.
 import { describe, expect, test } from "vitest";
 import { runPlan } from "../../dist/index.js";
 import { kindsOf } from "../support/no-gpu.js";

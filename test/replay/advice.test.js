@@ -188,7 +188,7 @@ describe("the line to paste", () => {
       JSON.parse(readFileSync(edgePath("collects-only-under-a-fraction.snapshot.json"), "utf8")),
       1150 * MIB,
     ];
-    // As if its build had no expandable segments, which do as well here.
+    // Make it look as if the build ignored expandable segments, which would otherwise do as well here.
     value.allocator_settings.expandable_segments = true;
     const [guessed, known] = await Promise.all(
       [undefined, capacity].map((card) => adviceOf(value, { capacity, card })),

@@ -18,7 +18,7 @@ const ROWS = readFileSync(new URL("../fixtures/pytorch-settings/verdicts.jsonl",
   }));
 
 function settingsOf([split, rounding, segment, collectionThreshold, expandable, fraction, divisions]) {
-  // memtwin holds sizes to 2^50 bytes, where PyTorch holds them to 2^64.
+  // memtwin clamps sizes to 2^50 bytes, where PyTorch clamps them to 2^64.
   const bytes = (megabytes) => Math.min(megabytes * MIB, 2 ** 50);
   return {
     maxSplitBytes: split === 0 ? Infinity : bytes(split),

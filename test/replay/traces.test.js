@@ -33,7 +33,7 @@ describe("a trace recorded by PyTorch", () => {
     expectExact(replaySnapshot(await readTrace(name)).report, truthOf(name));
   });
 
-  // Only its stack tells a borrowed block from one that was asked of the pool.
+  // "mem-pool-lends" is left out: only its stack tells a borrowed block from one requested inside the pool.
   it.each([...LIMITED.filter((name) => name !== "mem-pool-lends"), "device-full", "too-large", "graph-deleted"])(
     "%s does so without its stacks",
     async (name) => {

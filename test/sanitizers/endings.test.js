@@ -3,7 +3,7 @@ import { CLEAN, programPath, runSanitized } from "./run-program.js";
 
 describe("with work pending", () => {
   const end = (thread, ending, env) => runSanitized([programPath("end-with-work-pending.js"), thread, ending], env);
-  // When Node stops short it frees nothing, and V8's whole heap would count as leaked.
+  // When Node exits abruptly it frees nothing, and V8's whole heap would count as leaked.
   const ABRUPT = { ASAN_OPTIONS: "detect_leaks=0" };
 
   test("the process runs out of work", () => expect(end("main", "return")).toMatchObject(CLEAN));

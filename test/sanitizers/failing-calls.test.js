@@ -13,7 +13,7 @@ test("the sanitizers are in the addon, and they notice planted bugs", () => {
   const library = join(temporaryFolder(), "planted.so");
   const flags = [...SANITIZER_FLAGS, "-shared", "-fPIC", "-Wl,-z,nodelete"];
   execFileSync(process.env.CXX || "c++", [...flags, programPath("planted-bugs.cc"), "-o", library]);
-  // It is no addon, so Node refuses it, after it has run.
+  // The library is not an addon, so Node refuses it, but only after its code has run.
   const load = (bug) =>
     runSanitized(["-e", "try { process.dlopen({ exports: {} }, process.argv[1]) } catch {}", library], {
       PLANTED_BUG: bug,
@@ -33,7 +33,7 @@ test.each(["CUDA_ERROR_UNKNOWN", "CUDA_ERROR_OUT_OF_MEMORY", "CUDA_ERROR_ILLEGAL
     const { failed, reported, unused } = JSON.parse(run.stdout);
     expect(unused).toEqual([]);
     expect(reported).toBeGreaterThan(150);
-    // The rest fail during the release.
+    // The failures that are not reported happen while resources are being released.
     expect(failed).toBeGreaterThan(reported + 50);
   },
 );

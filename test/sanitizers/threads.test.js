@@ -10,7 +10,7 @@ import { programPath } from "./run-program.js";
 
 const SANITIZED = ["recorder", "cuda", "cudart-13"].map((name) => `libmemtwin-${name}.so`);
 
-// The set-up's choices are for Node, and would spoil the compilers and ThreadSanitizer.
+// The test set-up sets these for Node. They would break the compilers and ThreadSanitizer.
 delete process.env.LD_PRELOAD;
 delete process.env.ASAN_OPTIONS;
 

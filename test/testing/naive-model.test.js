@@ -41,7 +41,7 @@ describe("the model by itself", () => {
   });
 });
 
-// The plans of the corpus also run on one real GPU, which this one cannot.
+// This plan is not in the corpus, whose plans must also run on a single real GPU.
 test("a graph's memory takes room on the GPU of the stream that allocates it", () => {
   const ops = [
     { op: "gpu", id: "small", capacity: 4 },

@@ -8,7 +8,7 @@ import { TWINS } from "../planted/device-allocators.js";
 const MIB = 2 ** 20;
 const BUILT_IN = { best: bestFitAllocator, first: firstFitAllocator, pytorch: pytorchAllocator };
 
-/** Holes of 30 and 20 open, and then 20 and 30 are asked for: first fit spoils the larger hole. */
+/** Frees leave holes of 30 and 20 bytes, then 20 and 30 are requested. First fit splits the larger hole. */
 const TWO_HOLES = [
   { bytes: 30, start: 0, end: 1 },
   { bytes: 10, start: 0 },

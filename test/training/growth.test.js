@@ -55,7 +55,7 @@ describe.each(RECORDINGS)("with %s", (_, recording) => {
 
   describe.each(Object.keys(LOOPS))("in %s", (name) => {
     const loop = LOOPS[name];
-    // With no stacks, a batch's own blocks hide a change of size in another.
+    // With no stacks, the varying sizes of a batch's own blocks hide the growth of another block.
     const isHidden = (leak) => site === null && name === "inference on changing shapes" && leak.includes("larger");
 
     test.each(Object.keys(LEAKS).filter((leak) => !isHidden(leak)))("%s is found, at its rate", (leak) => {

@@ -1,4 +1,4 @@
-// The driver takes back a process's memory when that process ends, so Ctrl-C frees the GPU if it ends them all.
+// The driver frees a process's GPU memory when it ends, so Ctrl-C frees the GPU if it ends every process.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readdirSync } from "node:fs";
@@ -7,7 +7,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { CLI_PATH } from "../../support/cli.js";
 import { scene } from "./samples.js";
 
-/** More than a pipe holds, so the command is at work by the time that it is written. */
+/** More than a pipe holds, so once it has all been written, the command must have started reading. */
 const UNFINISHED_PLAN = `{"memtwin":1}\n${'{"op":"sync"}\n'.repeat(100_000)}`;
 
 test.each([

@@ -71,7 +71,7 @@ const edit = fc.record({
   removed: fc.option(fc.constantFrom(0, 1, 8, Infinity), { freq: 2 }),
 });
 
-/** An edit that removes nothing of its own overwrites, which keeps the later lengths and offsets in place. */
+/** With no `removed`, an edit overwrites bytes, which keeps the later lengths and offsets in place. */
 function applyEdit(file, { place, bytes, removed }) {
   const at = place % (file.length + 1);
   return Buffer.concat([file.subarray(0, at), bytes, file.subarray(at + (removed ?? bytes.length))]);

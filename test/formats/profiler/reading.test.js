@@ -70,7 +70,7 @@ describe("the ways to write a trace", () => {
     const expected = await profileFrom(events);
     expect(sitesOf(expected)).toEqual(["aten::mül", "aten::mül"]);
     for (const chunkBytes of [7, 2 ** 16]) {
-      // Spaces push the events past the head that is read whole.
+      // The spaces push the events past the first bytes of the file, which are read in one piece.
       const bytes =
         typeof file === "string" ? Buffer.from(file.replace(/"ph": ?"X"/, `$&${" ".repeat(2 ** 14)}`)) : file;
       expect(await readSnapshot(inChunks(bytes, chunkBytes))).toEqual(expected);

@@ -32,7 +32,7 @@ function mutated(bytes, below) {
   return bytes;
 }
 
-/** Each input must give a result or an `InputError`, and enough of them must give each for the test to mean something. */
+/** Each input must give a result or an `InputError`, and both must occur often enough for the test to be useful. */
 async function expectResultOrRefusal(runs, attempt) {
   let refused = 0;
   for (let run = 0; run < runs; run++) {

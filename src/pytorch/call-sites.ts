@@ -13,8 +13,9 @@ function formatFrame({ file, line, name }: StackFrame): string {
 }
 
 /**
- * The operator that the program itself called, since those inside it are mostly `aten::empty`, and what it was called
- * in: the program's Python, a function of the backward pass or an annotation, whichever is innermost.
+ * Names a call site in a profiler's trace, as "operator in context". The operator is the outermost one, which the
+ * program itself called; those nested in it are mostly `aten::empty`. The context is the innermost of the program's own
+ * Python frame, a function of the backward pass, or an annotation.
  */
 function profiledSite(frames: readonly StackFrame[]): string | undefined {
   const isContext = ({ file }: StackFrame): boolean =>
@@ -24,7 +25,7 @@ function profiledSite(frames: readonly StackFrame[]): string | undefined {
   const context = frames.find(isContext);
   const inside = context ? frames.slice(0, frames.indexOf(context)) : frames;
   const operators = inside.filter(({ file, name }) => file === PROFILED_FILE.operator && name !== context?.name);
-  // Those with no namespace are wrappers, such as a compiled region or an autograd.Function.
+  // Operators with no namespace are wrappers, such as a compiled region or an autograd.Function.
   const operator = operators.findLast(({ name }) => name.includes("::")) ?? operators.at(0);
   const place = context ?? (operator ? undefined : frames.at(0));
   const names = [operator?.name, place && (PYTHON_FILE.test(place.file) ? formatFrame(place) : place.name)];
@@ -39,7 +40,7 @@ export function callSite(snapshot: Snapshot, stack: number): string | undefined 
   const frames = stackFrames(snapshot, stack);
   if (snapshot.fromProfiler) return profiledSite(frames);
   const python = frames.filter(({ file }) => PYTHON_FILE.test(file));
-  // Autograd's threads have only C++ frames, of which the node being run says the most.
+  // Autograd's threads have only C++ frames. The most telling is the frame of the backward function being run.
   const frame =
     python.find(({ file }) => !TORCH_FILE.test(file)) ??
     python.at(0) ??

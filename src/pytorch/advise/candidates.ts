@@ -13,7 +13,7 @@ const USUAL = [
   ...[16, 4].map((divisions) => `expandable_segments:True,roundup_power2_divisions:${divisions}`),
 ];
 const COLLECTING = [0.8, 0.6].map((share) => `garbage_collection_threshold:${share}`);
-/** PyTorch takes a fraction of 1 for none. */
+/** The highest memory fraction to suggest, in thousandths. PyTorch treats a fraction of 1 as no fraction at all. */
 const MOST_THOUSANDTHS = 999;
 const WINDOWS_PATH = /^[a-z]:[\\/]/i;
 
@@ -42,7 +42,10 @@ export function candidateConfigs(baseline: Baseline, question: Question, version
     .map((config) => formatAllocatorSettings({ memoryFraction, throwsBeforeRetry, ...parseAllocatorSettings(config) }));
 }
 
-/** Whether a line's figures rest on a fraction of a card whose size is not known. A program's own fraction replaces it. */
+/**
+ * Whether these settings set a memory fraction though the card's size is unknown, so that their figures are a guess.
+ * They are not if the program sets its own fraction, which overrides the setting.
+ */
 export function guessesCard({ recording, setsFraction }: Baseline, { cardBytes }: Question, config: string): boolean {
   return (
     cardBytes === undefined &&
@@ -51,7 +54,7 @@ export function guessesCard({ recording, setsFraction }: Baseline, { cardBytes }
   );
 }
 
-/** PyTorch ignores the setting where its build lacks CUDA's virtual memory calls, as older ones for Windows do. */
+/** PyTorch ignores `expandable_segments` if its build lacks CUDA's virtual memory calls, as older Windows builds do. */
 export function lacksExpandableSegments({ snapshot, recording }: Baseline, versions: VersionRange): boolean {
   if (recording.settings.expandable) return false;
   if (snapshot.settings?.expandable) return true;

@@ -2,9 +2,10 @@ import type { AdviceOption } from "./option.js";
 
 /**
  * - `avoids-oom`, `avoids-retries`, `saves`: what the recommended settings gain.
- * - `keep`: none gains anything. `hold-less`: none gets past the OOM.
- * - `record-sooner`: the OOM comes of what happened before the trace, so it cannot show what would help.
- * - `unmatched`: the model does not have the OOM that the recording had, so it cannot either.
+ * - `keep`: no setting improves on the recorded ones.
+ * - `hold-less`: no setting avoids the OOM.
+ * - `record-sooner`: the OOM is caused by what happened before the trace, so the trace cannot show what would help.
+ * - `unmatched`: the model does not reproduce the recorded OOM, so it cannot show what would help.
  */
 export type AdviceVerdict =
   "avoids-oom" | "avoids-retries" | "saves" | "keep" | "hold-less" | "record-sooner" | "unmatched";

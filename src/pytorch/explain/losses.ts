@@ -7,15 +7,15 @@ import type { SegmentState } from "./moment.js";
 
 /** Where the reserved bytes were at one moment. The fields add up to them. */
 export interface ReservedBreakdown {
-  /** What live tensors asked for. */
+  /** The bytes that live tensors requested. */
   inUseBytes: number;
-  /** Requests rounded up. */
+  /** The bytes added by rounding requests up. */
   roundingBytes: number;
   /** What is left of segments that are partly in use, which cannot go back to the driver. */
   splitRemainderBytes: number;
   /** Idle segments, or idle pages of expandable ones. */
   cachedSegmentBytes: number;
-  /** Free, but kept for other streams than the one that was asking. */
+  /** Free, but cached for a stream other than the one making the request. */
   otherStreamBytes: number;
   /** Freed by the program, but waiting for another stream to finish with them. */
   pendingFreeBytes: number;

@@ -24,19 +24,19 @@ export interface OomReport {
   readonly segmentBytes: number;
   readonly site: string | null;
   /**
-   * `full` if the live tensors and the request exceed the limit, so that no allocator could have served it. It is
-   * `unknown` if that depends on where in its range an inferred limit lay.
+   * `full` if the live tensors and the request together exceed the limit, so that no allocator could have served it,
+   * and `fragmented` if they do not. `unknown` if the limit is inferred, and is too uncertain to decide.
    */
   readonly cause: "full" | "fragmented" | "unknown";
   /** Whether the request was made in a graph's capture or a `MemPool`. */
   readonly inPrivatePool: boolean;
   readonly limitBytes: number;
   readonly reservedBytes: number;
-  /** Among the blocks that this request was allowed to take. */
+  /** The largest free block that this request was allowed to take: one of its stream, pool and size class. */
   readonly largestFreeBlockBytes: number;
   readonly breakdown: ReservedBreakdown;
   readonly pinnedSegmentCount: number;
-  /** Those with the most free bytes. */
+  /** The partly used segments with the most free bytes. Their live blocks keep them from being released. */
   readonly pinnedSegments: readonly PinnedSegment[];
 }
 

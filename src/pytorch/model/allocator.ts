@@ -12,16 +12,18 @@ function reachBytes(block: Block): number {
 
 /** The policy of PyTorch's `DeviceCachingAllocator`: which block a request gets, and what is given up to make room. */
 export class CachingAllocator {
-  /** What `set_per_process_memory_fraction` sets. */
+  /**
+   * The limit on reserved bytes: a memory fraction, as `set_per_process_memory_fraction` sets, or the device's size.
+   */
   limitBytes = Infinity;
-  /** A full device refuses only the pages that are really mapped. */
+  /** Whether the limit is the device's size. If so, only the pages that are actually mapped count against it. */
   limitIsDevice = false;
   /** Garbage collection starts above this many reserved bytes. */
   collectAboveBytes = Infinity;
   /** The lowest limit under which some refused segment would have been granted. */
   leastRefusedBytes = Infinity;
   retries = 0;
-  /** Private pools whose graphs are gone. Only their memory can go back to the driver. */
+  /** Private pools whose graphs were deleted. Emptying the cache releases these, but no other private pool. */
   readonly abandonedOwners = new Set<number>();
 
   constructor(
@@ -41,20 +43,21 @@ export class CachingAllocator {
     return block;
   }
 
-  /** Puts a listed block to use, and lists what is left of it if that is worth keeping. */
+  /** Takes a block off the free list for a request, and puts the remainder back if it is worth splitting off. */
   take(block: Block, bytes: number): void {
     const { pool } = block.segment;
     pool.free.remove(block);
     block.state = USED;
     if (pool.owner !== DEFAULT_POOL && this.privatePools.unsplit.has(pool.owner)) return;
-    // Releases that keep expandable segments out of private pools still split there as if they had them.
+    // Older releases give private pools no expandable segments, but still split their blocks by the expandable rule.
     const expands = this.rules.expandsPrivatePools ? this.expands(pool) : this.settings.expandable;
     if (isWorthSplitting(block.bytes, bytes, expands, this.settings)) this.cache.list(block.split(bytes));
   }
 
   cachedBlock(pool: Pool, bytes: number, expands = this.expands(pool)): Block | undefined {
     let block = pool.free.smallestOfAtLeast(bytes);
-    // A block that can grow counts as the size it can grow to. PyTorch stops at the first neighbour that is no better.
+    // A block next to unmapped space can grow, so it counts as the size that it could grow to. Like PyTorch, walk up
+    // the free list only while the next block is smaller by that measure.
     while (block !== undefined && block.segment.pageBytes > 0) {
       const next = pool.free.after(block);
       if (expands && (next === undefined || reachBytes(next) >= reachBytes(block))) break;
@@ -90,7 +93,7 @@ export class CachingAllocator {
     return block;
   }
 
-  /** A capture cannot wait for the device. */
+  /** A retry waits for the device, which is not allowed while a graph is being captured. */
   private mayRetry({ owner, stream }: Pool): boolean {
     return owner === DEFAULT_POOL || (this.rules.retriesInMemPool && !this.privatePools.isCapture(owner, stream));
   }
@@ -129,7 +132,10 @@ export class CachingAllocator {
     }
   }
 
-  /** Releases one oversize block that covers the request, or else the largest ones. Says whether that was enough. */
+  /**
+   * Releases one free block of at least `max_split_size_mb` that covers the request, or else several, largest first.
+   * Returns whether they add up to enough.
+   */
   private releaseOversize(pool: Pool, bytes: number): boolean {
     const { maxSplitBytes } = this.settings;
     if (maxSplitBytes === Infinity) return false;
@@ -151,7 +157,7 @@ export class CachingAllocator {
 
   private grow(pool: Pool, bytes: number): Block | undefined {
     const expands = this.expands(pool);
-    // PyTorch checks a memory fraction against a whole segment, even where it would map only a shortfall.
+    // PyTorch checks a whole segment's size against the memory fraction, even if it would map only the missing pages.
     const wantedBytes = segmentBytes(bytes, this.settings);
     if (!(expands && this.limitIsDevice) && this.refuses(wantedBytes)) return undefined;
     return expands ? this.expand(pool, bytes) : this.cache.requestSegment(pool, wantedBytes);
@@ -185,7 +191,7 @@ export class CachingAllocator {
     let block: Block | undefined = startOf(segment.holes.find(hasRoom)!);
     if (block.state === UNMAPPED) block = mapFront(block, bytes);
     while (block && block.bytes < bytes) block = mapFront(block.next!, bytes - block.bytes);
-    // A segment that got no page has no address yet, as far as a trace shows.
+    // Forget a segment in which no page could be mapped: a trace shows its address only when its first page is mapped.
     if (segment.holes[0].isWholeSegment) pool.expandable = undefined;
     return block;
   }

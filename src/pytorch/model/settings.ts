@@ -22,7 +22,7 @@ function unwrapped(config: string): string {
     .replace(/^(["'])(.*)\1$/s, "$2");
 }
 
-/** The first of these releases that accepts the string. If none does, the error is the newest one's. */
+/** Parses with the first of these releases that accepts the string. If none does, throws the newest one's error. */
 function firstReading(config: string, releases: TorchVersion[]): [TorchVersion, AllocatorSettings] {
   const bare = unwrapped(config);
   for (const version of releases) {
@@ -32,7 +32,7 @@ function firstReading(config: string, releases: TorchVersion[]): [TorchVersion, 
   throw readingBy(Math.max(...releases), bare) as InputError;
 }
 
-/** The settings as the newest release that accepts them reads them. It refuses what the whole range refuses. */
+/** Parses as the newest release in the range that accepts the string. Throws if every release refuses it. */
 export function settingsFor(config: string, versions: VersionRange): AllocatorSettings {
   // Keys were only ever added to PyTorch's old and new parsers, so it is enough to try the last release of each.
   const releases = releasesIn(versions).reverse();
@@ -64,8 +64,9 @@ export function parseKnownSettings(config: string): AllocatorSettings {
 }
 
 /**
- * The variable to set. `PYTORCH_ALLOC_CONF` never is: 2.9 recommends it and then ignores it, and in later releases it
- * loses to the older name if that is still set. ROCm builds before 2.8 read only their own, which their snapshots name.
+ * The name of the environment variable that the user should set. It is never `PYTORCH_ALLOC_CONF`: 2.9 recommends that
+ * name but ignores it, and later releases prefer the older name if both are set. ROCm builds before 2.8 read only
+ * `PYTORCH_HIP_ALLOC_CONF`, and their snapshots record that name.
  */
 export function settingsVariable(versions: VersionRange, recordedName?: string): string {
   return recordedName === "PYTORCH_HIP_ALLOC_CONF" && versions.oldest < 208 ? recordedName : "PYTORCH_CUDA_ALLOC_CONF";

@@ -3,13 +3,13 @@ import { describeValue, InputError } from "../../core/support/index.js";
 /** A release of PyTorch, as 100 × major + minor, so that 2.11 is 211 and versions compare as numbers. */
 export type TorchVersion = number;
 
-/** Both ends count. */
+/** Both ends are included. */
 export interface VersionRange {
   readonly oldest: TorchVersion;
   readonly newest: TorchVersion;
 }
 
-/** The releases whose allocators are modelled. One outside them is taken as the nearest. */
+/** The releases whose allocators are modelled. Any other release is treated as the nearest of these. */
 export const KNOWN_VERSIONS: VersionRange = { oldest: 200, newest: 215 };
 
 const VERSION = /^(?:(?:py)?torch[-= ]*)?v?(\d)\.(\d\d?)(?:[.+a-z][\w.+-]*)?$/i;

@@ -17,9 +17,9 @@ export interface InferredLimit {
   readonly refusedBytes: number;
   /** Whether the device itself was full, as opposed to a memory fraction. */
   readonly ofDevice: boolean;
-  /** Whether the run surely had a memory fraction. A retry alone does not tell one from a full device. */
+  /** Whether the run certainly had a memory fraction. A retry alone could also mean that the device was full. */
   readonly ofFraction: boolean;
-  /** Where garbage collection set in; infinite if it never did. */
+  /** The reserved bytes above which garbage collection ran; infinite if it never did. */
   readonly collectAboveBytes: number;
 }
 

@@ -19,17 +19,17 @@ const [DRIVER_EVENT_BYTES, LIVE_BLOCK_BYTES] = [768, 384];
 
 /** One device's history, turned into what a replay needs. */
 export interface Recording extends Context, Dealings, RecordedPools {
-  /** By the event that they start at. */
+  /** The memory held from the driver over time, sorted by start event. */
   readonly spans: readonly Span[];
-  /** Those from before the first event, by address. */
+  /** The spans that were already held before the first event, sorted by address. */
   readonly firstSpans: readonly Span[];
   readonly firstBlocks: readonly FirstBlock[];
   readonly firstReservedBytes: number;
   readonly limit: InferredLimit;
   readonly ooms: readonly FailedRequest[];
-  /** The index of `UNKNOWN_STREAM`, or -1. */
+  /** The index of `UNKNOWN_STREAM` in `Snapshot.streams`, or -1. */
   readonly unknownStream: number;
-  /** By row of the requests, the other pool that an OOM may have been in. */
+  /** For each OOM whose pool is in doubt, the second candidate, keyed by the OOM's row in the requests. */
   readonly otherOomPools: ReadonlyMap<number, number>;
   readonly skipped: readonly SkippedAction[];
 }
@@ -54,7 +54,7 @@ export function readRecording(snapshot: Snapshot, trace: DeviceTrace): Recording
   const dealings = walkRecording(context, index.driverEvents, spans);
   const firstSpans = spans.filter((span) => span.startEvent < 0);
   const oomEvents = dealings.releases.filter((release) => release.failed).map((release) => release.requestEvent);
-  // An idle segment at an OOM proves nothing where segments are worked out, or events are missing.
+  // An idle segment at an OOM is no evidence if the segments are inferred (a profiler's trace) or events are missing.
   const showsIdleSegments = !snapshot.fromProfiler && skipped.length === 0 && requests.lostFrees === 0;
   const otherOomPools = settleOomPools(context, dealings.releases, showsIdleSegments);
   return {
@@ -66,7 +66,7 @@ export function readRecording(snapshot: Snapshot, trace: DeviceTrace): Recording
     unknownStream: snapshot.streams.indexOf(UNKNOWN_STREAM),
     spans,
     firstSpans,
-    // A profiler's trace has blocks' sizes, so their neighbours need not tell them.
+    // A profiler's trace gives each block's size, so there is no need to infer sizes from the segments.
     firstBlocks: firstBlocks(context, snapshot.fromProfiler ? [] : firstSpans),
     firstReservedBytes: totalBytes(firstSpans),
     limit: inferLimit(context, dealings),

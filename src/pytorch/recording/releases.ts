@@ -12,7 +12,7 @@ import { isGrowth, isRelease } from "./segments.js";
 export interface Release {
   /** The first event that gave memory back, or else the failure. */
   readonly event: number;
-  /** The request that it may have made room for; -1 if it was surely the program's doing. */
+  /** The request that it may have made room for; -1 if the program certainly caused the release. */
   readonly requestEvent: number;
   readonly reservedBeforeBytes: number;
   readonly reservedAfterBytes: number;
@@ -22,10 +22,10 @@ export interface Release {
   readonly pools: readonly number[];
   /** Whether no idle segment of the default pool was kept, as after `empty_cache()`. */
   readonly complete: boolean;
-  /** Whether it took only what garbage collection can take. */
+  /** Whether it released only large, non-expandable segments, which are all that garbage collection can release. */
   readonly onlyLargeSegments: boolean;
   readonly failed: boolean;
-  /** Whether the trace itself shows that it was the allocator. */
+  /** Whether the trace itself shows that the allocator, not the program, caused the release. */
   readonly forced: boolean;
   /** Blocks whose frees may have completed only because a retry waited for their streams. */
   readonly completed: readonly number[];
@@ -48,7 +48,10 @@ interface ReleaseFacts extends Pick<Release, "event" | "reservedAfterBytes" | "c
   readonly spans: readonly Span[];
 }
 
-/** Where a run of releases ends. A retry after garbage collection has completed frees in its middle. */
+/**
+ * The event after a series of releases. Completed frees do not end the series, since a retry that follows garbage
+ * collection puts some in the middle.
+ */
 export function endOfReleases({ action }: TraceEvents, event: number): number {
   let end = event;
   for (let at = event; isRelease(action[at]) || action[at] === TRACE_ACTION.free_completed; at++) {
@@ -57,7 +60,7 @@ export function endOfReleases({ action }: TraceEvents, event: number): number {
   return end;
 }
 
-/** The request that the driver calls from here on were made for, or -1. */
+/** The `alloc` or `oom` event that the driver calls starting at this event were made for, or -1. */
 export function requestAfter({ action }: TraceEvents, event: number): number {
   let at = event;
   while (isGrowth(action[at])) at++;
@@ -75,7 +78,11 @@ function completionsBefore({ events, requests }: Context, firstEvent: number, re
   return { completed, delayed };
 }
 
-/** A release made for a request carries that request's stack. One that has no stack of its own borrows its segment's. */
+/**
+ * Tells from stacks whether the program or the allocator released these spans; undefined if the stacks do not show it.
+ * A release made for a request carries that request's stack. A release with no stack of its own carries the stack that
+ * allocated its segment, which proves nothing.
+ */
 function authorByStacks({ events, requests }: Context, spans: readonly Span[], requestEvent: number) {
   const requestStack = events.stack[requestEvent];
   const stackOf = (span: Span): number => events.stack[span.endEvent];
@@ -90,7 +97,8 @@ export function describeRelease(context: Context, facts: ReleaseFacts): Release 
   const { events, settings } = context;
   const { event, nextEvent, spans, reservedAfterBytes, complete } = facts;
   let requestEvent = requestAfter(events, nextEvent);
-  // A request that was refused an oversize block of an expandable segment can get it after a retry, with nothing mapped.
+  // With expandable segments and max_split_size_mb, a retry can serve a request without mapping any page: it unmaps
+  // part of a free block that was too large for the request to use.
   const mayMapNothing = settings.expandable && settings.maxSplitBytes < Infinity;
   if (mayMapNothing && events.action[nextEvent] === TRACE_ACTION.alloc) {
     if (authorByStacks(context, spans, nextEvent) === "allocator") requestEvent = nextEvent;
@@ -113,7 +121,7 @@ export function describeRelease(context: Context, facts: ReleaseFacts): Release 
 
   const bytes = roundedBytes(events.bytes[requestEvent], settings);
   const isOwn = (span: Span): boolean => span.stream === events.stream[requestEvent];
-  // Short of a retry, the allocator can collect garbage or release oversize blocks. Neither waits for a stream.
+  // Before it retries, the allocator may collect garbage or release oversize blocks. Neither waits for a stream.
   const mayBeNoRetry =
     !failed &&
     release.onlyLargeSegments &&
@@ -123,7 +131,7 @@ export function describeRelease(context: Context, facts: ReleaseFacts): Release 
       (span) =>
         isOwn(span) && bytes > SMALL_BLOCK_BYTES && span.bytes >= bytes && mayServe(span.bytes, bytes, settings),
     );
-  // Garbage collection that takes every idle segment looks like `empty_cache()`, but is the likelier where it is on.
+  // Garbage collection that releases every idle segment looks like `empty_cache()`. If it is enabled, assume it ran.
   const collects = settings.collectionThreshold > 0 && settings.memoryFraction !== undefined;
   return {
     ...release,

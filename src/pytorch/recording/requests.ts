@@ -11,7 +11,7 @@ const NUMBER_BYTES = 24;
 const FIRST_DRIVER_ACTION = TRACE_ACTION.segment_alloc;
 const { alloc: ALLOC, free_requested: FREE_REQUESTED, free_completed: FREE_COMPLETED, oom: OOM } = TRACE_ACTION;
 
-/** What the program asked for: a row for each request, failed ones and those from before the history too. */
+/** A row for each request of the program, including failed requests and blocks that predate the history. */
 export interface Requests extends Omit<BlockColumns, "bytes"> {
   /** Indices into `Snapshot.pools`. */
   readonly pool: Int16Array;
@@ -19,20 +19,20 @@ export interface Requests extends Omit<BlockColumns, "bytes"> {
   readonly ofEvent: Int32Array;
   /** The rows that were live before the first event. */
   readonly first: readonly number[];
-  /** The block sizes that the final state gives. */
+  /** By row, the sizes of the blocks that are in the snapshot's final state. */
   readonly finalBytes: ReadonlyMap<number, number>;
-  /** By event, the rows whose address was handed out again with no free between. */
+  /** Maps an `alloc` event to the row whose address it reused, where no free of that row was recorded. */
   readonly displaced: ReadonlyMap<number, number>;
   readonly allocations: number;
   /** No more blocks than this are live at once. */
   readonly mostLive: number;
   /** Whether frees were recorded with stacks of their own, as `context="all"` does. */
   readonly freesHaveStacks: boolean;
-  /** Blocks whose free is missing, going by later events or by the final state. */
+  /** The number of blocks whose free is missing from the trace, as later events or the final state show. */
   readonly lostFrees: number;
 }
 
-/** What one pass over a trace's actions finds, so that later ones can leave most events out. */
+/** What one pass over a trace's actions finds, so that later passes can skip most events. */
 interface ActionIndex {
   readonly allocations: number;
   readonly requestedFrees: number;
@@ -55,7 +55,7 @@ export function indexActions(actions: Uint8Array): ActionIndex {
   return { allocations, requestedFrees, driverEvents };
 }
 
-/** Pairs each free with its allocation. A block that is freed or left over without one was there from the start. */
+/** Pairs each free with its allocation. A block with no `alloc` event is taken to predate the history. */
 export function readRequests(
   { events, segments }: DeviceTrace,
   { allocations, requestedFrees, driverEvents }: ActionIndex,
@@ -95,7 +95,7 @@ export function readRequests(
     return rows++;
   }
 
-  /** A recording can leave `free_completed` out on purpose, and then the request for the free stands in. */
+  /** A recording can skip `free_completed` events on purpose. The block then ends at its `free_requested` event. */
   function endWithoutCompletion(id: number): boolean {
     if (freedEvent[id] === eventCount) lostFrees++;
     else endEvent[id] = freedEvent[id];
@@ -113,7 +113,7 @@ export function readRequests(
       aboutToUseHeap(ENTRY_BYTES);
       displaced.set(event, before);
     } else if (action === FREE_REQUESTED || action === FREE_COMPLETED) {
-      // Most frees complete at the next event, and then one search serves both.
+      // Most frees complete at the very next event, and then one lookup serves both events.
       const isBrief =
         action === FREE_REQUESTED && events.action[event + 1] === FREE_COMPLETED && events.address[event + 1] === at;
       const completes = isBrief || action === FREE_COMPLETED;

@@ -20,7 +20,10 @@ function lacksAllocations({ events, requests }: Context, driverEvents: readonly 
   );
 }
 
-/** `_record_memory_history(skip_actions=…)` leaves no mark but the gaps. Without allocations, nothing can be replayed. */
+/**
+ * Infers which actions `_record_memory_history(skip_actions=…)` left out, since the file does not say. Throws if
+ * allocations were left out, because then nothing can be replayed.
+ */
 export function skippedActions(
   context: Context,
   driverEvents: readonly number[],

@@ -18,10 +18,10 @@ export interface RunFigures {
   readonly ooms: number;
 }
 
-/** Another result that the snapshot allows, since it does not record something that matters here. */
+/** Another result that fits the snapshot, which does not record some fact that affects the result. */
 export interface ReplayAlternative extends RunFigures {
   readonly doubt: Doubt;
-  /** Words that can follow "if". */
+  /** What this result assumes, worded to follow "if". */
   readonly assumption: string;
 }
 
@@ -29,12 +29,12 @@ export interface ReplayAlternative extends RunFigures {
 export interface Answer {
   readonly scenario: Scenario;
   readonly outcome: Outcome;
-  /** Whether it is another run than the recorded one, so that placements need not match. */
+  /** Whether the conditions differ from the recorded run's, so that addresses need not match the recording. */
   readonly whatIf: boolean;
 }
 
 export interface FullAnswer extends Answer {
-  /** The releases that it holds for. */
+  /** The PyTorch releases for which the outcome holds. */
   readonly versions: VersionRange;
   readonly alternatives: readonly ReplayAlternative[];
   /** Whether the driver refuses a segment under some reading, even if no retry follows. */
@@ -64,7 +64,7 @@ function answerUnder(reading: DoubtedReading, question: Question, options: RunOp
 const isRefused = ({ outcome }: Pick<Answer, "outcome">): boolean => outcome.leastRefusedBytes < Infinity;
 const fitOfAnswer = ({ scenario: { recording }, outcome }: Answer): number => fitOf({ recording, outcome });
 
-/** Most doubts can matter only once the driver refuses, or with a threshold for garbage collection. */
+/** Whether a reading could change the answer. Most matter only if the driver refused memory or garbage is collected. */
 function mayDiffer({ doubt }: DoubtedReading, { scenario, outcome, whatIf }: Answer): boolean {
   if (doubt === "version" || doubt === "no-split" || doubt === "oom-pool") return true;
   if (doubt === "retry") return whatIf && scenario.limitIsInferred;

@@ -8,7 +8,7 @@ import { readRecording } from "../recording/recording.js";
 import { type DeviceTrace, hasHistory, type Snapshot, TRACE_ACTION } from "../snapshot.js";
 import { type Fit, fitRecording } from "./fit.js";
 
-/** The reading that fits a recording best. Its replay shows how far any other replay can be trusted. */
+/** The reading that fits a recording best. How well its replay matches shows how far to trust any other replay. */
 export interface Baseline extends Fit {
   readonly snapshot: Snapshot;
   readonly trace: DeviceTrace;
@@ -31,7 +31,10 @@ export function baselineOf(snapshot: Snapshot, device?: number, onProgress?: (sh
   return baseline;
 }
 
-/** What the file itself says. It lacks most blocks' sizes: those are the model's where it agrees, or else rounded. */
+/**
+ * The history as the file records it. The file lacks most blocks' sizes, so a block takes its size from the model if
+ * the model put it at the same address, and otherwise from its rounded request.
+ */
 export function recordedHistory({ snapshot, recording, outcome }: Baseline): MemoryHistory {
   const { events, requests, settings, spans: segments, ooms } = recording;
   const { address, requestedBytes, startEvent, freedEvent, endEvent, stream, stack } = requests;
@@ -47,7 +50,7 @@ export function recordedHistory({ snapshot, recording, outcome }: Baseline): Mem
   return { ...history, peaks: peaksOf(history) };
 }
 
-/** A profiler's trace has PyTorch's own count, beside the segments that were worked out from it. */
+/** The recorded peak of reserved bytes. For a profiler's trace, it is PyTorch's own total, not the inferred one. */
 export function recordedPeakOf({ trace, recording }: Baseline): number {
   return trace.totals?.peakReservedBytes ?? recording.peakReservedBytes;
 }

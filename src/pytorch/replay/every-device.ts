@@ -15,10 +15,10 @@ export interface DeviceSummary {
   readonly device: number;
   /** 0 for a device with no history, whose peak is only what it held at the end. */
   readonly events: number;
-  /** The highest that the recording or any reading of it gives. So are the OOMs. */
+  /** The highest peak in the recording or under any reading of it. `ooms` is likewise the highest count. */
   readonly peakReservedBytes: number;
   readonly ooms: number;
-  /** What all its growing sites gain together; 0 if none is known to grow. */
+  /** The total growth of all its call sites that grow; 0 if none is known to. */
   readonly growthBytesPerStep: number;
 }
 
@@ -40,7 +40,7 @@ function summaryOf({ baseline, outcome: { history }, whatIf, alternatives }: Dev
   };
 }
 
-/** Settings and limits are the whole process's. So unless one device is asked for, each is replayed. */
+/** Replays every device, unless one is asked for, since settings and limits apply to the whole process. */
 export function answerEveryDevice(
   snapshot: Snapshot,
   question: Question,

@@ -4,7 +4,7 @@ import { pageBytes } from "../model/sizes.js";
 import type { Recording } from "../recording/recording.js";
 import type { Span } from "../spans.js";
 
-/** Gives the allocator the segments that were there before the first event, in this order of age. */
+/** Gives the allocator the segments that predate the first event. `first` lists them oldest first. */
 function restoreSegments({ cache, settings }: CachingAllocator, recording: Recording, first: readonly Span[]): Block[] {
   const poolOf = (span: Span): Pool => cache.pool(span.stream, span.pool, span.small);
   const restored = first
@@ -34,7 +34,9 @@ function restoreSegments({ cache, settings }: CachingAllocator, recording: Recor
   return restored.sort((one, other) => one.address - other.address);
 }
 
-/** Rebuilds the recorded first state, and hands each of its blocks to `use`. One that fits no segment is left out. */
+/**
+ * Rebuilds the state before the first event, and passes each live block to `use`. Skips a block outside any segment.
+ */
 export function restoreFirstState(
   allocator: CachingAllocator,
   recording: Recording,

@@ -31,7 +31,7 @@ function fitAmong(start: Reading, groups: readonly VersionRange[], onProgress: P
   return { ...best, possibleVersions: groups.filter((group) => !ruledOut.includes(group)) };
 }
 
-/** Finds the rules and the pools' options under which the model does most as the recording did. */
+/** Finds the rules and pool options under which the model best matches the recording. */
 export function fitRecording(recording: Recording, shown: VersionRange, onProgress: Progress): Fit {
   const start: Reading = {
     recording,
@@ -50,7 +50,8 @@ export function fitRecording(recording: Recording, shown: VersionRange, onProgre
   if (lent && isExact(lent)) return { ...lent, ...withRefusals(lent) };
   if (isExact(plain)) return plain;
 
-  // A nightly build lies between releases, so an exact fit beats what the file's fields show.
+  // A nightly build can mix one release's file format with another's rules, so try the releases that the format rules
+  // out. Accept one only if it matches exactly.
   const others = versionGroups(recording, KNOWN_VERSIONS).filter(
     ({ oldest, newest }) => oldest > shown.newest || newest < shown.oldest,
   );

@@ -1,4 +1,4 @@
-// A `MemPool`'s options are in no field of a snapshot. Each is guessed here, and kept only if a trial run bears it out.
+// A snapshot does not record a `MemPool`'s options. Each is guessed here, and kept only if a trial run supports it.
 import { DEFAULT_POOL, NO_STACK, TRACE_ACTION } from "../snapshot.js";
 import type { Recording } from "../recording/recording.js";
 import { isGrowth } from "../recording/segments.js";
@@ -12,7 +12,7 @@ function missesByPool({ recording: { requests }, outcome }: Trial): Map<number, 
   const misses = new Map<number, number>();
   requests.pool.forEach((pool, id) => {
     if (pool === DEFAULT_POOL || requests.startEvent[id] < 0) return;
-    // A request that was refused has no address, in the recording or in a model that is right.
+    // A refused request has address 0, both in the recording and in a correct model.
     const { address, bytes } = outcome.history.blocks;
     const isRight = address[id] === requests.address[id] && bytes[id] === (requests.finalBytes.get(id) ?? bytes[id]);
     if (!isRight) misses.set(pool, (misses.get(pool) ?? 0) + 1);
@@ -38,7 +38,10 @@ export function withUnsplitPools(trial: Trial): Trial {
   return best;
 }
 
-/** The `MemPool`s that would have left the same trace with `no_split`: each block starts a segment, and none shows its size. */
+/**
+ * The `MemPool`s that may or may not have `no_split`, since the trace would be the same: every block starts a segment,
+ * and none is known to be smaller than its segment.
+ */
 export function undecidedPools({ recording, privatePools }: Reading): number[] {
   const { events, requests, spans, memPools } = recording;
   const open = new Set([...memPools].filter((pool) => !privatePools.unsplit.has(pool)));
@@ -52,7 +55,10 @@ export function undecidedPools({ recording, privatePools }: Reading): number[] {
   return [...open];
 }
 
-/** The stacks that the default pool served too, and for which no private pool ever took memory from the driver. */
+/**
+ * The stacks that seem to run outside every private pool: they allocated in the default pool, and never made a private
+ * pool take memory from the driver.
+ */
 function outsideStacks({ events, requests }: Recording): Set<number> {
   const [outside, inside] = [new Set<number>(), new Set([NO_STACK])];
   requests.pool.forEach((pool, id) => {
@@ -66,8 +72,9 @@ function outsideStacks({ events, requests }: Recording): Set<number> {
 }
 
 /**
- * A block that was borrowed through `use_on_oom` looks like a request made inside the pool. Its stack gives it away,
- * since one line of a program is either inside `use_mem_pool` or outside it.
+ * A reading in which blocks were borrowed from `use_on_oom` pools; undefined if none seems to be. A borrowed block
+ * looks like a request made inside the lending pool. Only its stack tells them apart, on the assumption that a line of
+ * code runs either always inside `use_mem_pool` or always outside it.
  */
 export function withLoans(reading: Reading): Reading | undefined {
   const { recording } = reading;

@@ -7,7 +7,7 @@ import type { Reading } from "./reading.js";
 import { fitOf, tryReading } from "./trial.js";
 import { formatVersionRange, underVersions } from "./version-groups.js";
 
-/** What a reading assumes that the file neither shows nor rules out. */
+/** The kind of assumption that a reading makes, which the file neither confirms nor rules out. */
 export type Doubt = "version" | "capture" | "no-split" | "lending" | "oom-pool" | "retry" | "fraction";
 
 export interface DoubtedReading extends Reading {
@@ -57,7 +57,10 @@ function poolDoubts(reading: Reading): DoubtedReading[] {
   return doubts;
 }
 
-/** With no stacks, a retry looks like `empty_cache()` before a new segment. Then the run had a limit after all. */
+/**
+ * With no stacks, a retry looks like `empty_cache()` followed by a new segment. If the run seems to have no limit, this
+ * adds the reading in which such a release was a retry, and so the run did have a limit.
+ */
 function retryDoubts(reading: Reading): DoubtedReading[] {
   const { recording } = reading;
   const { limit, releases, grantedBytes } = recording;

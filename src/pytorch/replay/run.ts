@@ -14,7 +14,7 @@ import type { Scenario } from "./scenario.js";
 export interface Outcome {
   readonly history: MemoryHistory;
   readonly matchedPlacements: number;
-  /** The first request that went otherwise than recorded, or -1. */
+  /** The first request whose address or failure differs from the recording, or -1. */
   readonly firstMismatchEvent: number;
   readonly retries: number;
   /** The lowest limit under which some refused segment would have been granted; infinite if none was refused. */
@@ -44,14 +44,17 @@ function raise(peak: Peak, bytes: number, event: number): void {
   peak.event = event;
 }
 
-/** One pass of the model over a recording. Recorded addresses reach it only through the driver and the first state. */
+/**
+ * One pass of the model over a recording. The allocator gets recorded addresses only for new segments and for the state
+ * before the first event; it places every other block by itself.
+ */
 class Run {
   private readonly recording: Recording;
   private readonly driver: ReplayDriver;
   private readonly cache: Cache;
   private readonly allocator: CachingAllocator;
   private readonly live: (Block | undefined)[];
-  /** Freed by the program, but not yet free. */
+  /** Blocks that the program has freed, but that are still waiting for another stream. */
   private readonly pending = new Set<number>();
   private readonly address: Float64Array;
   private readonly bytes: Float64Array;
@@ -108,7 +111,8 @@ class Run {
     };
     for (const release of releases) {
       if (!runUpTo(release.event)) break;
-      // A live pool gives memory back too, when its own request makes it release oversize blocks.
+      // A private pool that releases memory is taken to be deleted, unless it made the request: a live pool releases
+      // its own oversize blocks to make room.
       const asking = release.requestEvent < 0 ? DEFAULT_POOL : requests.pool[requests.ofEvent[release.requestEvent]];
       for (const pool of release.pools)
         if (pool !== DEFAULT_POOL && pool !== asking) this.allocator.abandonedOwners.add(pool);
@@ -168,7 +172,8 @@ class Run {
         if (!block && this.ooms.length >= mostOoms) return event + 1;
       } else if (action[event] === OOM) {
         if (this.request(id)) {
-          // The recorded program went on without this block.
+          // The model served a request that failed in the recording. The program never had the block, so free it at
+          // once.
           this.mismatch();
           this.discard(id);
           this.endEvent[id] = event + 1;
@@ -240,7 +245,9 @@ class Run {
     this.driver.onTrack = false;
   }
 
-  /** Deleting a `MemPool` releases that pool alone. */
+  /**
+   * Repeats a release that the program caused: `empty_cache()`, or deleting a `MemPool`, which releases only that pool.
+   */
   private emptyCache({ event, pools, complete }: Release): void {
     this.driver.event = event;
     if (complete || pools.includes(DEFAULT_POOL)) this.allocator.emptyCache();

@@ -16,14 +16,16 @@ interface MoreConditions {
 /** The conditions of one run of the model. */
 export interface Scenario extends Omit<Reading, "firstSegments"> {
   readonly settings: AllocatorSettings;
-  /** Without them, the first blocks are allocated afresh. */
+  /** The segments that predate the trace. If undefined, their live blocks are allocated again in an empty cache. */
   readonly firstSegments: readonly Span[] | undefined;
   readonly limitBytes: number;
-  /** Whether it is only what the recording shows, and neither a capacity nor a share of a card. */
+  /** Whether the limit is inferred from the recording, rather than given as a capacity or as a share of a card. */
   readonly limitIsInferred: boolean;
   readonly limitIsDevice: boolean;
   readonly collectAboveBytes: number;
-  /** Whether a release was the allocator's doing, which the model must then decide on for itself. */
+  /**
+   * Whether the allocator caused a release. If so, it is not repeated: the model decides for itself what to release.
+   */
   readonly isForced: (release: Release) => boolean;
   /** The blocks that stay pending until a forced release's request has been tried. */
   readonly awaitedAt: (release: Release) => readonly number[];
@@ -39,7 +41,7 @@ export function couldBeRecordedLimit({ grantedBytes, peakReservedBytes, limit }:
   return bytes >= (limit.ofDevice ? peakReservedBytes : grantedBytes) && bytes < limit.refusedBytes;
 }
 
-/** With no `capacity`, the limit is the one that the recording shows. An infinite one lifts that. */
+/** With no capacity, the limit is the one inferred from the recording. An infinite capacity removes the limit. */
 export function scenarioFor(
   reading: Reading,
   settings: AllocatorSettings = reading.recording.settings,
@@ -72,7 +74,7 @@ export function scenarioFor(
       asRecorded && limitBytes === recordedLimitBytes && threshold === 0 && settings.maxSplitBytes === Infinity
         ? release.completed
         : release.delayed,
-    // A device's room changes as other processes and libraries come and go.
+    // Free device memory changes as other processes and libraries use it, so each recorded refusal has its own limit.
     limitAt: (release) =>
       asRecorded && capacity === undefined ? Math.min(limitBytes, refusedAt(release, settings) - 1) : limitBytes,
   };

@@ -11,9 +11,9 @@ interface BackwardPass extends Stretch {
 
 /** A loss is one float, of 32 bits or 16. */
 const SCALAR_BYTES = 4;
-/** Frees in reverse order that make a backward pass, and the events that they take at the least. */
+/** A backward pass frees at least this many older blocks in reverse order, and lasts at least this many events. */
 const [LEAST_UNWOUND, LEAST_EVENTS] = [3, 8];
-/** A search ends after this many events with no such free, or this many other scalars. */
+/** `unwinds` gives up after this many events with no free in reverse order, or after this many other scalars. */
 const [PATIENCE_EVENTS, PATIENCE_SCALARS] = [512, 8];
 /** How many different backward passes one step may have. A GAN's has several. */
 const KINDS_OF_PASS = 3;
@@ -117,7 +117,7 @@ function passesByStack(program: Program): BackwardPass[] {
   return allMarks & MARK.python ? passes : [];
 }
 
-/** Whether these passes free the blocks from before them mostly in reverse order. At random, half would be. */
+/** Whether these passes mostly free older blocks in reverse order of allocation. By chance, half the frees would be. */
 function areInReverse(program: Program, passes: readonly Stretch[]): boolean {
   let [reversed, all] = [0, 0];
   for (const pass of passes) {
@@ -137,7 +137,10 @@ function areInReverse(program: Program, passes: readonly Stretch[]): boolean {
   return all > 0 && reversed >= REVERSED_SHARE * all;
 }
 
-/** Blocks with random lifetimes look like a backward pass now and then, but not for long, and not alike each time. */
+/**
+ * Whether these are real backward passes. Blocks with random lifetimes can look like one by chance, but such false
+ * passes cover little of the trace and differ in length.
+ */
 function areCredible(program: Program, passes: readonly BackwardPass[]): boolean {
   if (passes.some(({ named }) => named)) return true;
   const lengths = passes.map(({ startEvent, endEvent }) => endEvent - startEvent);
@@ -150,11 +153,11 @@ function areCredible(program: Program, passes: readonly BackwardPass[]): boolean
   return isAlike && isLong && areInReverse(program, passes.slice(-KINDS_OF_PASS - 1));
 }
 
-/** In order, and apart. */
+/** The backward passes, in order and with no overlap. */
 export function findBackwardPasses(program: Program): Stretch[] {
   const annotated = outermost(program.annotations.filter(({ name }) => name === "backward"));
   if (annotated.length > 0) return annotated;
-  // A seed marks its pass more exactly than stacks do, and it comes first among passes that start together.
+  // The loss's gradient (the seed) bounds a pass more exactly than stacks do, so it wins if two passes start together.
   const found = [...passesBySeed(program), ...(program.hasStacks ? passesByStack(program) : [])];
   const passes = outermost(found.sort((one, other) => one.startEvent - other.startEvent));
   return areCredible(program, passes) ? passes : [];

@@ -1,6 +1,6 @@
 import { type Program, type Stretch, survivingRows, totalBytes } from "./program.js";
 
-/** So many parts at most make up one step, as optimizers or micro-batches. */
+/** The most parts (optimizer updates or micro-batches) that one step can have. */
 const LONGEST_CYCLE = 64;
 const PARTS_COMPARED = 2 * LONGEST_CYCLE;
 const PARTS_GLANCED_AT = 8;
@@ -22,7 +22,10 @@ export function cycleLength<Part>(parts: readonly Part[], signatureOf: (part: Pa
   return 1;
 }
 
-/** Tells passes apart by their new gradients. A profiler has the sizes of blocks, which differ from step to step. */
+/**
+ * A number that tells backward passes apart: the bytes of their new gradients. For a profiler's trace it is their
+ * count, since the trace has only block sizes, which vary from step to step.
+ */
 export function gradientSignature(program: Program, pass: Stretch): number {
   const rows = survivingRows(program, pass);
   return program.snapshot.fromProfiler ? rows.length : totalBytes(program, rows);

@@ -1,6 +1,6 @@
 import type { Program } from "./program.js";
 
-/** A turn of more allocations than this has patterns enough of its own. */
+/** A loop whose turns (iterations) have more allocations than this is found well enough by patterns alone. */
 const SHORT_TURN = 16;
 
 /**
@@ -35,7 +35,8 @@ export function exactTurns(program: Program, anchors: readonly number[]): readon
     let skipped = 0;
     for (let row = direction > 0 ? from + 1 : from; row >= 0 && row < stack.length; row += direction) {
       if (startEvent[row] < 0) continue;
-      // Going back leads to the model's own blocks, which can be as large as those of a turn.
+      // Walking backward reaches the model's weights, which can have the same sizes as a turn's blocks, so skip kept
+      // blocks.
       if (areAlike(row, turn[at]) && (direction > 0 || !isKept(row))) {
         if (at === turn.length - 1) found.push(row);
         at = (at + direction + turn.length) % turn.length;

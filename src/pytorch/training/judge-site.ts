@@ -10,20 +10,20 @@ export interface Judgement {
 }
 
 export interface Circumstances {
-  /** Samples are several steps apart. */
+  /** Whether samples are several steps apart. */
   readonly isThinned: boolean;
   readonly shapesVary: boolean;
 }
 
 const STEADY: Judgement = { trend: "steady", bytes: 0, blocks: 0 };
-/** Shapes that vary at random rise this many times in a row about once in 40,000. */
+/** Sizes that vary at random rise this many times in a row only about once in 40,000. */
 const TELLING_RISES = 7;
 
 function withRates(trend: Trend, { bytes, blocks }: Amounts, rises: readonly number[]): Judgement {
   return { trend, bytes: rateOf(bytes, rises), blocks: rateOf(blocks, rises) };
 }
 
-/** More blocks, whatever their sizes, so that batches of changing shapes neither hide a leak nor look like one. */
+/** Looks for a rising number of blocks. It ignores sizes, so that varying batches neither hide a leak nor mimic one. */
 function byCount(levels: Levels, { isThinned }: Circumstances): Judgement {
   const { all } = levels;
   // The last step may end with the program dropping everything.
@@ -35,11 +35,11 @@ function byCount(levels: Levels, { isThinned }: Circumstances): Judgement {
   if (trend === "steady") return STEADY;
   const ofOlder = withRates(trend, levels.older(), rises);
   if (ofOlder.bytes > 0 && ofOlder.blocks > 0) return ofOlder;
-  // Seen once in many steps, a list that is filled and cleared can seem to creep up.
+  // When sampled only every few steps, a list that is filled and cleared can seem to grow slowly.
   return isThinned && trend === "growing" ? STEADY : withRates(trend, all, rises);
 }
 
-/** No more blocks, but larger ones. Changing shapes do that too, so it takes equal rises, or many. */
+/** Looks for blocks that get larger. Varying batches do that too, so the rises must be equal, or many. */
 function bySize({ all: { bytes } }: Levels, { shapesVary }: Circumstances): Judgement {
   const gains = gapsOf(Array.from(bytes));
   const since = gains.findLastIndex((gain) => gain < 0) + 1;
@@ -55,18 +55,21 @@ function bySize({ all: { bytes } }: Levels, { shapesVary }: Circumstances): Judg
   return { trend: isSure ? "growing" : "unclear", bytes: rateOf(bytes, rises), blocks: 0 };
 }
 
-/** A slope under noise: most of each third of the run lies above all of the third before. */
+/** Looks for noisy growth: the median of each third of the run lies above the maximum of the third before. */
 function bySlope({ all: { bytes, blocks } }: Levels, { isThinned }: Circumstances): Judgement {
   const third = Math.floor(bytes.length / 3);
   const [early, middle, late] = [bytes.subarray(0, third), bytes.subarray(third, -third), bytes.subarray(-third)];
   if (third < TELLING_RISES || median(middle) <= Math.max(...early) || median(late) <= Math.max(...middle))
     return STEADY;
-  // Blocks that pile up are judged by their count, which also sees when they stop.
+  // A rising number of blocks is left to `byCount`, which also sees when the rise stops.
   if (isThinned || blocks.at(-1)! > blocks[third]) return STEADY;
   return { trend: "growing", bytes: (median(late) - median(early)) / (bytes.length - third), blocks: 0 };
 }
 
-/** Once many blocks have come and gone, a small leak sets no new high for long. But its blocks are still there. */
+/**
+ * Looks for a small leak hidden by a large fall. The total sets no new high for a long time after the fall, but the
+ * number of blocks that survive to the end keeps rising.
+ */
 function bySurvivors(levels: Levels): Judgement {
   const { blocks } = levels.all;
   const fall = blocks.findLastIndex((level, at) => level < blocks[at - 1]);

@@ -19,7 +19,7 @@ function accumulate(changes: Float64Array, dropped: Float64Array): Float64Array 
   return levels;
 }
 
-/** What a site holds just before each of at most 255 events. */
+/** What a site holds at each sample, that is, just before each of at most 255 events. */
 export class Levels {
   readonly all: Amounts;
   /** For each row, the first sample that it is live at, and the first after that at which it is not. */
@@ -54,7 +54,7 @@ export class Levels {
     return this.amounts(1, 0);
   }
 
-  /** Only what it still holds at the last sample. */
+  /** Counts only blocks that are still held at the last sample. */
   kept(): Amounts {
     return this.amounts(0, this.samples.length);
   }

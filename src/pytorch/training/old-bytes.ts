@@ -6,7 +6,7 @@ import { isWorkspaceSize } from "./setup.js";
 type OldBytes = Record<"parameterBytes" | "gradientBytes" | "optimizerBytes", number>;
 
 const PASSES_READ = 16;
-/** Blocks are rounded, and not alike for a parameter and its gradient. */
+/** Block sizes are rounded, and may be rounded differently for a parameter and its gradient. */
 const SLACK = 0.9;
 
 /**
@@ -21,15 +21,15 @@ export function newGradients(program: Program, pass: Stretch): number[] {
 }
 
 /**
- * A profiler's trace gives only the total of what was there before it. The trained parameters are as large as their
- * gradients, and an optimizer that makes no state in the trace has its copies in that total too.
+ * Splits the memory that predates a profiler's trace, of which the trace gives only the total. The trained parameters
+ * are as large as their gradients. If the optimizer creates no state during the trace, its state is in that total too.
  */
 export function splitOldBytes(program: Program, { passes, updates }: Phases, oldBytes: number): OldBytes {
   const newGradientBytes = Math.max(
     0,
     ...passes.slice(0, PASSES_READ).map((pass) => totalBytes(program, newGradients(program, pass))),
   );
-  // Where gradients are only zeroed, no pass makes any, but the optimizer's temporaries are as large.
+  // If gradients are zeroed rather than freed, no pass allocates any. The optimizer's temporaries have the same size.
   const update = updates.at(-1);
   const trainedBytes =
     newGradientBytes || totalBytes(program, update ? rowsIn(program, update.startEvent, update.endEvent) : []);

@@ -18,25 +18,27 @@ function withoutEchoes({ actions }: Program, updates: readonly Stretch[], passes
   return updates.filter(({ endEvent }, at) => {
     const [next, count] = [updates.at(at + 1), passesBefore(passes, endEvent)];
     if (!next || passesBefore(passes, next.endEvent) > count) return true;
-    // A pass may have gone unseen, so it also matters how much lies between.
+    // A backward pass may have been missed, so also keep an update that is followed by enough other work.
     const passEvents = count > 0 ? passes[count - 1].endEvent - passes[count - 1].startEvent : 0;
     if (next.startEvent - endEvent < passEvents / 2) return false;
     return actions.subarray(endEvent, next.startEvent).includes(TRACE_ACTION.alloc);
   });
 }
 
-/** A `GradScaler` skips the optimizer when gradients overflow, but the loop still clears them. */
+/**
+ * The ends of steps that a `GradScaler` skipped on overflow. They have no optimizer step, but still call `zero_grad`.
+ */
 function skippedEnds(program: Program, ends: readonly number[], passes: readonly Stretch[]): number[] {
   const stepped = new Set(ends.map((end) => passesBefore(passes, end)));
   const cleared = new Set(rangesStarting(program, ZERO_GRAD).map(({ startEvent }) => passesBefore(passes, startEvent)));
   const skipped = [...cleared].filter((count) => count > 0 && !stepped.has(count));
-  // A loop can also clear twice in every step, around a pass that serves something else.
+  // If every step clears gradients twice, around a pass that serves some other purpose, no step was skipped.
   const apart = gapsOf([...stepped]);
   const isHabit = apart.length > 0 && !apart.includes(gapsOf([...cleared])[0]) && skipped.length >= apart.length;
   return isHabit ? [] : skipped.map((count) => passes[count - 1].endEvent);
 }
 
-/** A step ends with its last optimizer. */
+/** The events at which steps end: after the last optimizer update of each. */
 export function optimizerEnds(program: Program, passes: readonly Stretch[]): number[] {
   const ranges = rangesStarting(program, OPTIMIZER_STEP);
   const apart = withoutEchoes(program, ranges, passes);

@@ -14,8 +14,8 @@ const ODD_BLOCKS = 3;
 const MOST_COPIES = 4;
 
 /**
- * With no annotation, an optimizer shows in stacks. With no stacks either, its blocks are as large as gradients, or at least
- * come before the gradients are dropped.
+ * Where an optimizer update with no annotation ends. Its allocations are recognized by their stacks. With no stacks,
+ * they are those that have the sizes of gradients, or that come before the gradients are freed.
  */
 function unmarkedUpdateEnd(program: Program, pass: Stretch, limit: number): number {
   const { requestedBytes, startEvent, ofEvent } = program.requests;
@@ -59,7 +59,10 @@ export class Phases {
     return countWhile(this.passes, ({ endEvent }) => endEvent <= event);
   }
 
-  /** When the oldest block was made that a backward pass frees, of those since the pass before. */
+  /**
+   * Where a forward pass starts: at the oldest block that its backward pass frees, among those allocated since the
+   * previous backward pass.
+   */
   forwardStart(index: number): number {
     return entryOf(this.forwardStarts, index, () => {
       const pass = this.passes[index];

@@ -5,7 +5,7 @@ import { stackMarker } from "./stack-marks.js";
 /** The events from `startEvent` up to, but not including, `endEvent`. */
 export type Stretch = Omit<Annotation, "name">;
 
-/** What the recorded program did, whatever the allocator made of it. */
+/** What the recorded program requested, independent of where the allocator placed it. */
 export interface Program {
   readonly snapshot: Snapshot;
   readonly actions: Uint8Array;
@@ -13,7 +13,7 @@ export interface Program {
   readonly annotations: readonly Annotation[];
   /** The failed request that ended the run, or else the number of events. */
   readonly endEvent: number;
-  /** Whether events have stacks. The final state can have them alone. */
+  /** Whether events have stacks. A snapshot can have stacks in its final state alone. */
   readonly hasStacks: boolean;
   /** The `MARK` bits of a row's stack. */
   readonly marksOf: (row: number) => number;
@@ -24,7 +24,7 @@ const EVENTS_READ = 2 ** 12;
 
 function anyHasStack(stacks: Int32Array): boolean {
   const stride = Math.ceil(stacks.length / EVENTS_READ);
-  // Uneven strides, so as not to fall into step with a loop.
+  // Vary the stride, so that it cannot coincide with a loop's period.
   for (let event = 0, read = 0; event < stacks.length; event += 1 + (read++ % stride)) {
     if (stacks[event] !== NO_STACK) return true;
   }
@@ -70,7 +70,9 @@ export function rowFreedAt({ actions, requests }: Program, event: number): numbe
   return isFree && requests.freedEvent[requests.ofEvent[event]] === event ? requests.ofEvent[event] : -1;
 }
 
-/** How many of these come before the first that fails the test. All that pass must come first. */
+/**
+ * Counts the leading items that pass the test, by binary search. All items that pass must come before all that fail.
+ */
 export function countWhile<Item>(items: ArrayLike<Item>, passes: (item: Item) => boolean): number {
   let low = 0;
   for (let high = items.length; low < high;) {
@@ -81,7 +83,7 @@ export function countWhile<Item>(items: ArrayLike<Item>, passes: (item: Item) =>
   return low;
 }
 
-/** Of stretches that are in order and apart, the one that holds this event. */
+/** The stretch that holds this event. The stretches must be sorted, with no overlap. */
 export function stretchAt<Each extends Stretch>(stretches: readonly Each[], event: number): Each | undefined {
   const next = stretches.at(countWhile(stretches, ({ endEvent }) => endEvent <= event));
   return next && next.startEvent <= event ? next : undefined;
@@ -97,7 +99,7 @@ export function outermost<Each extends Stretch>(stretches: readonly Each[]): Eac
   });
 }
 
-/** The lower one, so that it is one of the numbers. */
+/** For an even count it is the lower middle value, so the result is always one of the numbers. */
 export function median(numbers: ArrayLike<number>): number {
   return Float64Array.from(numbers).sort()[(numbers.length - 1) >> 1];
 }

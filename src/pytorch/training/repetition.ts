@@ -7,9 +7,9 @@ import { gapsOf, median, type Program, type Stretch } from "./program.js";
 import { MARK } from "./stack-marks.js";
 import { eventsAfter, withLastTurn } from "./turn-ends.js";
 
-/** A loop is sought in the middle of a long stretch, and then in ever more of it. */
+/** The search for a loop starts with a window in the middle of a long stretch, and widens it if it finds none. */
 const [FIRST_WINDOW_EVENTS, LAST_WINDOW_EVENTS, WINDOW_GROWTH] = [2 ** 15, 2 ** 23, 8];
-/** A turn with fewer allocations says too little unless its sizes repeat too. */
+/** A turn with fewer allocations than this is weak evidence of a loop, unless its sizes repeat too. */
 const TELLING_ALLOCATIONS = 12;
 const LEAST_SHARE = 0.5;
 const LEAST_RECURRING = 0.3;
@@ -26,7 +26,7 @@ function stepLoop(program: Program, from: number, to: number, withSizes: boolean
   const { startEvent, freedEvent } = program.requests;
   const patterns = patternsIn(program, from, to, withSizes);
   const { rows, hashes } = patterns;
-  // A model's blocks repeat from layer to layer too, but they stay.
+  // Skip the building of the model. Its allocations also repeat from layer to layer, but they are not freed.
   const lastEvent = startEvent[rows[rows.length - 1]];
   const setupCount = rows.findIndex((row) => freedEvent[row] < (startEvent[row] + lastEvent) / 2);
   if (setupCount < 0) return undefined;
@@ -34,7 +34,7 @@ function stepLoop(program: Program, from: number, to: number, withSizes: boolean
     .map((loop) => ({ loop, withSizes, turn: rows.subarray(loop.usualPlace, loop.usualPlace + loop.period) }))
     .filter(({ turn }) => turn.some((row) => freedEvent[row] <= lastEvent));
   const longest = found.at(-1);
-  // A turn that is one call of a model is a step, although something else may come once in several steps.
+  // Prefer a loop whose turn is one call of a model. A longer loop may be something that happens every few steps.
   const call = found.find(
     ({ turn }) => turn.some((row) => program.marksOf(row) & MARK.module) && sharedModuleCalls(program, turn) <= 1,
   );
@@ -54,7 +54,9 @@ function loopIn(program: Program, from: number, to: number): Found | undefined {
   return sized ?? (shapeless && isStrict(shapeless.loop) ? shapeless : undefined);
 }
 
-/** The rows at which a loop's pattern comes in the whole stretch, if it goes on through most of it. */
+/**
+ * The rows, called anchors, at which a loop's pattern occurs in the stretch; none unless the loop covers most of it.
+ */
 function anchorsOf(program: Program, { startEvent, endEvent }: Stretch, { loop, withSizes }: Found): number[] {
   const { rows } = patternsIn(program, startEvent, endEvent, withSizes, loop.hash);
   aboutToUseHeap(TURN_BYTES * rows.length);
@@ -66,7 +68,7 @@ function anchorsOf(program: Program, { startEvent, endEvent }: Stretch, { loop, 
   return anchors.length >= LEAST_TURNS && (isWhole || covered >= LEAST_SHARE * (endEvent - startEvent)) ? anchors : [];
 }
 
-/** An event at the same point of each turn of the loop that fills a stretch, as late in the turn as can be. */
+/** Finds the loop that fills a stretch, and returns one event per turn: the same point in each, as late as possible. */
 export function repeatedEnds(program: Program, stretch: Stretch): number[] {
   const eventCount = stretch.endEvent - stretch.startEvent;
   for (let size = FIRST_WINDOW_EVENTS; ; size *= WINDOW_GROWTH) {
@@ -80,7 +82,7 @@ export function repeatedEnds(program: Program, stretch: Stretch): number[] {
       );
     }
     if (size >= Math.min(eventCount, LAST_WINDOW_EVENTS)) return [];
-    // A step too long for the window has layers or tokens in it, which repeat.
+    // Widen the window only if patterns recur in it: a step too long for the window still repeats its layers or tokens.
     if (recurringShare(patternsIn(program, from, from + FIRST_WINDOW_EVENTS, true).hashes) < LEAST_RECURRING) return [];
   }
 }

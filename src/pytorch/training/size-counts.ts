@@ -34,7 +34,7 @@ export function madeByPasses(program: Program, passes: readonly Stretch[]): Made
   const made: MadeByPasses = { left: new Map(), all: new Map() };
   const raise = (counts: SizeCounts, rows: readonly number[]): void =>
     countSizes(program, rows).forEach((count, bytes) => counts.set(bytes, Math.max(count, counts.get(bytes) ?? 0)));
-  // A pass that the trace shows only part of seems to leave its temporaries too.
+  // Prefer whole passes: in a pass that the trace cuts short, temporaries look like gradients.
   const firstEvent = program.actions.indexOf(TRACE_ACTION.alloc);
   const ends = [...new Set([...passes.slice(0, PASSES_READ), ...passes.slice(-PASSES_READ)])];
   const whole = ends.filter(({ startEvent, endEvent }) => startEvent > firstEvent && endEvent < program.endEvent);

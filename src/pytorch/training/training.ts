@@ -27,14 +27,14 @@ export interface TrainingReport {
   readonly growthVerdict: "growing" | "steady" | "unknown";
   /** The fastest first. */
   readonly growth: readonly Growth[];
-  /** Sites that rose lately, but too seldom to tell a leak from a warm-up. */
+  /** Sites that grew recently, but too few times to tell a leak from a warm-up. */
   readonly possibleGrowth: readonly Growth[];
   /**
-   * With growth: the step in which the replay ran out, or else the one in which allocated bytes would pass the capacity.
-   * Fragmentation makes it sooner. The trace's first step is 1.
+   * If memory grows: the step in which the replay ran out, or else the step in which allocated bytes would exceed the
+   * capacity. Fragmentation can bring the OOM sooner. The trace's first step is 1.
    */
   readonly runsOutAtStep: number | null;
-  /** When the most bytes were requested. */
+  /** The phase at the moment when the most bytes were requested. */
   readonly peakPhase: Phase | null;
   /** They add up to the peak of requested bytes. */
   readonly categoriesAtPeak: Categories;
@@ -70,7 +70,7 @@ function allocatedBytesPerStep({ bytesPerStep, blocksPerStep }: Growth): number 
   return Math.ceil(bytesPerStep / blocksPerStep / BLOCK_BYTES) * BLOCK_BYTES * blocksPerStep;
 }
 
-/** It goes by allocated bytes, since PyTorch gives up its cache before it fails. */
+/** Extrapolates allocated bytes, not reserved bytes, since PyTorch releases its cache before it fails. */
 function runsOutAt({ ends }: Steps, growing: readonly Growth[], { history, capacity }: TrainingOptions): number | null {
   const inSteps = growing.filter(({ afterSteps }) => !afterSteps);
   if (inSteps.length === 0) return null;

@@ -3,7 +3,7 @@ import { TRACE_ACTION } from "../snapshot.js";
 import { patternsIn } from "./patterns.js";
 import type { Program } from "./program.js";
 
-/** How far into a turn a pattern may still reach back to the turn before. */
+/** For this many rows into a turn, a pattern may still depend on the previous turn. */
 const PATTERN_ROWS = 8;
 
 /** A pattern that spans the start of a turn is missing from the first. Then the turns end a few rows before it. */

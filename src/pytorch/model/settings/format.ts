@@ -9,7 +9,7 @@ function formatDivisions(divisions: readonly number[]): string {
   const tail = digits[DIVISION_RANGES - 1];
   const tailStart = digits.findLastIndex((parts) => parts !== tail) + 1;
   const items = digits.slice(0, tailStart + 1).map((parts, index) => `${2 ** index}:${parts}`);
-  // A range that is left out is 0, which the oldest releases do not let a list say.
+  // Leave out ranges whose value is 0: that is their default, and the oldest releases refuse an explicit 0.
   const [first, ...rest] = [...items.slice(changesAt - 1), `>:${tail}`];
   return `[${[first, ...rest.filter((item) => !item.endsWith(":0"))].join(",")}]`;
 }

@@ -61,7 +61,11 @@ const deskField = StateField.define<Desk>({
   create: ({ doc }) => ({ plan: unedited({ name: "plan.jsonl", origin: "file" }, doc, NO_OPTIONS), aside: [] }),
   update(old, { effects, docChanged, newDoc }) {
     const desk: Desk = effects.findLast((effect) => effect.is(replaceDesk) || effect.is(adjustDesk))?.value ?? old;
-    return docChanged ? { ...desk, plan: { ...desk.plan, doc: newDoc } } : desk;
+    if (!docChanged) return desk;
+    const { source, options } = desk.plan;
+    // The editor builds its own tree of a loaded text. Comparing two trees is quick only if they share their nodes.
+    const isOriginal = desk !== old && !isEdited(desk.plan);
+    return { ...desk, plan: isOriginal ? unedited(source, newDoc, options) : { source, doc: newDoc, options } };
   },
 });
 

@@ -8,3 +8,4 @@ export { readSnapshot, type ReadSnapshotOptions } from "./snapshot/read-snapshot
 export { type FileKind, fileKindOf } from "./file-kind.js";
 export { loadCheckpoint, type LoadCheckpointOptions } from "./checkpoint/load-checkpoint.js";
 export { type LifetimeFile, readLifetimes, type ReadLifetimesOptions } from "./lifetimes/read-lifetimes.js";
+export { formatLifetimes } from "./lifetimes/format-lifetimes.js";

@@ -2,12 +2,13 @@ import type { Command } from "commander";
 import { alignedTo, type Lifetime } from "../../core/lifetimes/lifetime.js";
 import { DEFAULT_TIME_MS, pack } from "../../core/packing/pack.js";
 import { InputError } from "../../core/support/index.js";
+import { layoutCsvLines } from "../../formats/lifetimes/format-lifetimes.js";
 import { EXIT } from "../exit.js";
 import { aboutFile, refuseOverwriting, requireWritable, writeWhole } from "../files.js";
 import { checkHeapRoomFor } from "../heap-guard.js";
 import { readLifetimeFile } from "../lifetime-files.js";
 import { alignOption, integerOption, parseTime, sizeOption } from "../options.js";
-import { layoutCsvLines, packingLines } from "../reports/packing.js";
+import { packingLines } from "../reports/packing.js";
 import { batches, printError, printJson, printLines, printPieces, withLineEnds } from "../terminal.js";
 
 /** Generous, for printing the answer and for the process to end. */

@@ -1,4 +1,3 @@
-import type { Lifetime } from "../../core/lifetimes/lifetime.js";
 import type { Packing } from "../../core/packing/pack.js";
 import { count, formatSize } from "../../core/support/index.js";
 import type { LifetimeFile } from "../../formats/lifetimes/read-lifetimes.js";
@@ -38,21 +37,4 @@ export function* packingLines(
   yield* verdictOf(packing, capacity);
   for (const note of notes.slice(0, NOTES_SHOWN)) yield `${paint("yellow", "note")}: ${note}`;
   if (notes.length > NOTES_SHOWN) yield `… and ${count(notes.length - NOTES_SHOWN, "more note")}; --json has all.`;
-}
-
-function cellOf(text: string): string {
-  return /^\s|[",\r\n]|\s$/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
-}
-
-/** The buffers with their offsets, in minimalloc's columns. A buffer that is never freed ends after all the others. */
-export function* layoutCsvLines(lifetimes: readonly Lifetime[], offsets: readonly number[]): Generator<string> {
-  const never = lifetimes.reduce((latest, { start, end = start }) => Math.max(latest, end + 1), -Infinity);
-  const hasAlignment = lifetimes.some(({ align = 1 }) => align !== 1);
-  const hasStreams = lifetimes.some(({ stream = 0 }) => stream !== 0);
-  const row = (always: unknown[], align: unknown, stream: unknown, offset: unknown): string =>
-    [...always, ...(hasAlignment ? [align] : []), ...(hasStreams ? [stream] : []), offset].join(",");
-  yield row(["id", "lower", "upper", "size"], "alignment", "stream", "offset");
-  for (const [at, { id, start, end = never, bytes, align = 1, stream = 0 }] of lifetimes.entries()) {
-    yield row([cellOf(id!), start, end, bytes], align, stream, offsets[at]);
-  }
 }

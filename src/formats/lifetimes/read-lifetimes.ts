@@ -1,8 +1,9 @@
 import { type ByteSource, decompressed, peek } from "../../core/io/byte-source.js";
 import { textChunksOf } from "../../core/io/text-source.js";
+import { alignedTo } from "../../core/lifetimes/lifetime.js";
 import { lifetimesReader, planWorkloadReader } from "../../core/lifetimes/plan-lifetimes.js";
 import { countedNote, type Workload } from "../../core/lifetimes/workload.js";
-import { checkOptions, InputError, quote, requireWhole } from "../../core/support/index.js";
+import { checkOptions, InputError, quote, requirePowerOfTwo, requireWhole } from "../../core/support/index.js";
 import { fileKindOf } from "../file-kind.js";
 import { readSnapshot } from "../snapshot/read-snapshot.js";
 import { LIFETIME_COLUMNS, lifetimeRowReader } from "./csv-lifetimes.js";
@@ -13,6 +14,8 @@ import { findTable, readTable } from "./table.js";
 export interface ReadLifetimesOptions {
   /** The GPU to take from a snapshot or a plan. By default it is the busiest. */
   device?: number;
+  /** A power of two. Each buffer gets the least multiple of this and its own alignment. */
+  align?: number;
 }
 
 /** The buffers of a workload, as `readLifetimes` gives them. */
@@ -63,7 +66,7 @@ async function readEitherTable(source: ByteSource, device: number | undefined): 
   };
 }
 
-export interface Choice extends ReadLifetimesOptions {
+export interface Choice extends Pick<ReadLifetimesOptions, "device"> {
   /** Reads all of a plan's allocations, not just one GPU's. An allocator test needs only their sizes and order. */
   wholePlan?: boolean;
 }
@@ -98,7 +101,10 @@ export async function readChosen(source: ByteSource, choice: Choice): Promise<Li
 
 /** Reads a plan, a PyTorch snapshot, an RMM log or a CSV of lifetimes, gzipped or not. Its content tells which. */
 export async function readLifetimes(source: ByteSource, options?: ReadLifetimesOptions): Promise<LifetimeFile> {
-  checkOptions("readLifetimes", options, ["device"]);
-  if (options?.device !== undefined) requireWhole("The device", options.device);
-  return readChosen(source, options ?? {});
+  checkOptions("readLifetimes", options, ["device", "align"]);
+  const { device, align } = options ?? {};
+  if (device !== undefined) requireWhole("The device", device);
+  if (align !== undefined) requirePowerOfTwo("The alignment", align);
+  const file = await readChosen(source, { device });
+  return align === undefined ? file : { ...file, lifetimes: file.lifetimes.map((each) => alignedTo(align, each)) };
 }

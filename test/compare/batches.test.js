@@ -77,6 +77,8 @@ test("where the files fit two releases that differ, it gives both until one is n
   );
   expect([older, newer].map(({ predicted }) => predicted.peakReservedBytes / MIB)).toEqual([1168, 1360]);
   expect([unknown, older].map((each) => warningKinds(each).includes("ambiguous-version"))).toEqual([true, false]);
+  // The page shows this note too, and has no flags.
+  expect(unknown.warnings.map(({ message }) => message).join()).not.toContain("--");
 });
 
 describe("the largest batch", () => {

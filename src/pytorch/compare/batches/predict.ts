@@ -85,7 +85,7 @@ function* versionDoubts(
     const verdict = fits === null ? "" : fits ? ", and fits" : ", and does not fit";
     const message =
       `The prediction is for PyTorch ${newest.model.torch}, but the runs could be from ${trials.model.torch}, where ` +
-      `batch ${batch} reserves ${formatSize(peakReservedBytes)}${verdict}. Give the version (--torch) to settle it.`;
+      `batch ${batch} reserves ${formatSize(peakReservedBytes)}${verdict}. Give PyTorch's version to settle it.`;
     yield { kind: "ambiguous-version", message };
   }
 }

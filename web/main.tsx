@@ -13,6 +13,8 @@ import "./styles/traces.css";
 import "./styles/trace-answer.css";
 import "./styles/picked.css";
 import "./styles/layouts.css";
+import "./styles/compare.css";
+import "./styles/packing.css";
 import "./styles/properties.css";
 
 const attached = readAttachment();

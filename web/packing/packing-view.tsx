@@ -1,6 +1,86 @@
 import type { VNode } from "preact";
 import type { ViewProps } from "../shell/opening.js";
+import { useOpening } from "../shell/use-opening.js";
+import { DropZone } from "../ui/drop-zone.js";
+import { JobStatus } from "../ui/job-status.js";
+import { plural } from "../ui/numbers.js";
+import { SelectField, TextField } from "../ui/parts.js";
+import { SizeField } from "../ui/size-field.js";
+import { Warnings } from "../ui/warnings.js";
+import { Arena } from "./arena.js";
+import { example } from "./example.js";
+import { type PackSettings, timeName } from "./settings.js";
+import { usePacking } from "./use-packing.js";
+import { Verdict } from "./verdict.js";
 
-export function PackingView({ opening }: ViewProps): VNode {
-  return <h2>{opening?.name ?? "Packing"}</h2>;
+const FORMAT_NAMES = { csv: "a CSV", rmm: "an RMM log", snapshot: "a PyTorch snapshot", plan: "a plan" };
+const USUAL_TIMES = ["1000", "10000", "60000", "600000"];
+const CSV_SAMPLE = `id,lower,upper,size
+input,0,2,1048576
+scores,1,3,4194304`;
+
+function download(name: string, contents: Blob): void {
+  const href = URL.createObjectURL(contents);
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  URL.revokeObjectURL(href);
+}
+
+export function PackingView({ opening, chooseFiles, open }: ViewProps): VNode {
+  const { job, shown, settings, edit, packAgain } = usePacking(opening);
+  const reopening = useOpening(opening, example, open);
+  if (!shown) {
+    return (
+      <div class="stack">
+        <JobStatus job={job} />
+        <DropZone title="Drop a workload to pack" chooseFiles={chooseFiles} {...reopening}>
+          <p>
+            Find an offset for each buffer in one arena, so that no two that are live together share a byte. Give a
+            plan, a PyTorch snapshot, an RMM log, or a CSV of lifetimes:
+          </p>
+          <pre>{CSV_SAMPLE}</pre>
+        </DropZone>
+      </div>
+    );
+  }
+
+  const { source, packed } = shown;
+  const field = (key: keyof PackSettings) => ({
+    value: settings[key],
+    onInput: (value: string) => edit({ [key]: value }),
+  });
+  const times = [...new Set([...USUAL_TIMES, source.settings?.time ?? settings.time, settings.time])];
+  const hasDevices = packed.format === "snapshot" || packed.format === "plan" || settings.device !== "";
+  return (
+    <div class="stack packing">
+      <form class="toolbar" onSubmit={(event) => (event.preventDefault(), packAgain())}>
+        <div class="file-name">
+          <h2>{source.name}</h2>
+          <p class="muted">
+            {plural(packed.buffers.ids.length, "buffer")} from {FORMAT_NAMES[packed.format]}
+          </p>
+        </div>
+        <SizeField label="Capacity" placeholder="the smallest" {...field("capacity")} />
+        <TextField label="Align" placeholder="as in the file" {...field("align")} />
+        {hasDevices && <TextField label="Device" placeholder="the busiest" {...field("device")} />}
+        <SelectField
+          label="Time"
+          value={settings.time}
+          choices={times.sort((one, other) => Number(one) - Number(other)).map((time) => [time, timeName(time)])}
+          onChange={(time) => edit({ time })}
+        />
+        <button type="submit" class="primary">
+          Pack
+        </button>
+        <button type="button" onClick={() => download(`${source.name.split(".")[0]}.offsets.csv`, packed.csv)}>
+          Download offsets
+        </button>
+      </form>
+      <div class="floats">
+        <JobStatus job={job} />
+      </div>
+      <Verdict packed={packed} isSearching={job.progress !== undefined} />
+      <Warnings messages={packed.notes} tone="info" />
+      <Arena key={source} packed={packed} />
+    </div>
+  );
 }

@@ -12,6 +12,11 @@ export interface Settings {
   readonly align?: string;
   readonly dtype?: string;
   readonly inputDim?: string;
+  /** Such as "2,4". */
+  readonly batches?: string;
+  readonly to?: string;
+  /** In milliseconds. */
+  readonly time?: string;
 }
 
 /** What a view is asked to show: files, or for a plan the fragment of a link. */

@@ -15,6 +15,7 @@ const PATHS = {
   plus: "M8 3.5v9M3.5 8h9",
   close: "M4 4l8 8M12 4l-8 8",
   minus: "M3.5 8h9",
+  swap: "M2.5 5h11M10.5 2l3 3l-3 3M13.5 11h-11M5.5 8l-3 3l3 3",
   open: "M8 10.5v-8M5 5.3l3-3l3 3M2.5 10v3.5h11V10",
   theme: `${RING}M8 1.5v13M8 4.5l3-2M8 8l5.3-3.6M8 11.5l6.4-4.3`,
 };

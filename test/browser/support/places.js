@@ -7,6 +7,8 @@ export const fixture = (path) => fileURLToPath(new URL(`../../fixtures/${path}`,
 export const VIEWS = [
   { id: "plans", title: "Plans", drawn: ".verdict[aria-busy=false]" },
   { id: "traces", title: "Traces", hasDropZone: true, drawn: ".map.painted" },
+  { id: "compare", title: "Compare", hasDropZone: true, drawn: ".compared-run canvas" },
   { id: "layouts", title: "Layouts", hasDropZone: true, drawn: ".buffer" },
+  { id: "packing", title: "Packing", hasDropZone: true, drawn: ".arena-map canvas" },
   { id: "properties", title: "Property tests", drawn: ".counterexample" },
 ];

@@ -46,3 +46,9 @@ export function parseShard(text: string): { index: number; count: number } {
   if (place >= 1 && place <= count && Number.isSafeInteger(count)) return { index: place - 1, count };
   throw new InputError(`--shard takes I/N, with I from 1 to N, such as 1/4, not ${quote(text)}.`);
 }
+
+export function parseBatches(text: string): [number, number] {
+  const [, first, second] = (/^(\d{1,9})\s*[,\s]\s*(\d{1,9})$/.exec(text.trim()) ?? []).map(Number);
+  if (first >= 1 && second >= 1) return [first, second];
+  throw new InputError(`--batches takes the batch of each run, such as 2,4, not ${quote(text)}.`);
+}

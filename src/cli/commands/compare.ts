@@ -1,20 +1,14 @@
 import type { Command } from "commander";
-import { InputError, quote } from "../../core/support/index.js";
+import { InputError } from "../../core/support/index.js";
 import { compareSnapshots } from "../../pytorch/compare/compare.js";
 import { checkCompareOptions, type CompareOptions } from "../../pytorch/compare/options.js";
 import { readRun } from "../../pytorch/compare/run.js";
 
 import type { Snapshot } from "../../pytorch/snapshot.js";
-import { integerOption, sizeOption } from "../options.js";
+import { integerOption, parseBatches, sizeOption } from "../options.js";
 import { comparisonLines } from "../reports/comparison.js";
 import { readAndUse } from "../snapshot-files.js";
 import { printJson, printLines, Progress } from "../terminal.js";
-
-function parseBatches(text: string): [number, number] {
-  const [, first, second] = (/^(\d{1,9})\s*[,\s]\s*(\d{1,9})$/.exec(text.trim()) ?? []).map(Number);
-  if (first >= 1 && second >= 1) return [first, second];
-  throw new InputError(`--batches takes the batch of each run, such as 2,4, not ${quote(text)}.`);
-}
 
 async function compare(first: string, second: string, { json, ...options }: CompareOptions & { json?: boolean }) {
   checkCompareOptions(options, (option) => `--${option}`);

@@ -1,81 +1,31 @@
 import { basename, resolve } from "node:path";
-import { type RunOptions, runSource } from "../../core/simulator/index.js";
 import { InputError, watchHeapUse } from "../../core/support/index.js";
-import { NoHistoryError } from "../../pytorch/explain/final-state.js";
-import { type ReplayOptions, replaySnapshot } from "../../pytorch/replay/replay.js";
-import { decompressed } from "../../core/io/byte-source.js";
-import { readPlanText } from "../../core/timeline/plan-text.js";
 import { toRandomAccess } from "../../formats/checkpoint/files.js";
-import type { LayoutCheckpointOptions } from "../../formats/checkpoint/layout-checkpoint.js";
-import { type FileKind, fileKindOf } from "../../formats/file-kind.js";
 import { readSnapshot } from "../../formats/snapshot/read-snapshot.js";
+import { compareSnapshots } from "../../pytorch/compare/compare.js";
+import { checkCompareOptions } from "../../pytorch/compare/options.js";
+import { readRun } from "../../pytorch/compare/run.js";
 import { withCheckpoint } from "../checkpoint-files.js";
 import { aboutFile, displayName, readChunks, statsOf } from "../files.js";
-import { checkHeapRoom, checkHeapRoomFor } from "../heap-guard.js";
+import { checkHeapRoomFor } from "../heap-guard.js";
 import type { Attachment } from "./attachment.js";
+import { CHECKS } from "./check-contents.js";
 import { headersOf } from "./checkpoint-headers.js";
+import { kindOf } from "./kind.js";
 import { packed } from "./packed-file.js";
+import { type PageSettings, settingsAsText } from "./settings.js";
 
-export type PageSettings = RunOptions & ReplayOptions & LayoutCheckpointOptions;
+/** The folders above a file are its owner's business, and stay out of the page. */
+const nameOf = (path: string): string => (path === "-" ? displayName(path) : basename(resolve(path)));
 
-const UNKNOWN_KIND =
-  'This is not a plan (which starts with {"memtwin":1}), a PyTorch memory snapshot, a safetensors or GGUF file, or a ' +
-  "model's config. `memtwin run`, `replay` or `layout` says more about a file that was meant to be one.";
-
-const SETTINGS_OF: Record<FileKind, (keyof PageSettings)[]> = {
-  plan: ["leaks", "capacity"],
-  trace: ["config", "capacity", "device"],
-  layout: ["align", "dtype", "inputDim"],
-};
-
-function settingsAsText(kind: FileKind, settings: PageSettings): Attachment["settings"] {
-  return Object.fromEntries(
-    Object.entries(settings).map(([key, value]) => {
-      if (SETTINGS_OF[kind].includes(key as keyof PageSettings)) return [key, value === true || String(value)];
-      const flag = key.replace(/[A-Z]/, (capital) => `-${capital.toLowerCase()}`);
-      throw new InputError(`--${flag} does not apply to a ${kind}.`);
-    }),
-  );
-}
-
-async function* guarded(
-  chunks: AsyncIterable<Uint8Array> | Uint8Array[],
-  kept?: Uint8Array[],
-): AsyncGenerator<Uint8Array> {
-  for await (const chunk of chunks) {
-    checkHeapRoom();
-    kept?.push(chunk);
-    yield chunk;
-  }
-}
-
-/** A page that shows only an error helps nobody, so the file is read here as the page will read it. */
-async function check(kind: "plan" | "trace", data: Buffer, settings: PageSettings): Promise<void> {
-  if (kind === "plan") {
-    const unpacked: Uint8Array[] = [];
-    await readPlanText(guarded(decompressed(data), unpacked));
-    return void (await runSource(guarded(unpacked), settings));
-  }
-  watchHeapUse(checkHeapRoomFor);
-  try {
-    replaySnapshot(await readSnapshot(data), settings);
-  } catch (error) {
-    // The page shows its final state.
-    if (!(error instanceof NoHistoryError) || (settings.config ?? settings.capacity) !== undefined) throw error;
-  }
-}
-
-export async function attach(path: string, settings: PageSettings): Promise<Attachment> {
-  // The folders above a file are its owner's business, and stay out of the page.
-  const name = path === "-" ? displayName(path) : basename(resolve(path));
+async function attachOne(path: string, settings: PageSettings): Promise<Attachment> {
+  const name = nameOf(path);
   const stats = path === "-" ? undefined : statsOf(path);
   const { kind, piped } = await aboutFile(path, async () => {
     if (stats?.isDirectory()) return { kind: "layout" as const };
     // A pipe can be read only once.
     const whole = stats?.isFile() ? undefined : await packed(readChunks(path));
-    const found = await fileKindOf(whole ?? readChunks(path), name);
-    if (found) return { kind: found, piped: whole };
-    throw new InputError(UNKNOWN_KIND);
+    return { kind: await kindOf(() => whole ?? readChunks(path), name), piped: whole };
   });
   const described = { kind, name, settings: settingsAsText(kind, settings) };
 
@@ -87,7 +37,27 @@ export async function attach(path: string, settings: PageSettings): Promise<Atta
   }
   return aboutFile(path, async () => {
     const data = piped ?? (await packed(readChunks(path)));
-    await check(kind, data, settings);
+    await CHECKS[kind](data, settings);
     return { ...described, files: [{ name, data }] };
   });
+}
+
+/** It refuses what `memtwin compare` would. */
+async function attachTwo(paths: readonly string[], settings: PageSettings): Promise<Attachment> {
+  const asText = settingsAsText("comparison", settings);
+  checkCompareOptions(settings, (option) => `--${option}`);
+  if (paths.every((path) => path === "-")) throw new InputError("Only one of the two can come from standard input.");
+  watchHeapUse(checkHeapRoomFor);
+  const read = (path: string) =>
+    aboutFile(path, async () => {
+      const data = await packed(readChunks(path));
+      return { name: nameOf(path), data, snapshot: readRun(await readSnapshot(data), settings).snapshot };
+    });
+  const [a, b] = [await read(paths[0]), await read(paths[1])];
+  compareSnapshots(a.snapshot, b.snapshot, settings);
+  return { kind: "comparison", name: `${a.name} and ${b.name}`, settings: asText, files: [a, b] };
+}
+
+export function attach(paths: readonly string[], settings: PageSettings): Promise<Attachment> {
+  return paths.length === 1 ? attachOne(paths[0], settings) : attachTwo(paths, settings);
 }

@@ -7,9 +7,12 @@ const MARKER = "<!-- attachment -->";
 /** A multiple of 3, so that the pieces of base64 join with no padding between them. */
 const PIECE_BYTES = 3 * 2 ** 18;
 
+/** A `workload` is a CSV of lifetimes or an RMM log, and a `comparison` is two snapshots. */
+export type AttachmentKind = FileKind | "workload" | "comparison";
+
 /** What a page opens with. web/shell/attachment.ts reads it back. */
 export interface Attachment {
-  readonly kind: FileKind;
+  readonly kind: AttachmentKind;
   readonly name: string;
   /** `size` is a file's true size, where `data` holds only its start. */
   readonly files: readonly { name: string; data: Buffer; size?: number }[];

@@ -3,6 +3,7 @@ import { fileURLToPath } from "node:url";
 import { describe, expect, it } from "vitest";
 import { runCli } from "../support/cli.js";
 import * as ui from "./support/page.js";
+import { smallSnapshot } from "./support/small-snapshot.js";
 
 const { button, textOf } = ui;
 const DECODER = fileURLToPath(new URL("../../examples/lifetimes/decoder-layer.csv", import.meta.url));
@@ -80,6 +81,11 @@ describe("the Packing view", () => {
       expect(await downloaded(page)).toBe(runCli(["pack", path, "--out", "-"]).stdout);
     }
     await textOf(page.locator(".buffer-table button.name").first()).toBe(ui.MARKUP);
+
+    await ui.drop(page, ui.saved("two.json", smallSnapshot({ first: "load", second: "step", devices: 2 })));
+    await textOf(page.locator(".packing")).toContain("This is device 1.");
+    await packWith(page, { Device: "0" });
+    await textOf(page.locator(".packing")).toContain("This is device 0.");
   });
 
   it("keeps the layout on show through a bad file and a bad setting", async () => {

@@ -32,7 +32,7 @@ export function PredictionForm({ pair, compared }: { pair: Pair; compared: Compa
       <button type="submit" class="primary">
         Predict
       </button>
-      {!comparison.predicted && (
+      {!comparison.predicted && comparison.capacity === null && (
         <p class="muted">
           {comparison.basis ? "Also type" : "Are these one program at two batches? Type both, and"} a batch to predict
           for, or a capacity to find the largest batch that fits.

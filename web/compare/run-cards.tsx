@@ -66,6 +66,11 @@ export function RunMakeUp({ compared: { details } }: { compared: Compared }): VN
                 <div class="body">
                   <GrowthSummary report={run.report} />
                 </div>
+                {run.report.growthVerdict === "growing" && (
+                  <footer>
+                    To try this run under a capacity, open it in Traces. The Capacity above is for the prediction.
+                  </footer>
+                )}
               </Card>
             </div>
           ),

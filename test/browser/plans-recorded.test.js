@@ -131,7 +131,7 @@ describe("a plan from `memtwin check`", () => {
     await textOf(page.locator(".arenas h2")).toBe("Arenas after line 500001");
     await page.locator(".lanes").evaluate((lanes) => lanes.scrollTo(0, lanes.scrollHeight));
     await textOf(page.locator(".row > :first-child").last()).toBe("1000001");
-    await textOf(page.locator(".timeline h2")).toContain("of 257");
+    await textOf(page.locator(".timeline h2")).toContain("of 256");
     await expectCost(500_000);
 
     await editor(page).press("ControlOrMeta+Home");

@@ -17,6 +17,12 @@ const A = { op: "alloc", id: "a", bytes: 8 };
 const fill = (stream, to = "a") => ({ op: "fill", to, value: 0, stream });
 
 describe("planTimeline", () => {
+  it("gives a recorder's verdict no stream", () => {
+    const timeline = timelineOf({ op: "call", verdict: "unmodelled-call", because: "it is new", instead: "Check it." });
+    expect(lanesOf(timeline)).toEqual(["host skipped"]);
+    expect(timeline.streams).toEqual([]);
+  });
+
   it("takes concurrentManaged as runPlan does", () => {
     const plan = formatPlan([
       { ...A, kind: "managed" },

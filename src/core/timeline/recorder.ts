@@ -1,5 +1,5 @@
 import { describeOp } from "../plan/describe.js";
-import { draftOf, specOf, streamOf } from "../plan/op-table.js";
+import { draftOf, type Op, specOf, streamOf } from "../plan/op-table.js";
 import type {
   Block,
   Command,
@@ -16,6 +16,10 @@ import { raceLinks } from "./race-links.js";
 import type { Timeline, TimelineLane, TimelineLink, TimelineStep } from "./timeline.js";
 
 const draftLane = (name: string): string => `draft ${quote(name)}`;
+
+/** A `call` with a verdict only carries what a recorder concluded. It is no work of any stream. */
+const isAlwaysQueued = (op: Op): boolean =>
+  specOf(op.op).queued === "always" && !(op.op === "call" && op.verdict !== undefined);
 
 /** Notes what the simulator does, by step. An arrow starts at the last step of the work that is waited for. */
 export class TimelineRecorder implements Listener {
@@ -53,7 +57,7 @@ export class TimelineRecorder implements Listener {
     if (command) this.note(command);
     // A skipped op has no command. If it is of a kind that is always queued, its own fields still name its stream.
     const draft = draftOf(op);
-    const named = command?.stream?.name ?? (specOf(op.op).queued === "always" ? streamOf(op) : undefined);
+    const named = command?.stream?.name ?? (isAlwaysQueued(op) ? streamOf(op) : undefined);
     const stream = draft === undefined ? named : draftLane(draft);
     if (stream !== undefined && !this.lanes.has(stream)) this.addLane(stream, draft, command?.stream);
     const state = !command ? "skipped" : command.capture ? "captured" : "ran";

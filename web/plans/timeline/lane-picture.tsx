@@ -63,7 +63,7 @@ export function LanePicture({ window, geometry, height, top, showsGpus, step, on
         >
           <span style={{ width: `${geometry.numberWidth}px` }}>{row.line}</span>
           {geometry.siteWidth > 0 && (
-            <span class="site" style={{ width: `${geometry.siteWidth}px` }}>
+            <span class="site" style={{ left: `${geometry.numberWidth}px`, width: `${geometry.siteWidth}px` }}>
               <bdi>{row.site}</bdi>
             </span>
           )}
@@ -90,6 +90,7 @@ export function LanePicture({ window, geometry, height, top, showsGpus, step, on
         ))}
       </svg>
       <div class="names" style={{ height: `${NAMES_HEIGHT}px` }}>
+        <span style={{ width: `${geometry.numberWidth + geometry.siteWidth}px` }} />
         {lanes.map((each, lane) => (
           <div style={across(lane)} title={each?.name}>
             {each && showsGpus && <span class="muted">GPU {each.gpu} </span>}

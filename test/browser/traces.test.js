@@ -79,7 +79,7 @@ describe("the trace view", () => {
     await paneCount(page).toBe(2);
     await field(page, "Capacity").fill("3 GiB");
     await page.reload();
-    await textOf(ui.view(page).locator(".drop-zone .notice")).toContain("example.pickle.gz");
+    await textOf(ui.view(page).locator(".drop-zone .notice")).toContain("oom.pickle.gz");
     await button(page, "Open an example").click();
     await typedIn(page).toEqual([EXPANDABLE, ""]);
     await paneCount(page).toBe(2);

@@ -1,8 +1,7 @@
-import { fileURLToPath } from "node:url";
 import * as ui from "./page.js";
 
-/** The page's own example: a run that ends with one OOM. */
-export const OOM = fileURLToPath(new URL("../../../web/traces/example.pickle.gz", import.meta.url));
+/** A run with no stacks that ends with one OOM. */
+export const OOM = ui.fixture("pytorch/oom.pickle.gz");
 
 export const painted = (page, pane = "recording") => page.locator(`.${pane} .map.painted`).waitFor();
 export const inSight = (page) => ui.textOf(page.locator(".in-sight"));

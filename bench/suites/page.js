@@ -41,8 +41,7 @@ async function measure(page, path, trace) {
     await painted();
     return inSight();
   };
-  const box = await page.locator(".map .area").boundingBox();
-  const moveTo = (share, steps) => page.mouse.move(box.x + share * box.width, box.y + box.height / 2, { steps });
+  const map = page.locator(".map .area");
   await compare({
     work: `${title}: the longest stall while dragging half of them`,
     rounds: ROUNDS,
@@ -50,6 +49,9 @@ async function measure(page, path, trace) {
       name: "pan",
       prepare: showMiddleHalf,
       async run(before) {
+        await map.scrollIntoViewIfNeeded();
+        const box = await map.boundingBox();
+        const moveTo = (share, steps) => page.mouse.move(box.x + share * box.width, box.y + box.height / 2, { steps });
         await moveTo(0.7);
         await page.mouse.down();
         const gaps = await frameGapsDuring(page, () => moveTo(0.3, DRAG_STEPS));
@@ -69,7 +71,7 @@ async function measure(page, path, trace) {
       name: "repaint",
       prepare: showMiddleHalf,
       run: (before) =>
-        page.locator(".map .area").evaluate(async (area, text) => {
+        map.evaluate(async (area, text) => {
           const start = performance.now();
           area.dispatchEvent(new KeyboardEvent("keydown", { key: "ArrowRight" }));
           do await new Promise(requestAnimationFrame);

@@ -20,4 +20,7 @@ export function selectDevice({ devices }: Snapshot, device?: number): DeviceTrac
 
 export const HOW_TO_RECORD =
   "To record a history, call torch.cuda.memory._record_memory_history() before the work, and " +
-  'torch.cuda.memory._dump_snapshot("snapshot.pickle") after it, while recording is still on.';
+  'torch.cuda.memory._dump_snapshot("snapshot.pickle") after it, while recording is still on. Both need PyTorch 2.1 or later.';
+
+export const howToSeeSites = (fromProfiler = false): string =>
+  `To see call sites, ${fromProfiler ? "profile with with_stack=True" : 'record with _record_memory_history(stacks="python")'}.`;

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
-import { describe, it } from "vitest";
+import { describe, expect, it } from "vitest";
 import { formatSize } from "../../dist/index.js";
 import { runCli } from "../support/cli.js";
 import * as ui from "./support/page.js";
@@ -92,6 +92,17 @@ describe("the Compare view", () => {
     await verdict(page).toContain("reserves 100 MiB less");
     await field(page, "Batch of A").fill("4");
     await errors(page).toBe("");
+  });
+
+  it("says first that a run ran out of memory, and sends a leak to the view that can follow it", async () => {
+    const runs = ["tight.expandable", "tight"].map((name) => ui.fixture(`pytorch/${name}.pickle.gz`));
+    const page = await ui.openViewOf(runs);
+    await verdict(page).toBe(
+      "A and B ran out of memory. At its peak, B requests 13.40 MiB less and reserves 8 MiB less",
+    );
+    expect(runCli(["compare", ...runs]).stdout).not.toContain("not what is requested");
+    await chooseFor(page, "Replace B", ui.fixture("pytorch-steps/text-leak.pickle.gz"));
+    await textOf(page.locator(".growth > p").last()).toContain("open this run in Traces and replay it with a capacity");
   });
 
   it("opens from `memtwin view A B`, and has the field that its note asks for", async () => {

@@ -38,6 +38,22 @@ function hardWorkload(count) {
 }
 
 describe("the Packing view", () => {
+  it("zooms offsets, and labels times as large as a clock's nanoseconds", async () => {
+    const page = await ui.openPage(PACKING_URL);
+    await page.evaluate(() => {
+      const { prototype } = globalThis.CanvasRenderingContext2D;
+      const { fillText } = prototype;
+      globalThis.labels = [];
+      prototype.fillText = function (text, ...place) {
+        globalThis.labels.push(text);
+        fillText.call(this, text, ...place);
+      };
+    });
+    await ui.drop(page, ui.saved("long.csv", csvOf(["a,0,600000000000000,64", "b,5,900000000000000,64"])));
+    await button(page, "Zoom in: offset").waitFor();
+    await expect.poll(() => page.evaluate(() => globalThis.labels)).toContain("400,000,000,000,000");
+  });
+
   it("gives the command's verdict and offsets, and keeps what is typed", async () => {
     const page = await ui.openPage(PACKING_URL);
     await ui.drop(page, DECODER);

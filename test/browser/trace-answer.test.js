@@ -1,12 +1,12 @@
 import { readFileSync } from "node:fs";
-import axe from "axe-core";
 import { describe, expect, it } from "vitest";
 import { writeSnapshot } from "../../bench/workloads/snapshot.js";
 import { readSnapshot } from "../../src/formats/index.js";
 import { describeOom, formatSize, replayMoments } from "../../src/index.js";
 import * as ui from "./support/page.js";
+import { expectAccessible, expectInWindow, TOUCH_PHONE } from "./support/reach.js";
 import { smallSnapshot } from "./support/small-snapshot.js";
-import { expectFiguresOf, expectInView, jsonOf, printed, replayWith } from "./support/trace-answers.js";
+import { expectFiguresOf, jsonOf, printed, replayWith } from "./support/trace-answers.js";
 import { OOM, openTrace, painted } from "./support/traces.js";
 
 const { button, fixture, textOf } = ui;
@@ -18,6 +18,12 @@ async function show(page, path) {
   await ui.choose(page, path);
   await textOf(ui.view(page).locator(".file-name h2")).toBe(path.split("/").at(-1));
   await page.locator(".ranking").waitFor();
+}
+
+/** A card has the words that `memtwin replay` prints for this OOM, with the verdict as a sentence of its own. */
+async function expectCause(card, oom) {
+  const words = describeOom(oom).join(" ").replace(": t", ".\nT");
+  await textOf(card.locator(".cause :is(b, .reasons)")).toBe(words);
 }
 
 /** The page has the verdict, the order, the figures and the line of `memtwin advise` with these arguments. */
@@ -38,9 +44,11 @@ describe("the answer for a trace", () => {
   it("leads with the commands' verdict and advice, a click from the what-if", async () => {
     const page = await openTrace(OOM);
     const cause = page.locator(".run-verdict .cause");
-    await textOf(cause).toMatch(/^Memory was fragmented: /);
-    expect(oneLine(printed("replay", OOM))).toContain(await cause.textContent());
-    await expectInView(page.locator(".to-paste"));
+    await textOf(cause).toMatch(
+      /^Memory was fragmented\. A request for 57.31 MiB failed at event 1,590\. Tensors held /,
+    );
+    await expectCause(page.locator(".run-verdict"), jsonOf("replay", OOM).oomReports[0]);
+    await expectInWindow(page.locator(".to-paste"));
     await expectAdviceOf(page, OOM);
     await page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
     await button(page, "Copy").click();
@@ -51,13 +59,13 @@ describe("the answer for a trace", () => {
     await button(page, "Try it").click();
     await expectFiguresOf(page, "what-if", OOM, "--config", recommendedConfig);
     await textOf(page.locator(".outcome .good")).toContain("It gets past the OOM.");
-    await expectInView(page.locator(".outcome"));
+    await expectInWindow(page.locator(".outcome"));
     await button(page, "roundup_power2_divisions:2").click();
     await textOf(page.locator(".outcome .warn")).toContain("Worse: 6 OOMs, where the recording had 1.");
     await textOf(page.locator(".what-if .figure .detail")).not.toContain("less");
 
     await show(page, fixture("pytorch/too-large.pickle.gz"));
-    await textOf(cause).toMatch(/^Memory was full: /);
+    await textOf(cause).toMatch(/^Memory was full\. A request for 1 TiB failed /);
     await expectAdviceOf(page, fixture("pytorch/too-large.pickle.gz"));
   });
 
@@ -76,7 +84,7 @@ describe("the answer for a trace", () => {
       await button(verdict, name).click();
       const event = oom(index).event.toLocaleString("en-US");
       await textOf(verdict.locator(".oom-stepper")).toBe(`OOM ${index + 1} of 29`);
-      await textOf(verdict.locator(".cause")).toBe(describeOom(oom(index)).join(" "));
+      await expectCause(verdict, oom(index));
       await textOf(verdict.locator(".request")).toContain(`at event ${event},`);
       await textOf(page.locator(".sites h2")).toBe(`Live after event ${event}`);
     }
@@ -84,7 +92,15 @@ describe("the answer for a trace", () => {
     await textOf(page.locator(".outcome .good")).toContain("Better: 2 OOMs, where the recording had 29.");
     await button(page.locator(".what-if"), "Next OOM").click();
     const { oomReports } = jsonOf("replay", TIGHT, "--config", "expandable_segments:True");
-    await textOf(page.locator(".what-if .cause")).toBe(describeOom(oomReports[1]).join(" "));
+    await expectCause(page.locator(".what-if"), oomReports[1]);
+  });
+
+  it("does not show fewer OOMs as a gain if the first comes sooner", async () => {
+    // Rounded up, its first and largest block does not fit. Without that block, all the rest does.
+    const page = await openTrace(fixture("pytorch/device-full.pickle.gz"));
+    await replayWith(page, { "Allocator settings": "roundup_power2_divisions:16" });
+    await textOf(page.locator(".outcome .warn")).toContain("sooner. It has 1 OOM, where the recording had 11.");
+    await textOf(page.locator(".what-if .sites h2")).toBe("Live after event 1");
   });
 
   it("jumps to the moments that the command's tables describe", async () => {
@@ -112,21 +128,38 @@ describe("the answer for a trace", () => {
       "No OOM, but memory grows\nIt grows by 4 MiB a step.",
     );
     await textOf(page.locator(".growth > p")).toContain("over 8 steps");
+    await textOf(page.locator(".tightest")).toBe(
+      "The smallest capacity that the run fits in is 1568 MiB (1.53 GiB), with max_split_size_mb:64",
+    );
     await textOf(page.locator(".growth td")).toBe("train.py:24 remember\n4 MiB");
     await page.locator(".growth button").click();
     await button(page, "Colour all sites").waitFor();
-    await expectInView(page.locator(".recording .chart"));
+    await expectInWindow(page.locator(".recording .chart"));
 
     const { categoriesAtPeak, runsOutAtStep } = jsonOf("replay", path, "--capacity", "24GiB");
     const sizes = Object.values(categoriesAtPeak).filter((bytes) => bytes > 0);
     await textOf(page.locator(".categories td.number")).toBe(sizes.map(formatSize).join("\n"));
     await replayWith(page, { Capacity: "24GiB" });
     await textOf(page.locator(".outcome")).toContain(`in step ${runsOutAtStep.toLocaleString("en-US")}.`);
+
+    // On a smaller card the request at the peak fails too, but a real program would not get that far.
+    await replayWith(page, { Capacity: "1GiB" });
+    const { ooms, oomReports } = jsonOf("replay", path, "--capacity", "1GiB");
+    await textOf(page.locator(".what-if .oom-stepper")).toBe(`OOM 1 of ${ooms}`);
+    await expectCause(page.locator(".what-if"), oomReports[0]);
+    await textOf(page.locator(".what-if .sites h2")).toBe(
+      `Live after event ${oomReports[0].event.toLocaleString("en-US")}`,
+    );
+    await replayWith(page, { Capacity: "24" });
+    await textOf(page.locator(".advice h2")).toContain("a capacity of 24 bytes");
   });
 
   it("claims no saving that comes of a limit or of an old cache", async () => {
     const page = await openTrace(edge("advise-ignores-limit.pickle"));
-    await textOf(page.locator(".recommendation")).toContain("No setting beats the recorded ones");
+    await textOf(page.locator(".recommendation")).toContain(
+      "No setting beats the recorded ones, which are PyTorch's defaults.",
+    );
+    expect(await page.locator(".to-paste").count()).toBe(0);
     await show(page, edge("advise-credits-old-cache.pickle"));
     await textOf(page.locator(".recommendation")).toContain("To reserve 32 MiB less");
     await button(page, "Try it").click();
@@ -140,7 +173,9 @@ describe("the answer for a trace", () => {
     await replayWith(page, { Capacity: "200MiB" });
     await textOf(page.locator(".outcome .warn")).toContain("It has 1 OOM if PyTorch is 2.12.");
     await replayWith(page, { "PyTorch version": "2.14" });
-    await textOf(page.locator(".outcome .info")).toContain("held down by the limit. It has no OOM.");
+    await textOf(page.locator(".outcome .info")).toContain(
+      "after emptying its cache to fit. It has no OOM, but 1 retry",
+    );
     await textOf(page.locator(".what-if .figure .detail")).toContain("1 retry");
   });
 
@@ -200,7 +235,7 @@ describe("the answer for a trace", () => {
 
   it("does not hide an OOM on another device", async () => {
     const page = await openTrace(edge("oom-on-quiet-device.pickle"));
-    await textOf(page.locator(".run-verdict .cause b")).toBe("Memory was full:");
+    await textOf(page.locator(".run-verdict .cause b")).toBe("Memory was full.");
     await button(page, "cuda:0").click();
     await textOf(page.locator(".run-verdict h2")).toBe("No OOM here, but cuda:1 ran out");
     await replayWith(page, { Capacity: "500MiB" });
@@ -229,24 +264,17 @@ describe("the answer for a trace", () => {
   });
 
   it("opens a what-if in view on a phone, fits its width, and passes axe's rules", async () => {
-    const page = await ui.openPage(ui.PAGE_URL, {
-      viewport: { width: 360, height: 740 },
-      hasTouch: true,
-      isMobile: true,
-    });
+    const page = await ui.openPage(ui.PAGE_URL, TOUCH_PHONE);
     await show(page, OOM);
-    await expectInView(page.locator(".run-verdict .cause"));
+    await expectInWindow(page.locator(".run-verdict .cause"));
     await button(page, "Try it").tap();
-    await expectInView(page.locator(".outcome"));
-    await page.evaluate(axe.source);
+    await expectInWindow(page.locator(".outcome"));
     for (const path of [TIGHT, edge("oom-on-quiet-device.pickle"), fixture("pytorch-steps/text-leak.pickle.gz")]) {
       await show(page, path);
       await page.locator(".ranking .config").first().tap();
-      await expectInView(page.locator(".outcome"));
+      await expectInWindow(page.locator(".outcome"));
       await page.locator(".ranking").waitFor();
-      const { violations } = await page.evaluate(() => globalThis.axe.run());
-      expect(violations.map(({ id, nodes }) => `${id}: ${nodes[0].html}`)).toEqual([]);
-      expect(await page.locator("html").evaluate(({ scrollWidth }) => scrollWidth)).toBe(360);
+      await expectAccessible(page);
     }
   });
 });

@@ -2,8 +2,9 @@ import { readFileSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
 import { describe, expect, it } from "vitest";
 import * as ui from "./support/page.js";
+import { expectInWindow } from "./support/reach.js";
 import { smallSnapshot } from "./support/small-snapshot.js";
-import { expectFiguresOf, expectInView, field, replayWith } from "./support/trace-answers.js";
+import { expectFiguresOf, field, replayWith } from "./support/trace-answers.js";
 import { inSight, OOM, openTrace, painted } from "./support/traces.js";
 
 const { button, saved, textOf } = ui;
@@ -25,7 +26,7 @@ describe("the trace view", () => {
     await button(page.locator(".run-verdict"), "Go to the OOM").click();
     await textOf(page.locator(".sites h2")).toBe("Live after event 1,590");
     await inSight(page).toBe("Events 1,193 to 1,591 of 1,591.");
-    await expectInView(page.locator(".recording .chart"));
+    await expectInWindow(page.locator(".recording .chart"));
   });
 
   it("shows a what-if beside the recording, and keeps both when the next settings are bad", async () => {
@@ -107,12 +108,45 @@ describe("the trace view", () => {
     await inSight(page).toBe("Events 397 to 1,194 of 1,591.");
     await painted(page);
     await painted(page, "what-if");
+    await page.evaluate(() => scrollTo(0, document.body.scrollHeight));
     await ui.drop(page, OOM);
     await textOf(page.getByRole("alert")).toBe("");
+    await expectInWindow(page.locator(".run-verdict .cause"));
+
+    await ui.drop(page, path);
+    await textOf(page.getByRole("alert")).toContain("bad.pickle");
+    await page.reload();
+    await textOf(ui.view(page).locator(".drop-zone .notice")).toContain("You last opened oom.pickle.gz.");
+  });
+
+  it("names under the call sites the call that records stacks for that kind of file", async () => {
+    const bare = (edit) =>
+      JSON.stringify(JSON.parse(smallSnapshot({})), (key, value) => (key === "frames" ? [] : edit(key, value)));
+    const onXpu = (key, value) => (key.startsWith("addr") ? value + 2 ** 52 : value);
+    // Segments have these totals in every version, but a pool's id only since 2.1.
+    const totals = { allocated_size: 2 ** 23, active_size: 2 ** 23, requested_size: 2 ** 23 - 100 };
+    const asOld = (_, value) => (value?.total_size ? { ...value, ...totals } : value);
+    const page = await ui.openPage();
+    for (const [path, call] of [
+      [saved("xpu.json", bare(onXpu)), 'torch.xpu.memory._record_memory_history(stacks="python")'],
+      [
+        saved("2.0.json", bare(asOld)),
+        "torch.cuda.memory._record_memory_history(True, trace_alloc_max_entries=1_000_000, trace_alloc_record_context=True)",
+      ],
+      [
+        ui.fixture("pytorch-profiler/profiled.trace.json.gz"),
+        "torch.profiler.profile(profile_memory=True, with_stack=True)",
+      ],
+    ]) {
+      await ui.choose(page, path);
+      await textOf(page.locator(".sites footer code")).toBe(call);
+    }
   });
 
   it("opens with the what-if that `memtwin view` was given", async () => {
     const args = [OOM, "--config", "max_split_size_mb:32", "--capacity", "2GiB"];
-    await expectFiguresOf(await ui.openViewOf(args), "what-if", ...args);
+    const page = await ui.openViewOf(args);
+    await expectFiguresOf(page, "what-if", ...args);
+    await typedIn(page).toEqual(["max_split_size_mb:32", "2GiB"]);
   });
 });

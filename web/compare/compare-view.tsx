@@ -14,7 +14,8 @@ import { BatchVerdict, ChangeVerdict } from "./verdict.js";
 
 export function CompareView({ opening, chooseFiles, askForFiles, open }: ViewProps): VNode {
   const pair = usePair(opening);
-  const reopening = useOpening(opening, example, open);
+  // The pair remembers its own names, since its two files may come one at a time.
+  const reopening = useOpening(opening, undefined, example, open);
   const { job, slots, compared } = pair;
 
   async function choose(place: number): Promise<void> {

@@ -3,7 +3,7 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { CategoryTable } from "../traces/answer/share-tables.js";
 import { GrowthSummary } from "../traces/answer/growth.js";
-import { ZoomButtons } from "../traces/camera-bar.js";
+import { ZoomButtons } from "../traces/plots/zoom-buttons.js";
 import { Chart } from "../traces/plots/chart.js";
 import { Card, Figure } from "../ui/parts.js";
 import type { Compared } from "./compare-runs.js";
@@ -21,7 +21,7 @@ function RunCard({ compared, place, peakBytes }: { compared: Compared; place: nu
     <Card
       title={`${RUN_NAMES[place]} at ${compares === "peak" ? "its peaks" : "the end"}`}
       class="compared-run"
-      tools={run && <ZoomButtons camera={camera} axes={["events"]} />}
+      tools={run && <ZoomButtons camera={camera} axes={{ events: "time" }} />}
     >
       <dl class="figures compact">
         {PEAKS.map(([name, key]) => (
@@ -66,11 +66,6 @@ export function RunMakeUp({ compared: { details } }: { compared: Compared }): VN
                 <div class="body">
                   <GrowthSummary report={run.report} />
                 </div>
-                {run.report.growthVerdict === "growing" && (
-                  <footer>
-                    To try this run under a capacity, open it in Traces. The Capacity above is for the prediction.
-                  </footer>
-                )}
               </Card>
             </div>
           ),

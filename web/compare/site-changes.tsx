@@ -6,6 +6,7 @@ import { grouped } from "../ui/numbers.js";
 import { Card } from "../ui/parts.js";
 import { Bar, Table } from "../ui/table.js";
 import { usePaging } from "../ui/use-paging.js";
+import { Wrappable } from "../ui/wrappable.js";
 import { signedSize } from "./words.js";
 
 type SiteChange = Comparison["sites"][number];
@@ -63,7 +64,10 @@ export function SiteChanges({ comparison: { sites, moment } }: { comparison: Com
           columns={{
             Site: (site) => (
               <>
-                <code>{site.site ?? NO_SITE}</code> <span class="muted">{remarkOn(site, measure)}</span>
+                <code>
+                  <Wrappable text={site.site ?? NO_SITE} />
+                </code>{" "}
+                <span class="muted">{remarkOn(site, measure)}</span>
                 <Bar
                   share={sizeOf(site) / (sizeOf(changed[0]) || 1)}
                   colour={changeOf(site, measure) > 0 ? "var(--warn)" : "var(--good)"}

@@ -1,7 +1,8 @@
 import { type Comparison, formatSize } from "memtwin";
 import type { VNode } from "preact";
+import { retryCount } from "../traces/answer/notes.js";
 import { Notice } from "../ui/notice.js";
-import { PEAKS, settingsName } from "./words.js";
+import { PEAKS, RUN_NAMES, settingsName } from "./words.js";
 
 const NO_STACK = "a request with no stack";
 const MARGIN = "The CUDA context and other processes need room beside the capacity, so leave a margin.";
@@ -10,6 +11,12 @@ interface Saying {
   readonly tone: "good" | "info" | "warn";
   readonly headline: string;
   readonly sentences: readonly (string | false)[];
+}
+
+/** A run that failed may need far more than its peak, so that is said before any figure. */
+function ranOutOf(runs: readonly Comparison["a"][]): string {
+  const names = RUN_NAMES.filter((_, place) => runs[place].ooms > 0);
+  return names.length === 0 ? "" : `${names.join(" and ")} ran out of memory. `;
 }
 
 function changeOf({ a, b, same, moment }: Comparison): Saying {
@@ -26,10 +33,12 @@ function changeOf({ a, b, same, moment }: Comparison): Saying {
   const requested = change(b.peakRequestedBytes - a.peakRequestedBytes);
   const reserved = change(b.peakReservedBytes - a.peakReservedBytes);
   return {
-    tone: "info",
-    headline: `At ${moment === "peak" ? "its peak" : "the end"}, B requests ${requested} and reserves ${reserved}`,
+    tone: a.ooms + b.ooms > 0 ? "warn" : "info",
+    headline: `${ranOutOf([a, b])}At ${moment === "peak" ? "its peak" : "the end"}, B requests ${requested} and reserves ${reserved}`,
     sentences: [
-      a.config !== b.config &&
+      // With an OOM, the settings decide which requests fail, and so change the requested bytes too.
+      a.ooms + b.ooms === 0 &&
+        a.config !== b.config &&
         a.config !== null &&
         b.config !== null &&
         "The settings differ. That changes what is allocated and reserved, but not what is requested.",
@@ -45,7 +54,7 @@ function predictionOf({ basis, predicted, largestBatch, capacity }: Comparison):
   const share = (100 * basis.unmatchedShare).toFixed(basis.unmatchedShare < 0.1 ? 1 : 0);
   const grounds = [
     `With no limit and ${settingsName(basis.config)}, batch ${batch} peaks at ${peaks}.`,
-    `From batches ${basis.batches.join(" and ")}: ${share}% of the bytes that ${basis.scaled} asks for have no counterpart in the other run.`,
+    `From batches ${basis.batches.join(" and ")}: ${share}% of the bytes that ${basis.scaled} asks for have no counterpart in the other run. The lower that share, the surer the prediction.`,
   ];
   if (capacity === null) {
     return {
@@ -56,7 +65,7 @@ function predictionOf({ basis, predicted, largestBatch, capacity }: Comparison):
   }
   const limit = formatSize(capacity);
   const how = retries
-    ? `after ${retries} ${retries === 1 ? "retry" : "retries"}, in which PyTorch empties its cache and loses time`
+    ? `after ${retryCount(retries)}, in which PyTorch empties its cache and loses time`
     : "with no retry";
   const largest =
     largestBatch === 0

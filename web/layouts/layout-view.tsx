@@ -36,8 +36,8 @@ function Summary({ layout }: { layout: LaidOut }): VNode {
 }
 
 export function LayoutView({ opening, chooseFiles, open }: ViewProps): VNode {
-  const remembered = useOpening(opening, () => EXAMPLE, open);
   const { job, shown, typed, isStale, type } = useLayout(opening);
+  const remembered = useOpening(opening, shown?.opening, () => EXAMPLE, open);
 
   if (!shown) {
     return (

@@ -1,7 +1,7 @@
 import { formatSize } from "memtwin";
 import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import { ZoomButtons } from "../traces/camera-bar.js";
+import { ZoomButtons } from "../traces/plots/zoom-buttons.js";
 import { placed, showing, spanOf, valueAt, type Viewport } from "../traces/viewport.js";
 import { IconButton } from "../ui/icon.js";
 import { exactSize, grouped } from "../ui/numbers.js";
@@ -58,7 +58,10 @@ export function Arena({ packed }: { packed: Packed }): VNode {
 
   return (
     <div class="packed-arena">
-      <Card title="Offsets over time" tools={<ZoomButtons camera={camera} axes={["events", "bytes"]} />}>
+      <Card
+        title="Offsets over time"
+        tools={<ZoomButtons camera={camera} axes={{ events: "time", bytes: "offset" }} />}
+      >
         <Legend entries={[...keys, ["sites", "Buffers, coloured by size"]]} />
         <ArenaMap packed={packed} camera={camera} steps={steps} passing={passing} picked={picked} onPick={pick} />
         <footer class="picked-buffer">

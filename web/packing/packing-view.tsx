@@ -27,7 +27,7 @@ function download(name: string, contents: Blob): void {
 
 export function PackingView({ opening, chooseFiles, open }: ViewProps): VNode {
   const { job, shown, settings, edit, packAgain } = usePacking(opening);
-  const reopening = useOpening(opening, example, open);
+  const reopening = useOpening(opening, shown?.source, example, open);
   if (!shown) {
     return (
       <div class="stack">

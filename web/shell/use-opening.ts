@@ -34,11 +34,13 @@ export function keepSettings(opening: Opening, settings: unknown): void {
 }
 
 /**
- * Remembers the name of the file that a view shows. After a reload the example opens again by itself; any other file
- * must be chosen again, and `wasOpen` is its name. The result is meant to be spread into the view's `DropZone`.
+ * Remembers the name of the file that a view has `shown`, which is not the last `opening` if that could not be read.
+ * After a reload the example opens again by itself; any other file must be chosen again, and `wasOpen` is its name. The
+ * result is meant to be spread into the view's `DropZone`.
  */
 export function useOpening(
   opening: Opening | undefined,
+  shown: Opening | undefined,
   example: () => Opening,
   open: (opening: Opening) => void,
 ): { wasOpen: string | undefined; openExample: () => void } {
@@ -47,8 +49,12 @@ export function useOpening(
   useEffect(() => {
     if (!opening && last?.isExample) openExample();
   }, []);
+  // A file's answer is at the top, and a drop may come while the page is scrolled far down.
   useEffect(() => {
-    if (opening) keepSettings(opening, rememberedOf(opening.kind).find((each) => isOf(opening, each))?.settings);
+    if (opening) scrollTo(0, 0);
   }, [opening]);
-  return { wasOpen: opening || last?.isExample ? undefined : last?.name, openExample };
+  useEffect(() => {
+    if (shown) keepSettings(shown, rememberedOf(shown.kind).find((each) => isOf(shown, each))?.settings);
+  }, [shown]);
+  return { wasOpen: last?.isExample ? undefined : last?.name, openExample };
 }

@@ -1,33 +1,7 @@
 import type { VNode } from "preact";
-import { IconButton } from "../ui/icon.js";
 import { grouped } from "../ui/numbers.js";
-import type { Camera } from "./plots/use-gestures.js";
+import { ZoomButtons } from "./plots/zoom-buttons.js";
 import type { Stage } from "./stage.js";
-import { type Axis, zoomed } from "./viewport.js";
-
-const AXIS_NAMES = { events: "time", bytes: "address" };
-
-/** Buttons that zoom each of `axes`, and one that shows all. They stand in a toolbar. */
-export function ZoomButtons({ camera, axes }: { camera: Camera; axes: readonly Axis[] }): VNode {
-  const { whole, move } = camera;
-  const zoom = (axis: Axis, factor: number) => (): void => move((view) => zoomed(view, whole, axis, factor));
-  return (
-    <>
-      {axes.map((axis) => (
-        <div class="zoom">
-          <span class="muted">{AXIS_NAMES[axis]}</span>
-          <div class="joined">
-            <IconButton icon="minus" label={`Zoom out: ${AXIS_NAMES[axis]}`} onClick={zoom(axis, 0.5)} />
-            <IconButton icon="plus" label={`Zoom in: ${AXIS_NAMES[axis]}`} onClick={zoom(axis, 2)} />
-          </div>
-        </div>
-      ))}
-      <button type="button" onClick={() => move(() => whole)}>
-        Show all
-      </button>
-    </>
-  );
-}
 
 export function CameraBar({ stage }: { stage: Stage }): VNode {
   const { view, whole } = stage.camera;
@@ -48,7 +22,7 @@ export function CameraBar({ stage }: { stage: Stage }): VNode {
           Colour all sites
         </button>
       )}
-      <ZoomButtons camera={stage.camera} axes={["events", "bytes"]} />
+      <ZoomButtons camera={stage.camera} axes={{ events: "time", bytes: "address" }} />
     </div>
   );
 }

@@ -5,6 +5,7 @@ import { grouped, plural } from "../ui/numbers.js";
 import { Card, Figure } from "../ui/parts.js";
 import { Bar, Table } from "../ui/table.js";
 import { usePaging } from "../ui/use-paging.js";
+import { Wrappable } from "../ui/wrappable.js";
 import { HowToRecord } from "./facts.js";
 import { StillSegments } from "./plots/still-segments.js";
 import { NO_SITE } from "./sites.js";
@@ -39,7 +40,9 @@ export function OpenStill({ name, still }: { name: string; still: Still }): VNod
             columns={{
               "Call site": ({ site, requestedBytes }) => (
                 <>
-                  <code>{site ?? NO_SITE}</code>
+                  <code>
+                    <Wrappable text={site ?? NO_SITE} />
+                  </code>
                   <Bar share={requestedBytes / (sites[0].requestedBytes || 1)} />
                 </>
               ),

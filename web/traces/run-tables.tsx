@@ -9,13 +9,15 @@ import { usePaging } from "../ui/use-paging.js";
 import { useLatest } from "../worker/use-latest.js";
 import { CategoryTable, ReservedTable } from "./answer/share-tables.js";
 import { SiteButton } from "./answer/site-button.js";
+import { HowToRecord } from "./facts.js";
 import { paletteOf, siteColour } from "./palette.js";
-import { NO_SITE } from "./sites.js";
 import type { Stage } from "./stage.js";
 import type { Run } from "./use-run.js";
 import type { SiteShare } from "./worker/site-shares.js";
+import type { StackAdvice } from "./worker/stack-advice.js";
 
-function SiteTable({ title, sites, stage }: { title: string; sites: readonly SiteShare[]; stage: Stage }): VNode {
+function SiteTable(props: { title: string; sites: readonly SiteShare[]; noStacks?: StackAdvice; stage: Stage }): VNode {
+  const { title, sites, noStacks, stage } = props;
   const palette = paletteOf(useContext(Dark));
   const [rows, more] = usePaging(sites, 30);
   return (
@@ -39,9 +41,9 @@ function SiteTable({ title, sites, stage }: { title: string; sites: readonly Sit
           Requested: ({ requestedBytes }) => formatSize(requestedBytes),
         }}
       />
-      {sites.length === 1 && sites[0].site === NO_SITE && (
+      {noStacks && (
         <footer>
-          To see call sites, record with <code>_record_memory_history(stacks="python")</code>.
+          <HowToRecord {...noStacks} />
         </footer>
       )}
     </Card>
@@ -56,7 +58,7 @@ export function RunTables({ run, stage }: { run: Run; stage: Stage }): VNode {
   const peak = event === run.fullestEvent ? ", the peak" : "";
   return (
     <div class="columns run-tables">
-      <SiteTable title={`Live ${when}`} sites={held?.sites ?? []} stage={stage} />
+      <SiteTable title={`Live ${when}`} sites={held?.sites ?? []} noStacks={run.noStacks} stage={stage} />
       <ReservedTable title={`Reserved ${when}${peak}`} bytes={held?.reserved} />
       <CategoryTable report={run.report} />
     </div>

@@ -1,4 +1,4 @@
-import { useMemo, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo, useState } from "preact/hooks";
 import type { Camera } from "./plots/use-gestures.js";
 import type { Run } from "./use-run.js";
 import { placed, spanOf } from "./viewport.js";
@@ -26,6 +26,11 @@ export function useStage(recording: Run, whatIf: Run | undefined): Stage {
   const [view, move] = useState(whole);
   const [moment, setMoment] = useState((recording.ooms[0] ?? recording.peaks.requested).event);
   const [site, setSite] = useState<string>();
+  // A real program stops at its first OOM. So if a what-if fails before the recording does, that is the place to look.
+  useLayoutEffect(() => {
+    const first = whatIf?.ooms[0]?.event ?? Infinity;
+    if (first < (recording.ooms[0]?.event ?? Infinity)) setMoment(first);
+  }, [whatIf]);
   const runs = whatIf ? [recording, whatIf] : [recording];
   return {
     camera: { view, whole, move },

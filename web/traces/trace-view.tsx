@@ -24,7 +24,7 @@ function example(): Opening {
 export function TraceView({ opening, chooseFiles, open }: ViewProps): VNode {
   const recording = useRun<Opening, Overview | Still>();
   const [nextDevice, setNextDevice] = useState<number>();
-  const dropZone = useOpening(opening, example, open);
+  const dropZone = useOpening(opening, recording.run?.source, example, open);
   useEffect(() => {
     if (!opening) return;
     setNextDevice(undefined);

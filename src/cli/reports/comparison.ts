@@ -46,7 +46,8 @@ function* peakLines({ a, b, moment }: Comparison): Generator<string> {
   for (const [name, key] of Object.entries(PEAKS)) {
     yield peakRow(name, formatSize(a[key]), formatSize(b[key]), signedSize(b[key] - a[key]));
   }
-  if (a.config !== b.config && a.config !== null && b.config !== null) {
+  // With an OOM, the settings decide which requests fail, and so change the requested bytes too.
+  if (a.ooms + b.ooms === 0 && a.config !== b.config && a.config !== null && b.config !== null) {
     yield "  The settings differ. That changes what is allocated and reserved, but not what is requested.";
   }
   if (a.peakSite !== b.peakSite) yield `  A peaks in ${siteName(a.peakSite)}, and B in ${siteName(b.peakSite)}.`;

@@ -1,5 +1,6 @@
 import { formatAddress } from "../../core/support/hex.js";
 import { count, formatSize } from "../../core/support/index.js";
+import { howToSeeSites } from "../../pytorch/devices.js";
 import { describeOom } from "../../pytorch/explain/describe-oom.js";
 import type { FinalState } from "../../pytorch/explain/final-state.js";
 import type { ReservedBreakdown } from "../../pytorch/explain/losses.js";
@@ -28,14 +29,13 @@ const PARTS: Record<keyof ReservedBreakdown, string> = {
 const siteRow = table("  ", sizeColumn, left(13));
 const pinRow = table("    ", sizeColumn);
 
-function* siteLines(sites: readonly SiteTotal[]): Generator<string> {
+function* siteLines(sites: readonly SiteTotal[], fromProfiler = false): Generator<string> {
   for (const { site, blocks, requestedBytes } of sites.slice(0, SITES_SHOWN)) {
     yield siteRow(formatSize(requestedBytes), count(blocks, "block"), siteName(site));
   }
   const rest = sites.slice(SITES_SHOWN);
   const restBytes = rest.reduce((total, { requestedBytes }) => total + requestedBytes, 0);
-  if (sites.length === 1 && sites[0].site === null)
-    yield `  To see call sites, record with _record_memory_history(stacks="python").`;
+  if (sites.length === 1 && sites[0].site === null) yield `  ${howToSeeSites(fromProfiler)}`;
   if (rest.length > 0) yield siteRow(formatSize(restBytes), `from ${count(rest.length, "other site")}; --json has all`);
 }
 
@@ -105,7 +105,8 @@ export function* replayLines(report: ReplayReport): Generator<string> {
     yield `${totalLine(name, bytes)}${isUnknown ? `  ← ${paint("yellow", "not known")}: see the note` : ""}`;
   }
   yield* ["", paint("bold", "Reserved bytes at their peak"), ...shareLines(report.reservedAtPeak, PARTS)];
-  yield* ["", paint("bold", "Live at the peak of requested bytes"), ...siteLines(report.liveAtPeak)];
+  const fromProfiler = report.warnings.some(({ kind }) => kind === "profiler");
+  yield* ["", paint("bold", "Live at the peak of requested bytes"), ...siteLines(report.liveAtPeak, fromProfiler)];
   yield* trainingLines(report);
   // Later OOMs mostly follow from the first, and a real program would not have reached them.
   const [first, ...later] = report.oomReports;

@@ -38,7 +38,9 @@ export function describeAdvice(advice: Advice): AdviceWords {
     case "saves":
       return toPaste(saves);
     case "keep":
-      return toPaste("No setting beats the recorded ones:");
+      return advice.recordedConfig === ""
+        ? only("No setting beats the recorded ones, which are PyTorch's defaults.")
+        : toPaste("No setting beats the recorded ones:");
     case "hold-less":
       return only(...holdLessLines(advice));
     case "unmatched":

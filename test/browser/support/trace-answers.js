@@ -1,4 +1,3 @@
-import { expect } from "vitest";
 import { formatSize } from "../../../src/index.js";
 import { runCli } from "../../support/cli.js";
 import { button, textOf, view } from "./page.js";
@@ -20,12 +19,4 @@ export async function expectFiguresOf(page, pane, ...args) {
   const peaks = [report.peakRequestedBytes, report.peakAllocatedBytes, report.peakReservedBytes];
   await textOf(page.locator(`.${pane} .figure .value`)).toBe([...peaks.map(formatSize), report.ooms].join("\n"));
   return report;
-}
-
-export async function expectInView(locator) {
-  const isInView = (element) => {
-    const { top, bottom } = element.getBoundingClientRect();
-    return top >= 0 && bottom <= element.ownerDocument.defaultView.innerHeight;
-  };
-  await expect.poll(() => locator.evaluate(isInView)).toBe(true);
 }

@@ -1,4 +1,4 @@
-import { type Advice, describeAdvice } from "memtwin";
+import { type Advice, describeAdvice, formatSize } from "memtwin";
 import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { JobStatus } from "../../ui/job-status.js";
@@ -10,6 +10,8 @@ import { notesOf } from "./notes.js";
 import { Breakable, ConfigButton, Ranking, wholeMib } from "./ranking.js";
 
 type Try = (config: string) => void;
+
+const withUnit = (size: string): string => (/\d\s*$/.test(size) ? `${size.trim()} bytes` : size);
 
 function LineToPaste({ line, onTry }: { line: string; onTry: () => void }): VNode {
   const code = useRef<HTMLElement>(null);
@@ -47,9 +49,10 @@ function Recommendation({ advice, onTry }: { advice: Advice; onTry: Try }): VNod
         <b>{lines[0]}</b> {lines.slice(1).join(" ")}
       </p>
       {environment !== null && <LineToPaste line={environment} onTry={() => onTry(advice.recommendedConfig)} />}
-      {environment === null && tightest && leastBytes !== null && (
+      {tightest && leastBytes !== null && (
         <p class="tightest">
-          The smallest capacity that the run fits in is {wholeMib(leastBytes)}, with{" "}
+          The smallest capacity that the run fits in is {wholeMib(leastBytes)}
+          {leastBytes > 2 ** 30 && ` (${formatSize(leastBytes)})`}, with{" "}
           <ConfigButton config={tightest.config} onTry={onTry} />
         </p>
       )}
@@ -78,8 +81,8 @@ export function AdviceCard({ run, machine, onTry }: { run: Run; machine: Machine
   }, [machine.capacity, machine.card, machine.torch]);
 
   const given = [
-    machine.capacity && `a capacity of ${machine.capacity}`,
-    machine.card && `a card of ${machine.card}`,
+    machine.capacity && `a capacity of ${withUnit(machine.capacity)}`,
+    machine.card && `a card of ${withUnit(machine.card)}`,
     machine.torch && `PyTorch ${machine.torch}`,
   ].filter(Boolean);
   return (

@@ -60,15 +60,13 @@ export function OomStepper({ oom: { index, count, jumpTo }, onShow }: { oom: Mar
   );
 }
 
+/** The verdict of `describeOom` becomes a headline. The request comes next, since the reasons speak of it. */
 export function OomExplanation({ oom }: { oom: OomReport }): VNode {
-  const [, verdict, reasons] = /^(.*?:)(.*)$/.exec(describeOom(oom).join(" "))!;
+  const [, verdict, initial, rest] = /^(.*?): (.)(.*)$/.exec(describeOom(oom).join(" "))!;
   return (
-    <div class="oom">
-      <p class="cause">
-        <b>{verdict}</b>
-        {reasons}
-      </p>
-      <p class="muted request">
+    <p class="oom cause">
+      <b>{verdict}.</b>{" "}
+      <span class="request">
         A request for {formatSize(oom.bytes)} failed{" "}
         {oom.event < 0 ? "before the first event" : `at event ${grouped(oom.event)}`}
         {oom.site && (
@@ -77,7 +75,8 @@ export function OomExplanation({ oom }: { oom: OomReport }): VNode {
           </>
         )}
         .
-      </p>
-    </div>
+      </span>{" "}
+      <span class="reasons">{initial.toUpperCase() + rest}</span>
+    </p>
   );
 }

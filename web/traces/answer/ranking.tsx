@@ -53,11 +53,13 @@ function Remarks({ option, advice }: { option: AdviceOption; advice: Advice }): 
 /** The lines of `memtwin advise`, in its order. */
 export function Ranking({ advice, onTry }: { advice: Advice; onTry: (config: string) => void }): VNode {
   const [showsAll, setShowsAll] = useState(false);
-  const { options, lowerBoundBytes, arenaBytes } = advice;
+  const { options, recommendedConfig, lowerBoundBytes, arenaBytes } = advice;
   return (
     <div class="ranking">
       <Table
-        rows={showsAll ? options : options.slice(0, OPTIONS_SHOWN)}
+        rows={
+          showsAll ? options : options.filter(({ config }, at) => at < OPTIONS_SHOWN || config === recommendedConfig)
+        }
         columns={{
           "Settings (pick one to try it)": (option) => (
             <>
@@ -67,18 +69,19 @@ export function Ranking({ advice, onTry }: { advice: Advice; onTry: (config: str
           ),
         }}
         numbers={{
-          Reserved: ({ peakReservedBytes, ooms }) => (
+          "Peak reserved": ({ peakReservedBytes, ooms }) => (
             <span class={ooms > 0 ? "failing" : ""}>{formatSize(peakReservedBytes)}</span>
           ),
-          "Fits in": ({ smallestCapacityBytes: bytes }) => (bytes === null ? "–" : wholeMib(bytes)),
+          "Least capacity": ({ smallestCapacityBytes: bytes }) => (bytes === null ? "–" : wholeMib(bytes)),
         }}
       />
       <p class="muted bounds">
         <button type="button" class="link" aria-expanded={showsAll} onClick={() => setShowsAll(!showsAll)}>
           {showsAll ? "Show fewer" : `Show all ${grouped(options.length)} settings`}
         </button>{" "}
-        No allocator can do with less than {formatSize(lowerBoundBytes)}.
-        {arenaBytes !== null && ` One best-fit arena needs ${formatSize(arenaBytes)}.`}
+        The least capacity is the smallest limit found with no OOM. It can be under the peak, since at its limit PyTorch
+        frees its cache. No allocator can do with less than {formatSize(lowerBoundBytes)}.
+        {arenaBytes !== null && ` One with a single best-fit arena would need ${formatSize(arenaBytes)}.`}
       </p>
     </div>
   );

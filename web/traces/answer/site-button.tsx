@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { Wrappable } from "../../ui/wrappable.js";
 import type { Stage } from "../stage.js";
 
 /** A call site's name, which marks its blocks on the map. */
@@ -11,7 +12,9 @@ export function SiteButton({ site, stage }: { site: string; stage: Stage }): VNo
       aria-pressed={isMarked}
       onClick={() => stage.setSite(isMarked ? undefined : site)}
     >
-      {site}
+      <span>
+        <Wrappable text={site} />
+      </span>
     </button>
   );
 }

@@ -14,7 +14,8 @@ import { actOnKey, type KeyActions } from "./keys.js";
 const INSET = { top: 10, right: 28, bottom: 26, left: 70 };
 const FONT = '11px -apple-system, "Segoe UI", Roboto, "Liberation Sans", sans-serif';
 const BYTE_STEPS = Array.from({ length: 54 }, (_, power) => 2 ** power);
-const EVENT_STEPS = Array.from({ length: 30 }, (_, at) => [1, 2, 5][at % 3] * 10 ** Math.floor(at / 3));
+/** 1, 2, 5, 10 and so on, up to the largest time that a workload can have, 2^53. */
+const EVENT_STEPS = Array.from({ length: 48 }, (_, at) => [1, 2, 5][at % 3] * 10 ** Math.floor(at / 3));
 
 /** Close up, absolute sizes would all round to the same label. */
 function byteLabels(ticks: number[]): string[] {
@@ -22,10 +23,13 @@ function byteLabels(ticks: number[]): string[] {
   return ticks.map((tick, at) => (isClose && at > 0 ? `+${formatSize(tick - ticks[0])}` : formatSize(tick)));
 }
 
+/** The least distance between the time axis's labels, in CSS pixels. Longer numbers need more. */
+const labelSpace: uPlot.Axis.Space = (_plot, _axis, _from, to) => Math.max(76, 7 * grouped(Math.ceil(to)).length);
+
 function axesOf({ muted, grid }: Palette): uPlot.Axis[] {
   const look = { stroke: muted, font: FONT, gap: 5, ticks: { show: false }, grid: { stroke: grid, width: 1 } };
   return [
-    { ...look, size: INSET.bottom, space: 76, incrs: EVENT_STEPS, values: (_, ticks) => ticks.map(grouped) },
+    { ...look, size: INSET.bottom, space: labelSpace, incrs: EVENT_STEPS, values: (_, ticks) => ticks.map(grouped) },
     { ...look, size: INSET.left, space: 26, incrs: BYTE_STEPS, values: (_, ticks) => byteLabels(ticks) },
   ];
 }

@@ -3,6 +3,7 @@ import type { VNode } from "preact";
 import { Notice } from "../../ui/notice.js";
 import { grouped, plural } from "../../ui/numbers.js";
 import { runsOutText } from "../answer/growth.js";
+import { retryCount } from "../answer/notes.js";
 import type { Run } from "../use-run.js";
 
 interface Judgement {
@@ -26,29 +27,37 @@ export function whyIncomparable(run: Run, recording: Run, peak: keyof Run["peaks
   if (run.report.unknownPeaks.includes(peak)) return "though the file does not give that peak";
   if (hasNote(run, "fresh-start")) return "from a fresh start";
   const isLower = run.peaks.reserved.bytes < recording.peaks.reserved.bytes;
-  return isLower && run.report.retries > 0 ? "held down by the limit" : undefined;
+  return isLower && run.report.retries > 0 ? "after emptying its cache to fit" : undefined;
 }
 
-function judgeOoms(ooms: number, recorded: number, reserved: string): Judgement {
-  const counts = `${plural(ooms, "OOM")}, where the recording had ${recorded === 0 ? "none" : grouped(recorded)}.`;
+function judgeOoms(run: Run, recording: Run): Judgement {
+  const [ooms, recorded] = [run.ooms.length, recording.ooms.length];
   if (ooms === 0) {
     const headline = `It gets past ${recorded === 1 ? "the OOM" : `all ${grouped(recorded)} OOMs`}.`;
-    return { tone: "good", headline, detail: `It would reserve ${reserved}.` };
+    return { tone: "good", headline, detail: `It would reserve ${formatSize(run.peaks.reserved.bytes)}.` };
+  }
+  const counts = `${plural(ooms, "OOM")}, where the recording had ${recorded === 0 ? "none" : grouped(recorded)}.`;
+  if (ooms > recorded) return { tone: "warn", headline: `Worse: ${counts}`, detail: "" };
+  // Most programs stop at their first OOM, so a lower count is no gain if that one comes sooner.
+  if (run.ooms[0].event < recording.ooms[0].event) {
+    return { tone: "warn", headline: "It would run out of memory sooner.", detail: `It has ${counts}` };
   }
   if (ooms < recorded) return { tone: "good", headline: `Better: ${counts}`, detail: "It does not get past them all." };
-  if (ooms > recorded) return { tone: "warn", headline: `Worse: ${counts}`, detail: "" };
   return { tone: "info", headline: `It would run out of memory as often: ${plural(ooms, "OOM")}.`, detail: "" };
 }
 
 function judge(run: Run, recording: Run): Judgement {
+  if (run.ooms.length + recording.ooms.length > 0) return judgeOoms(run, recording);
   const [bytes, recordedBytes] = [run, recording].map(({ peaks }) => peaks.reserved.bytes);
-  const reserved = formatSize(bytes);
-  if (run.ooms.length + recording.ooms.length > 0) return judgeOoms(run.ooms.length, recording.ooms.length, reserved);
   const why = whyIncomparable(run, recording, "reserved");
+  const { retries } = run.report;
   return {
     tone: why || bytes === recordedBytes ? "info" : bytes < recordedBytes ? "good" : "warn",
-    headline: `It would reserve ${reserved}, ${why ?? changeOf(bytes, recordedBytes)}.`,
-    detail: "It has no OOM.",
+    headline: `It would reserve ${formatSize(bytes)}, ${why ?? changeOf(bytes, recordedBytes)}.`,
+    detail:
+      retries === 0
+        ? "It has no OOM."
+        : `It has no OOM, but ${retryCount(retries)}: at the limit, PyTorch waits for the GPU and frees its cache, which costs time.`,
   };
 }
 

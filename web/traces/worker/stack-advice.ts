@@ -6,20 +6,25 @@ export interface StackAdvice {
   readonly call: string;
 }
 
-/** PyTorch 2.1. Before it, `_record_memory_history` takes a flag and has no `stacks` option. */
+/** PyTorch 2.1. Before it, `_record_memory_history` has no `stacks` option. */
 const FIRST_WITH_STACKS_OPTION = 201;
+/** The older call keeps one event and no event's stack, unless it is told otherwise. */
+const OLD_ARGUMENTS = "True, trace_alloc_max_entries=1_000_000, trace_alloc_record_context=True";
 
 function recordingCall({ fromXpu, versions }: Snapshot, stacks: "python" | "all"): string {
   const isOld = versions !== undefined && versions.newest < FIRST_WITH_STACKS_OPTION;
-  return `torch.${fromXpu ? "xpu" : "cuda"}.memory._record_memory_history(${isOld ? "True" : `stacks="${stacks}"`})`;
+  return `torch.${fromXpu ? "xpu" : "cuda"}.memory._record_memory_history(${isOld ? OLD_ARGUMENTS : `stacks="${stacks}"`})`;
 }
 
-/** For a snapshot that holds no stack of an allocation at all. */
-export const noStacksAdvice = (snapshot: Snapshot): StackAdvice => ({
-  reason:
-    "No stacks were recorded. Make this call before the first tensor goes to the GPU, and leave its other options out:",
-  call: recordingCall(snapshot, "python"),
-});
+/** How to get call sites, for a file that names none. `hasStacks` tells whether any of its blocks has a stack. */
+export function noStacksAdvice(snapshot: Snapshot, hasStacks: boolean): StackAdvice | undefined {
+  if (snapshot.fromProfiler) return profilerAdvice(snapshot, "during");
+  if (hasStacks) return undefined;
+  return {
+    reason: "No stacks were recorded. Make this call, as it stands, before the first tensor goes to the GPU:",
+    call: recordingCall(snapshot, "python"),
+  };
+}
 
 export const anyHasFrames = (snapshot: Snapshot, stacks: Iterable<number>): boolean =>
   [...new Set(stacks)].some((stack) => stackFrames(snapshot, stack).length > 0);
@@ -54,6 +59,6 @@ export function stackAdvice(
 ): StackAdvice | undefined {
   if (snapshot.fromProfiler) return profilerAdvice(snapshot, birth);
   if (stackFrames(snapshot, stack).length > 0) return undefined;
-  if (!othersHaveStacks) return noStacksAdvice(snapshot);
-  return { reason: REASONS[birth], call: recordingCall(snapshot, birth === "before" ? "python" : "all") };
+  const call = recordingCall(snapshot, birth === "before" ? "python" : "all");
+  return noStacksAdvice(snapshot, othersHaveStacks) ?? { reason: REASONS[birth], call };
 }

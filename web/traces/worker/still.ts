@@ -68,6 +68,6 @@ export function stillOf(snapshot: Snapshot, { message, finalState }: NoHistoryEr
     pieces: piecesOf(segment, origins),
   }));
   segments.sort((one, other) => other.freeBytes - one.freeBytes || other.bytes - one.bytes);
-  const noStacks = hasStacks || stacks.size === 0 ? undefined : noStacksAdvice(snapshot);
+  const noStacks = stacks.size === 0 ? undefined : noStacksAdvice(snapshot, hasStacks);
   return { message, finalState, segments, devices: snapshot.devices.map(({ device }) => device), noStacks };
 }

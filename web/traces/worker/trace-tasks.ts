@@ -20,6 +20,7 @@ import { paint, type PaintRequest } from "./paint.js";
 import { advise, type DeviceReplay, optionsOf, replayDevice } from "./questions.js";
 import { type Scene, sceneOf } from "./scene.js";
 import { type SiteShare, sitesAt } from "./site-shares.js";
+import { noStacksAdvice, type StackAdvice } from "./stack-advice.js";
 import { type Still, stillOf } from "./still.js";
 
 /** What the page keeps of a run. The blocks stay in the worker. */
@@ -29,6 +30,8 @@ export interface Overview
     Pick<DeviceReplay, "report" | "summaries" | "fullestEvent"> {
   readonly devices: readonly number[];
   readonly axisBytes: number;
+  /** Set if the file was recorded with no Python stacks. */
+  readonly noStacks: StackAdvice | undefined;
   readonly curves: readonly [reserved: Curve, allocated: Curve, requested: Curve];
 }
 
@@ -54,9 +57,11 @@ function hold(snapshot: Snapshot, replayed: DeviceReplay, sites?: readonly strin
   const curves = [curveOf(reservedBytes), curveOf(allocatedBytes), curveOf(requestedBytes)] as const;
   const { eventCount, peaks, ooms } = history;
   const devices = snapshot.devices.map(({ device }) => device);
+  const { axisBytes, eventsHaveStacks } = scene;
+  const noStacks = report.allocations > 0 ? noStacksAdvice(snapshot, eventsHaveStacks) : undefined;
   const buffers = curves.flat().map(({ buffer }) => buffer);
   return transfer(
-    { eventCount, peaks, ooms, report, summaries, fullestEvent, devices, axisBytes: scene.axisBytes, curves },
+    { eventCount, peaks, ooms, report, summaries, fullestEvent, devices, axisBytes, noStacks, curves },
     buffers,
   );
 }

@@ -175,3 +175,18 @@ describe("memtwin advise", () => {
     expect(peakReservedBytes).toBeLessThan(truthOf("encoder").peakReservedBytes);
   });
 });
+
+it("tells a profiler's user how to get call sites with the profiler's own option", () => {
+  const args = {
+    "Device Type": 1,
+    "Device Id": 0,
+    Addr: 2 ** 40,
+    Bytes: 512,
+    "Total Allocated": 512,
+    "Total Reserved": 2 ** 21,
+  };
+  const path = join(temporaryFolder(), "trace.json");
+  writeFileSync(path, JSON.stringify({ traceEvents: [{ ph: "i", name: "[memory]", pid: 1, tid: 1, ts: 1, args }] }));
+  expect(runCli(["replay", path]).stdout).toContain("To see call sites, profile with with_stack=True.");
+  expect(runCli(["compare", path, path]).stdout).toContain("To see call sites, profile with with_stack=True.");
+});

@@ -64,7 +64,7 @@ describe("memtwin view", () => {
 
   it("holds the machine that a snapshot is to be replayed on", () => {
     const { settings } = attachmentOf([BATCH_2, "--torch", "2.11", "--card", "1GiB"]);
-    expect(settings).toEqual({ torch: "2.11", card: "1073741824" });
+    expect(settings).toEqual({ torch: "2.11", card: "1GiB" });
   });
 
   it("holds a workload with the options of pack", () => {

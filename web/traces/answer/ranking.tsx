@@ -14,9 +14,9 @@ function troublesOf({ retries, ooms }: Pick<RunFigures, "retries" | "ooms">): st
   return [...(ooms > 0 ? [plural(ooms, "OOM")] : []), ...(retries > 0 ? [retryCount(retries)] : [])];
 }
 
-/** Lets a line of settings break between them. */
+/** Lets a line of settings break between them, and before a value. */
 export const Breakable = ({ text }: { text: string }): VNode => (
-  <span>{text.split(/(?<=[,=])/).flatMap((part) => [part, <wbr />])}</span>
+  <span>{text.split(/(?<=[,=:])/).flatMap((part) => [part, <wbr />])}</span>
 );
 
 /** Settings as a button that replays them. */

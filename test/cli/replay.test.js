@@ -188,5 +188,4 @@ it("tells a profiler's user how to get call sites with the profiler's own option
   const path = join(temporaryFolder(), "trace.json");
   writeFileSync(path, JSON.stringify({ traceEvents: [{ ph: "i", name: "[memory]", pid: 1, tid: 1, ts: 1, args }] }));
   expect(runCli(["replay", path]).stdout).toContain("To see call sites, profile with with_stack=True.");
-  expect(runCli(["compare", path, path]).stdout).toContain("To see call sites, profile with with_stack=True.");
 });

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { deflateSync } from "node:zlib";
+import { Text } from "@codemirror/state";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { fromFragment, toFragment } from "../../web/plans/share-link.js";
@@ -20,7 +21,7 @@ describe("a playground link", () => {
   it("carries any text, in characters that no address escapes", async () => {
     const plans = fc.record({ text: fc.string({ unit: "binary" }), leaks: fc.boolean(), capacity: fc.string() });
     const property = fc.asyncProperty(plans, async (plan) => {
-      const fragment = await toFragment(plan);
+      const fragment = await toFragment(Text.of(plan.text.split("\n")), plan);
       expect(fragment).toMatch(/^#plan=1\.[\w-]+$/);
       expect(await fromFragment(fragment)).toEqual(plan);
     });

@@ -33,7 +33,8 @@ function readPlace(by: PlacePattern["by"], rest: string): PlacePattern {
 }
 
 function checkKind(word: string, rest: string, kinds: readonly string[]): void {
-  if (word === "divergence") throw new InputError("A divergence cannot be suppressed: it says that the simulator is wrong.");
+  if (word === "divergence")
+    throw new InputError("A divergence cannot be suppressed: it says that the simulator is wrong.");
   if (!kinds.includes(word)) {
     const help = didYouMean(word, [...kinds, "site", "op"]);
     throw new InputError(`${quote(word)} is neither a kind of finding or warning, nor "site" or "op".${help}`);

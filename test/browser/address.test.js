@@ -72,7 +72,10 @@ describe("what the browser keeps", () => {
     await replaceCode(page, "Allocator", "// mine");
     for (const damaged of ["{", '{"value":{"seed":9}}', "null"]) {
       await page.evaluate(
-        (text) => Object.keys(sessionStorage).forEach((key) => sessionStorage.setItem(key, text)),
+        (text) =>
+          [sessionStorage, localStorage].forEach((storage) =>
+            Object.keys(storage).forEach((key) => storage.setItem(key, text)),
+          ),
         damaged,
       );
       await page.reload();

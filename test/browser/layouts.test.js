@@ -144,4 +144,17 @@ describe("the page that `memtwin view` writes", () => {
     const page = await ui.openViewOf([path]);
     await textOf(page.locator(".heap b, .groups button, .tensors code")).toBe([MARKUP, MARKUP, MARKUP].join("\n"));
   });
+
+  it("gives the offset of the filter's first match on a phone's first screen", async () => {
+    const path = ui.fixture("weights/mamba-tiny/model.safetensors");
+    const page = await ui.openPage(ui.PAGE_URL, TOUCH_PHONE);
+    await ui.choose(page, path);
+    await page.getByLabel("Filter").fill("a_log");
+    const { tensors } = JSON.parse(runCli(["layout", path, "--json"]).stdout);
+    const [{ name, offset }, ...more] = tensors.filter((each) => each.name.includes("A_log"));
+    const match = page.locator(".first-match");
+    await ui.textOf(match).toContain(`${name} is at offset ${offset.toLocaleString("en-US")},`);
+    await ui.textOf(match).toContain(`has ${more.length} more`);
+    await expectInWindow(match);
+  });
 });

@@ -14,15 +14,39 @@ describe("opening files", () => {
     const [plan, notes] = [saved("plan.jsonl", PLAN), saved("notes.txt", "to do")];
     await drop(page, plan, WEIGHTS, notes);
     await view(page).getByRole("heading", { name: "mixed.safetensors" }).waitFor();
-    const notice = view(page).getByText("This shows mixed.safetensors. Not opened: plan.jsonl and notes.txt.");
+    const notice = view(page).getByText("This shows mixed.safetensors. Not opened: notes.txt and plan.jsonl.");
     await notice.waitFor();
     await choose(page, WEIGHTS);
     await notice.waitFor({ state: "detached" });
 
     await drop(page, plan, notes);
-    await textOf(page.getByRole("alert")).toMatch(/^plan\.jsonl and notes\.txt do not belong together/);
+    await textOf(page.getByRole("alert")).toMatch(/^notes\.txt and plan\.jsonl do not belong together/);
     await showView(page, "Plans");
     await expect.poll(() => page.getByRole("alert").count()).toBe(0);
+  });
+
+  it("leaves the plan alone for a stray file, and shows only the last file's error", async () => {
+    const page = await openPage();
+    const [notes, binary] = [saved("notes.txt", "to do"), saved("noise.jsonl", Buffer.from([255, 216, 255, 200]))];
+    for (const path of [binary, notes]) {
+      await choose(page, path);
+      await textOf(page.getByRole("alert")).toBe(ui.complaintOf("run", path));
+    }
+    await view(page).getByRole("heading", { name: "pool-reuse.jsonl" }).waitFor();
+
+    await showView(page, "Property tests");
+    await choose(page, saved("mine.js", "function make() {}"));
+    await textOf(page.locator(".alerts").getByRole("alert")).toMatch(/^mine\.js: .* paste its code into the editor\.$/);
+    await page.getByRole("textbox", { name: "Allocator" }).waitFor();
+  });
+
+  it("names a view where the command line names another command", async () => {
+    const page = await openPage();
+    await choose(page, [
+      fixture("weights/mamba-tiny/config.json"),
+      saved("model.safetensors", Buffer.from("\x80\x04\x95 and so on", "latin1")),
+    ]);
+    await textOf(page.getByRole("alert")).toContain("For a PyTorch memory snapshot, use the Traces view.");
   });
 
   it.each([

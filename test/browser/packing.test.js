@@ -3,6 +3,7 @@ import { fileURLToPath } from "node:url";
 import { describe, expect, it } from "vitest";
 import { runCli } from "../support/cli.js";
 import * as ui from "./support/page.js";
+import { expectInWindow, TOUCH_PHONE } from "./support/reach.js";
 import { smallSnapshot } from "./support/small-snapshot.js";
 
 const { button, textOf } = ui;
@@ -52,6 +53,27 @@ describe("the Packing view", () => {
     await ui.drop(page, ui.saved("long.csv", csvOf(["a,0,600000000000000,64", "b,5,900000000000000,64"])));
     await button(page, "Zoom in: offset").waitFor();
     await expect.poll(() => page.evaluate(() => globalThis.labels)).toContain("400,000,000,000,000");
+  });
+
+  it("gives no verdict, and no offsets, for settings that have not been packed", async () => {
+    const page = await ui.openPage(PACKING_URL, TOUCH_PHONE);
+    await ui.choose(page, ui.saved("two.csv", csvOf(["a,0,2,100", "b,1,3,200"])));
+    await packWith(page, { Capacity: "1KiB" });
+    await verdict(page).toContain("Fits in 1 KiB");
+    await field(page, "Capacity").fill("24");
+    await verdict(page).toContain("No verdict for these settings");
+    expect(await button(page, "Download offsets").isDisabled()).toBe(true);
+    const hint = page.locator(".unit-hint");
+    await expectInWindow(hint);
+    const [hintBox, packBox] = [await hint.boundingBox(), await button(page, "Pack").boundingBox()];
+    expect(hintBox.y).toBeGreaterThanOrEqual(packBox.y + packBox.height);
+    await button(page, "keep bytes").click();
+    await textOf(hint).toBe("");
+    await packWith(page, { Align: "3x" });
+    await errors(page).toContain("Align");
+    await verdict(page).toContain("No verdict for these settings");
+    await packWith(page, { Align: "" });
+    await verdict(page).toContain("Cannot fit in 24 B");
   });
 
   it("gives the command's verdict and offsets, and keeps what is typed", async () => {
@@ -113,7 +135,8 @@ describe("the Packing view", () => {
     await errors(page).toBe(ui.complaintOf("pack", bad));
     await packWith(page, { Align: "3" });
     await errors(page).toContain("power of two");
-    await verdict(page).toMatch(/^Fits in 16 MiB/);
+    await verdict(page).toContain("No verdict for these settings");
+    await textOf(page.locator(".packed-arena .legend")).toContain("Capacity, 16 MiB");
 
     // The wrong setting is kept, and must not lock its file out.
     await page.reload();

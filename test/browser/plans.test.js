@@ -85,6 +85,31 @@ describe("the plan view", () => {
     await expect.poll(() => strip.getAttribute("aria-valuetext")).toBe("4 small extents, 1 of them free: 16 B at 0");
     await strip.press("ArrowRight");
     await expect.poll(() => strip.getAttribute("aria-valuetext")).toBe("free: 4 B at 16");
+    await textOf(page.locator(".arena .changes")).toBe("Changed by this op: free: 4 B at 16");
+    await page.getByLabel("Join small extents").uncheck();
+    await expect.poll(() => strip.getAttribute("aria-valuemax")).toBe("1024");
+    await strip.press("End");
+    await expect.poll(() => strip.getAttribute("aria-valuetext")).toBe("t1023: 4 B at 4,092");
+  });
+
+  it("joins the ends of a possible race, and shows all of a long stream's name on a tap", async () => {
+    const page = await openPlans({ viewport: { width: 390, height: 844 }, hasTouch: true, isMobile: true });
+    const stream = "the stream that prefetches the next layer";
+    const ops = [
+      { op: "stream", id: stream, blocking: false },
+      { op: "alloc", id: "a", bytes: 16 },
+      { op: "fill", to: "a", value: 1 },
+      { op: "call", name: "peek", mayRead: ["a"], stream },
+    ];
+    await ui.choose(page, saved("guess.jsonl", formatPlan(ops)));
+    await textOf(kinds(page)).toBe("warning: possible-race");
+    await expect.poll(() => page.locator(".link.possible").getAttribute("data-lines")).toBe("4 5");
+    await textOf(page.locator(".step-detail")).toContain(`on "${stream}" · may race with line 4`);
+    const name = page.locator(".names > div", { hasText: stream });
+    const isCut = () => name.evaluate((element) => element.scrollWidth > element.clientWidth);
+    expect(await isCut()).toBe(true);
+    await name.tap();
+    await expect.poll(isCut).toBe(false);
   });
 
   it("applies the leak check and the capacity", async () => {

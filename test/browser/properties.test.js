@@ -2,6 +2,7 @@ import { describe, expect, it } from "vitest";
 import { checkAllocator, describeAllocatorOp } from "../../src/testing/index.js";
 import { STARTERS } from "../../web/properties/starters.js";
 import { button, MARKUP, openPage, PAGE_URL, replaceCode, showView, textOf, view } from "./support/page.js";
+import { expectInWindow, TOUCH_PHONE } from "./support/reach.js";
 
 const code = (page) => page.getByRole("textbox", { name: "Allocator" });
 const outcome = (page) => page.locator(".outcome");
@@ -143,5 +144,13 @@ describe("the property view", () => {
     await textOf(page.getByRole("alert")).toBe('Seed takes a whole number, not "1.5".');
     await page.getByLabel("Seed").fill("1");
     await expect.poll(() => page.getByRole("alert").count()).toBe(0);
+  });
+
+  it("runs from beside the code on a phone, and brings the answer into view", async () => {
+    const page = await openPage(`${PAGE_URL}#properties`, TOUCH_PHONE);
+    await page.locator(".counterexample").waitFor();
+    await replaceCode(page, "Allocator", "const make = () => ({ allocate: () => null, free() {} });");
+    await button(page, "Run this code").tap();
+    await expectInWindow(page.getByText("The recovery check failed"));
   });
 });

@@ -1,5 +1,6 @@
 import { type Dtype, formatSize } from "memtwin";
 import type { VNode } from "preact";
+import { useMemo } from "preact/hooks";
 import type { Opening, ViewProps } from "../shell/opening.js";
 import { useOpening } from "../shell/use-opening.js";
 import { DropZone } from "../ui/drop-zone.js";
@@ -7,9 +8,11 @@ import { JobStatus } from "../ui/job-status.js";
 import { grouped, plural } from "../ui/numbers.js";
 import { Figure, SelectField, TextField } from "../ui/parts.js";
 import { Warnings } from "../ui/warnings.js";
+import { Wrappable } from "../ui/wrappable.js";
 import { BufferMap } from "./buffer-map.js";
 import type { LaidOut, LayoutSettings } from "./lay-out.js";
 import { GroupTable, TensorTable } from "./tables.js";
+import { matches } from "./tensor-names.js";
 import { useLayout } from "./use-layout.js";
 
 const CASTS = ["f64", "f32", "bf16", "f16", "f8e4m3", "f8e5m2"] satisfies Dtype[];
@@ -35,9 +38,28 @@ function Summary({ layout }: { layout: LaidOut }): VNode {
   );
 }
 
+/** The table of tensors starts below the first screen, so the filter's first match is also given beside its field. */
+function FirstMatch({ passing }: { passing: LaidOut["tensors"] }): VNode {
+  if (passing.length === 0) return <p class="first-match">No tensor's name matches the filter.</p>;
+  const [{ name, offset, bytes }] = passing;
+  return (
+    <p class="first-match">
+      <code>
+        <Wrappable text={name} />
+      </code>{" "}
+      is at offset <b>{grouped(offset)}</b>, and takes {plural(bytes, "byte")}.
+      {passing.length > 1 && ` The table below has ${grouped(passing.length - 1)} more.`}
+    </p>
+  );
+}
+
 export function LayoutView({ opening, chooseFiles, open }: ViewProps): VNode {
   const { job, shown, typed, isStale, type } = useLayout(opening);
   const remembered = useOpening(opening, shown?.opening, () => EXAMPLE, open);
+  const passing = useMemo(
+    () => shown?.layout.tensors.filter(({ name }) => matches(name, typed.filter)) ?? [],
+    [shown, typed.filter],
+  );
 
   if (!shown) {
     return (
@@ -88,13 +110,14 @@ export function LayoutView({ opening, chooseFiles, open }: ViewProps): VNode {
         <JobStatus job={job} />
       </div>
       <div class={`stack ${isStale ? "stale" : ""}`}>
+        {filter.trim() !== "" && <FirstMatch passing={passing} />}
         <Warnings messages={layout.warnings.map(({ message }) => message)} />
         <Summary layout={layout} />
         <div class="layout-pictures">
           <BufferMap layout={layout} filter={filter} />
           <GroupTable layout={layout} onFilter={setFilter} />
         </div>
-        <TensorTable layout={layout} filter={filter} />
+        <TensorTable layout={layout} passing={passing} filter={filter} />
       </div>
     </div>
   );

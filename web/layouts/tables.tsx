@@ -8,7 +8,6 @@ import { Bar, Table } from "../ui/table.js";
 import { usePaging } from "../ui/use-paging.js";
 import { Wrappable } from "../ui/wrappable.js";
 import type { LaidOut } from "./lay-out.js";
-import { matches } from "./tensor-names.js";
 
 const shapeText = (shape: readonly number[]): string => shape.join(" × ") || "scalar";
 
@@ -38,8 +37,8 @@ export function GroupTable({ layout, onFilter }: { layout: LaidOut; onFilter: (f
   );
 }
 
-export function TensorTable({ layout, filter }: { layout: LaidOut; filter: string }): VNode {
-  const passing = useMemo(() => layout.tensors.filter(({ name }) => matches(name, filter)), [layout, filter]);
+export function TensorTable(props: { layout: LaidOut; passing: LaidOut["tensors"]; filter: string }): VNode {
+  const { layout, passing, filter } = props;
   const warned = useMemo(() => new Set(layout.warnings.map(({ tensor }) => tensor)), [layout]);
   const [tensors, more] = usePaging(passing, 100);
   const all = plural(layout.tensors.length, "tensor");

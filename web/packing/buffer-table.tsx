@@ -3,6 +3,7 @@ import { grouped, plural } from "../ui/numbers.js";
 import { Card, TextField } from "../ui/parts.js";
 import { Table } from "../ui/table.js";
 import { usePaging } from "../ui/use-paging.js";
+import { Wrappable } from "../ui/wrappable.js";
 import { type Buffers, lifetimeText } from "./buffers.js";
 
 export function BufferTable(props: {
@@ -28,7 +29,9 @@ export function BufferTable(props: {
         columns={{
           Buffer: (index) => (
             <button type="button" class="link name" aria-pressed={index === picked} onClick={() => onPick(index)}>
-              {buffers.ids[index]}
+              <span>
+                <Wrappable text={buffers.ids[index]} />
+              </span>
             </button>
           ),
         }}

@@ -1,8 +1,10 @@
 import type { VNode } from "preact";
 import type { ViewProps } from "../shell/opening.js";
 import { useOpening } from "../shell/use-opening.js";
+import { download } from "../ui/download.js";
 import { DropZone } from "../ui/drop-zone.js";
 import { JobStatus } from "../ui/job-status.js";
+import { Notice } from "../ui/notice.js";
 import { plural } from "../ui/numbers.js";
 import { SelectField, TextField } from "../ui/parts.js";
 import { SizeField } from "../ui/size-field.js";
@@ -19,14 +21,8 @@ const CSV_SAMPLE = `id,lower,upper,size
 input,0,2,1048576
 scores,1,3,4194304`;
 
-function download(name: string, contents: Blob): void {
-  const href = URL.createObjectURL(contents);
-  Object.assign(document.createElement("a"), { href, download: name }).click();
-  URL.revokeObjectURL(href);
-}
-
 export function PackingView({ opening, chooseFiles, open }: ViewProps): VNode {
-  const { job, shown, settings, edit, packAgain } = usePacking(opening);
+  const { job, shown, settings, isStale, edit, packAgain } = usePacking(opening);
   const reopening = useOpening(opening, shown?.source, example, open);
   if (!shown) {
     return (
@@ -60,7 +56,7 @@ export function PackingView({ opening, chooseFiles, open }: ViewProps): VNode {
           </p>
         </div>
         <SizeField label="Capacity" placeholder="the smallest" {...field("capacity")} />
-        <TextField label="Align" placeholder="as in the file" {...field("align")} />
+        <TextField label="Align" placeholder="the file's" {...field("align")} />
         {hasDevices && <TextField label="Device" placeholder="the busiest" {...field("device")} />}
         <SelectField
           label="Time"
@@ -71,14 +67,24 @@ export function PackingView({ opening, chooseFiles, open }: ViewProps): VNode {
         <button type="submit" class="primary">
           Pack
         </button>
-        <button type="button" onClick={() => download(`${source.name.split(".")[0]}.offsets.csv`, packed.csv)}>
+        <button
+          type="button"
+          disabled={isStale}
+          onClick={() => download(`${source.name.split(".")[0]}.offsets.csv`, packed.csv)}
+        >
           Download offsets
         </button>
       </form>
       <div class="floats">
         <JobStatus job={job} />
       </div>
-      <Verdict packed={packed} isSearching={job.progress !== undefined} />
+      {isStale ? (
+        <Notice tone="warn">
+          <h3 class="headline">No verdict for these settings yet</h3>The layout below was made with others. Press Pack.
+        </Notice>
+      ) : (
+        <Verdict packed={packed} isSearching={job.progress !== undefined} />
+      )}
       <Warnings messages={packed.notes} tone="info" />
       <Arena key={source} packed={packed} />
     </div>

@@ -9,11 +9,15 @@ import { DEFAULT_SETTINGS, type PackSettings, timeName } from "./settings.js";
 export interface PackingState {
   readonly job: Job;
   /** The last file that could be packed. */
-  readonly shown: { readonly source: Opening; readonly packed: Packed } | undefined;
+  readonly shown: { readonly source: Opening; readonly asked: PackSettings; readonly packed: Packed } | undefined;
   readonly settings: PackSettings;
+  /** Whether the layout on show answers another question than the fields ask. A longer Time asks the same one. */
+  readonly isStale: boolean;
   edit(change: Partial<PackSettings>): void;
   packAgain(): void;
 }
+
+const keyOf = ({ capacity, align, device }: PackSettings): string => JSON.stringify([capacity, align, device]);
 
 export function usePacking(opening: Opening | undefined): PackingState {
   const job = useFallbackJob();
@@ -23,11 +27,11 @@ export function usePacking(opening: Opening | undefined): PackingState {
   async function run(source: Opening, task: "openWorkload" | "packWorkload", asked: PackSettings): Promise<void> {
     const first = await job.run<Packed>("Packing", (tasks) => tasks[task](source.files[0], asked));
     if (!first) return;
-    setShown({ source, packed: first });
+    setShown({ source, asked, packed: first });
     if (task === "openWorkload") setSettings(asked);
     if (!first.isProvisional) return;
     const packed = await job.run(`Searching for up to ${timeName(asked.time)}`, (tasks) => tasks.searchLonger());
-    if (packed) setShown({ source, packed });
+    if (packed) setShown({ source, asked, packed });
   }
 
   useEffect(() => {
@@ -38,6 +42,7 @@ export function usePacking(opening: Opening | undefined): PackingState {
     job,
     shown,
     settings,
+    isStale: shown !== undefined && (shown.packed.problem !== undefined || keyOf(shown.asked) !== keyOf(settings)),
     edit(change) {
       job.dismiss();
       setSettings({ ...settings, ...change });

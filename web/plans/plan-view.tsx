@@ -36,7 +36,7 @@ function Steps({ run, isCurrent, desk }: { run: Run; isCurrent: boolean; desk: D
 
 export function PlanView(props: ViewProps): VNode {
   const [start] = useState(() => startWith(props.opening));
-  const desk = useDesk(start.desk);
+  const desk = useDesk(start);
   const { plan, editor } = desk;
   const opener = useOpener(props, start, desk);
   const sharing = useSharing(plan, opener);

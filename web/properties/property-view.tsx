@@ -8,6 +8,7 @@ import { CodeEditor } from "../ui/code-editor.js";
 import { JobStatus } from "../ui/job-status.js";
 import { Notice } from "../ui/notice.js";
 import { Card, SelectField } from "../ui/parts.js";
+import { SetAside } from "../ui/set-aside.js";
 import { useJob } from "../worker/use-job.js";
 import { CounterexampleCard } from "./counterexample.js";
 import { countRareOptions, RareFields, UsualFields } from "./option-fields.js";
@@ -59,6 +60,14 @@ export function PropertyView({ open }: ViewProps): VNode {
     keymap.of([{ key: "Mod-Enter", run: () => (form.current!.requestSubmit(), true) }]),
   ];
 
+  const editorTools = (
+    <>
+      <span class="muted run-hint">Ctrl+Enter runs it</span>
+      <button type="button" class="run-again" onClick={() => (form.current!.scrollIntoView(), void run())}>
+        Run this code
+      </button>
+    </>
+  );
   const fields = { options, onChange: (some: object) => setOptions((old) => ({ ...old, ...some })) };
   const rareCount = countRareOptions(options);
   const verdict = last?.verdict;
@@ -84,8 +93,16 @@ export function PropertyView({ open }: ViewProps): VNode {
         {showsRare && <RareFields {...fields} />}
       </form>
       {!code.isKept && <Notice tone="warn">This browser refuses to keep your code. Copy it before you leave.</Notice>}
+      {code.aside.map((text) => (
+        <SetAside
+          name="allocator"
+          lines={text.split("\n").length}
+          onBack={() => code.goBackTo(text)}
+          onDiscard={() => code.discard(text)}
+        />
+      ))}
       <div class="columns">
-        <Card title="allocator.js" tools={<span class="muted">Ctrl+Enter runs it</span>}>
+        <Card title="allocator.js" tools={editorTools}>
           <CodeEditor label="Allocator" initialText={code.text} extensions={extensions} editor={code.editor} />
         </Card>
         <div class="stack outcome">

@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
+import { OpenedCount } from "../ui/alert.js";
 import { Icon, IconButton } from "../ui/icon.js";
 import { JobStatus } from "../ui/job-status.js";
 import { Notice } from "../ui/notice.js";
@@ -23,6 +24,7 @@ export function App({ attached }: { attached: Opening | undefined }): VNode {
     return new Map(first.map((opening) => [opening.kind, opening]));
   });
   const [sorted, setSorted] = useState<Sorted>();
+  const [openedCount, setOpenedCount] = useState(0);
   const address = useAddress(attached && viewOf(attached.kind), (opening) => show(opening));
   useEffect(job.dismiss, [address.view, openings]);
 
@@ -32,7 +34,8 @@ export function App({ attached }: { attached: Opening | undefined }): VNode {
   }
 
   const openFiles = async (chosen: File[] | Promise<File[]>): Promise<void> => {
-    const inView = VIEWS.find(({ id }) => id === address.view)!.kind ?? "plan";
+    const inView = VIEWS.find(({ id }) => id === address.view)!.kind;
+    setOpenedCount((count) => count + 1);
     const result = await job.run("Opening", async (tasks) => tasks.sortFiles(await chosen, inView));
     if (!result) return;
     setSorted(result);
@@ -75,7 +78,9 @@ export function App({ attached }: { attached: Opening | undefined }): VNode {
                   {sorted.leftOut}
                 </Notice>
               )}
-              <View opening={opening} {...actions} />
+              <OpenedCount.Provider value={openedCount}>
+                <View opening={opening} {...actions} />
+              </OpenedCount.Provider>
             </Panel>
           );
         })}

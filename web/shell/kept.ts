@@ -13,13 +13,14 @@ interface Entry {
   readonly value: unknown;
 }
 
-function placeOf(key: string): { name: string; attachment?: string } {
+/** The name of a value in either storage, and the file inside the page that it belongs to. */
+export function placeOf(key: string): { name: string; attachment?: string } {
   const attachment = SHARED_BY_ALL_PAGES.has(key) ? undefined : attachmentId();
   return { name: `${PREFIX}:${attachment === undefined ? "" : location.pathname}:${key}`, attachment };
 }
 
 /** A browser throws when its storage is full, or turned off. */
-function unlessRefused<Result>(use: () => Result): Result | undefined {
+export function unlessRefused<Result>(use: () => Result): Result | undefined {
   try {
     return use();
   } catch {

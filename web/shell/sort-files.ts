@@ -1,5 +1,5 @@
 // Runs in the worker: decides which view shows the files that were opened.
-import { InputError } from "memtwin";
+import { InputError, parsePlan, readPlanText } from "memtwin";
 import { type FileKind, fileKindOf, layoutCheckpoint, readLifetimes } from "memtwin/formats";
 import { aboutFile } from "../worker/about-file.js";
 import type { Opening, OpeningKind } from "./opening.js";
@@ -27,9 +27,22 @@ async function isTable(file: File): Promise<boolean> {
   );
 }
 
-async function kindOfOne(file: File, inView: OpeningKind): Promise<OpeningKind> {
-  const kind = await aboutFile(file.name, () => fileKindOf(file, file.name));
-  if (kind === undefined) return (await isTable(file)) ? "workload" : inView;
+/** A file of no known kind goes to the view in sight, whose reader says what is wrong with it. */
+async function kindOfUnknown(file: File, inView: OpeningKind | undefined): Promise<OpeningKind> {
+  if (await isTable(file)) return "workload";
+  if (inView === undefined) {
+    throw new InputError(
+      "This is not a plan, a snapshot, a checkpoint or a workload. To test an allocator, paste its code into the editor.",
+    );
+  }
+  // The editor takes any text, so without this a stray file would replace the plan there.
+  if (inView === "plan") parsePlan(await readPlanText(file));
+  return inView;
+}
+
+async function kindOfOne(file: File, inView: OpeningKind | undefined): Promise<OpeningKind> {
+  const kind = await fileKindOf(file, file.name);
+  if (kind === undefined) return kindOfUnknown(file, inView);
   if (inView === "workload" && kind !== "layout") return inView;
   return inView === "comparison" && kind === "trace" ? inView : kind;
 }
@@ -49,9 +62,13 @@ async function sortCheckpoint(files: File[]): Promise<Sorted> {
   };
 }
 
-/** A file of no known kind goes to the view that is `inView`, whose reader says what is wrong with it. */
-export async function sortFiles(files: File[], inView: OpeningKind): Promise<Sorted> {
-  if (files.length === 1) return { opening: { kind: await kindOfOne(files[0], inView), name: files[0].name, files } };
+/** `inView` is the kind that the view in sight opens, if it opens any. */
+export async function sortFiles(chosen: File[], inView: OpeningKind | undefined): Promise<Sorted> {
+  const files = chosen.toSorted((one, other) => one.name.localeCompare(other.name, "en", { numeric: true }));
+  if (files.length === 1) {
+    const [{ name }] = files;
+    return { opening: { kind: await aboutFile(name, () => kindOfOne(files[0], inView)), name, files } };
+  }
   const kinds: (FileKind | undefined)[] = [];
   for (const file of files) {
     // A model's folder holds much else, and a damaged file among that is no reason to refuse it.
@@ -59,8 +76,7 @@ export async function sortFiles(files: File[], inView: OpeningKind): Promise<Sor
     if (kinds.at(-1) === "layout") return sortCheckpoint(files);
   }
   if (files.length === 2 && kinds.every((kind) => kind === "trace")) {
-    const pair = files.toSorted((one, other) => one.name.localeCompare(other.name, "en", { numeric: true }));
-    return { opening: { kind: "comparison", name: listed(pair), files: pair } };
+    return { opening: { kind: "comparison", name: listed(files), files } };
   }
   throw new InputError(
     `${listed(files)} do not belong together. Open one file at a time, two snapshots to compare, or a checkpoint's files.`,

@@ -1,12 +1,18 @@
 // The address always says what is in view: `#traces`, or a plan's link while the editor holds exactly that plan.
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { isPlanFragment } from "../plans/share-link.js";
+import { attachmentId } from "./attachment.js";
 import { keep, readKept } from "./kept.js";
 import type { Opening } from "./opening.js";
 import { isViewId, type ViewId } from "./views.js";
 
 /** Marks the history entries that this page wrote, to tell Back and Forward from a link that the user pastes. */
-const OWN_ENTRY = "memtwin";
+const OWN_ENTRY = `memtwin${attachmentId() ?? ""}`;
+
+/** A page that `memtwin view` has written again opens on its new file, wherever the old page had been left. */
+export function forgetAddressOfOldPage(): void {
+  if (history.state !== null && history.state !== OWN_ENTRY) history.replaceState(null, "", "#");
+}
 
 export function planInAddress(): Opening | undefined {
   if (!isPlanFragment(location.hash)) return undefined;

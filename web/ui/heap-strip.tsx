@@ -10,6 +10,8 @@ export type { HeapPiece };
 
 const NAMED_FROM_PIXELS = 14;
 const SIZED_FROM_PIXELS = 44;
+/** A browser rounds each length down, which would leave seams between neighbours that look like free bytes. */
+const OVERLAP_PIXELS = 0.05;
 const MOST_DESCRIBED = 24;
 const NONE = -1;
 
@@ -49,7 +51,7 @@ export function HeapStrip({ pieces, shareOf, label, onPick, picked }: HeapStripP
   };
   const styleOf = ({ left, width }: Stretch, leastPixels: number): Record<string, string> => ({
     left: `min(${left}px, 100% - ${leastPixels}px)`,
-    width: `${width}px`,
+    width: `${width + OVERLAP_PIXELS}px`,
   });
   const drawn = useMemo(
     () =>

@@ -1,4 +1,5 @@
 import type { ComponentProps, VNode } from "preact";
+import { LinkButton } from "./link-button.js";
 import { plural } from "./numbers.js";
 import { TextField } from "./parts.js";
 
@@ -17,9 +18,9 @@ export function SizeField(props: ComponentProps<typeof TextField>): VNode {
       {bytes > 0 && bytes <= MOST_MIB && (
         <p class="unit-hint" role="status">
           With no unit, this is {plural(bytes, "byte")}.{" "}
-          <button type="button" class="link" onClick={() => props.onInput(meant)}>
-            Use {meant}
-          </button>
+          <LinkButton onClick={() => props.onInput(meant)}>Use {meant}</LinkButton>
+          {" or "}
+          <LinkButton onClick={() => props.onInput(`${digits}B`)}>keep bytes</LinkButton>
         </p>
       )}
     </div>

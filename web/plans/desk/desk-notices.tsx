@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { Notice } from "../../ui/notice.js";
-import { plural } from "../../ui/numbers.js";
-import { LinkButton } from "../link-button.js";
+import { SetAside } from "../../ui/set-aside.js";
+import { LinkButton } from "../../ui/link-button.js";
 import { discard, isEdited, loadBeside, nameOf, type Plan } from "./desk-state.js";
 import type { KeptPlan } from "./kept-desk.js";
 import type { Start } from "./start.js";
@@ -38,12 +38,12 @@ export function DeskNotices(props: { desk: DeskInEditor; start: Start; showAttac
           </Notice>
         ))}
       {aside.map((each) => (
-        <Notice tone="info">
-          Your {nameOf(each)}, of {plural(each.doc.lines, "line")}, is set aside.{" "}
-          <LinkButton onClick={() => loadBeside(editor.current!, each)}>Go back to it</LinkButton>
-          {" · "}
-          <LinkButton onClick={() => discard(editor.current!, each)}>Discard it</LinkButton>
-        </Notice>
+        <SetAside
+          name={nameOf(each)}
+          lines={each.doc.lines}
+          onBack={() => loadBeside(editor.current!, each)}
+          onDiscard={() => discard(editor.current!, each)}
+        />
       ))}
       {showAttached && (
         <Notice tone="info">

@@ -1,10 +1,10 @@
 // The desk as the browser keeps it. It is one value, so a plan is never stored without those that it set aside.
-import { isLike, keep, readKept } from "../../shell/kept.js";
+import { type Drafts, openDrafts } from "../../shell/drafts.js";
+import { isLike } from "../../shell/kept.js";
 import { EXAMPLES, type Variant } from "../examples.js";
 import type { PlanOptions } from "../share-link.js";
 import { type Desk, docOf, isEdited, nameOf, NO_OPTIONS, ORIGINS, type Plan, type Source } from "./desk-state.js";
 
-const KEY = "plans";
 /** A browser gives a page about 5 million characters, and JSON adds a backslash to each quote. */
 const MOST_KEPT_LENGTH = 2_000_000;
 
@@ -25,10 +25,9 @@ function isKeptPlan(value: unknown): boolean {
   return ORIGINS.includes(origin) && typeof text === "string";
 }
 
-/** The plan that was in the editor, and then those that were set aside. */
-export function readKeptPlans(): KeptPlan[] {
-  return readKept<KeptPlan[]>(KEY, (value) => Array.isArray(value) && value.every(isKeptPlan)) ?? [];
-}
+/** Each draft is the plan that was in the editor, and then those that were set aside. */
+export const openDeskDrafts = (): Drafts<KeptPlan[]> =>
+  openDrafts("plans", (value) => Array.isArray(value) && value.every(isKeptPlan));
 
 export function planOfKept({ name, origin, isEdited, options, example, variant, text }: KeptPlan): Plan | undefined {
   if (text === undefined) return undefined;
@@ -46,7 +45,7 @@ function keptPlanOf(plan: Plan, withText: boolean): KeptPlan {
 }
 
 /** Keeps as many texts as the browser takes, and the names of the rest. Gives the plans that a reload would lose. */
-export function keepDesk({ plan, aside }: Desk): Plan[] {
+export function keepDesk(drafts: Drafts<KeptPlan[]>, { plan, aside }: Desk): Plan[] {
   const plans = [plan, ...aside];
   const needed = plans.filter((each) => each.source.origin !== "attachment" || isEdited(each));
   // The last are given up first: a text that was only opened, before any that was typed.
@@ -54,6 +53,6 @@ export function keepDesk({ plan, aside }: Desk): Plan[] {
     .filter(({ doc }) => doc.length <= MOST_KEPT_LENGTH)
     .sort((one, other) => Number(isEdited(other)) - Number(isEdited(one)) || one.doc.length - other.doc.length);
   const keptPlans = (): KeptPlan[] => plans.map((each) => keptPlanOf(each, stored.includes(each)));
-  while (!keep(KEY, keptPlans()) && stored.length > 0) stored.pop();
+  while (!drafts.keep(keptPlans()) && stored.length > 0) stored.pop();
   return needed.filter((each) => !stored.includes(each));
 }

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { Alert } from "../../ui/alert.js";
+import { download } from "../../ui/download.js";
 import { Notice } from "../../ui/notice.js";
 import { toFragment } from "../share-link.js";
 import { nameOf, type Plan } from "./desk-state.js";
@@ -8,15 +9,10 @@ import { blobOf } from "./doc-blobs.js";
 import type { DeskInEditor } from "./use-desk.js";
 import type { Opener } from "./use-opener.js";
 
-/** The browser has started to read the download well before this. */
-const DOWNLOAD_START_MS = 60_000;
-
 export async function save(plan: Plan, { saved }: DeskInEditor): Promise<void> {
-  const href = URL.createObjectURL(new Blob([await blobOf(plan.doc)], { type: "application/jsonl" }));
   // The text was unpacked when it was opened.
-  Object.assign(document.createElement("a"), { href, download: nameOf(plan).replace(/\.gz$/, "") }).click();
+  download(nameOf(plan).replace(/\.gz$/, ""), new Blob([await blobOf(plan.doc)], { type: "application/jsonl" }));
   saved.add(plan.doc);
-  setTimeout(() => URL.revokeObjectURL(href), DOWNLOAD_START_MS);
 }
 
 /** The Share button and its answer. A plan goes into the address, and so into the history, only when that is asked. */

@@ -5,6 +5,7 @@ import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { planEditing } from "../editor.js";
 import { type Desk, deskExtension, deskIn, isOwnWork, type Plan } from "./desk-state.js";
 import { keepDesk } from "./kept-desk.js";
+import type { Start } from "./start.js";
 
 const KEEPING_PAUSE_MS = 300;
 
@@ -19,19 +20,19 @@ export interface DeskInEditor extends Desk {
 }
 
 /** Follows the editor's desk, and keeps it in the browser: after a pause in typing, and when the page is left. */
-export function useDesk(first: Desk): DeskInEditor {
+export function useDesk({ desk: first, drafts }: Start): DeskInEditor {
   const editor = useRef<EditorView>(null);
   const [desk, setDesk] = useState(first);
   const [cursorLine, setCursorLine] = useState(1);
   const [unkept, setUnkept] = useState<readonly Plan[]>([]);
   const saved = useMemo(() => new WeakSet<Text>(), []);
-  // Only a change is written. A tab that is merely open must not overwrite what was typed in another.
+  // Only a change is written. A tab that is merely open must not become the one that new tabs start from.
   const keeping = useRef({ isDue: false, unkept, timer: 0 }).current;
 
   const keepNow = (): void => {
     if (!keeping.isDue) return;
     keeping.isDue = false;
-    setUnkept((keeping.unkept = keepDesk(deskIn(editor.current!.state))));
+    setUnkept((keeping.unkept = keepDesk(drafts, deskIn(editor.current!.state))));
   };
 
   useEffect(() => {

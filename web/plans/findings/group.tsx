@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { grouped, plural } from "../../ui/numbers.js";
-import { LinkButton } from "../link-button.js";
+import { LinkButton } from "../../ui/link-button.js";
 import type { ShownGroup } from "../worker/finding-index.js";
 import type { Selection } from "./use-selection.js";
 

@@ -5,7 +5,7 @@ import { Notice } from "../../ui/notice.js";
 import { nameOf } from "../desk/desk-state.js";
 import type { DeskInEditor } from "../desk/use-desk.js";
 import { goToLine } from "../editor.js";
-import { LinkButton } from "../link-button.js";
+import { LinkButton } from "../../ui/link-button.js";
 import type { Check } from "../use-check.js";
 import type { PlanProblem } from "../worker/plan-tasks.js";
 import { markLines } from "./editor-marks.js";

@@ -1,14 +1,16 @@
 import { formatSize } from "memtwin";
 import type { VNode } from "preact";
 import { useCallback, useMemo, useState } from "preact/hooks";
+import { describe } from "../../ui/heap-pieces.js";
 import { HeapStrip } from "../../ui/heap-strip.js";
 import { grouped, plural } from "../../ui/numbers.js";
-import { Card, Legend } from "../../ui/parts.js";
+import { Card, CheckField, Legend } from "../../ui/parts.js";
 import { type Run, useAnswer } from "../use-check.js";
 import type { ShownArena } from "../worker/arena-index.js";
 
 const FIRST_SHOWN = 4;
 const MORE_SHOWN = 20;
+const MOST_CHANGES_NAMED = 3;
 
 const KEY = [
   ["used", "leased"],
@@ -24,6 +26,13 @@ function describeRoom({ bytes, freeBytes, freeExtents, largestFreeExtent }: Show
   return `${formatSize(freeBytes)} of ${formatSize(bytes)} free, in ${plural(freeExtents, "extent")}${largest}`;
 }
 
+/** In a crowded arena, what the op changed is too narrow to bear its name or to be picked. */
+function describeChanges({ pieces }: ShownArena): string {
+  const changed = pieces.filter(({ mark }) => mark === "changed");
+  const more = changed.length > MOST_CHANGES_NAMED ? [`${grouped(changed.length - MOST_CHANGES_NAMED)} more`] : [];
+  return [...changed.slice(0, MOST_CHANGES_NAMED).map(describe), ...more].join("; ") || "nothing";
+}
+
 function Arena(arena: ShownArena): VNode {
   const { name, kind, bytes, pieces } = arena;
   return (
@@ -36,13 +45,15 @@ function Arena(arena: ShownArena): VNode {
         </span>
       </p>
       <HeapStrip shareOf={useCallback((offset) => offset / bytes, [bytes])} pieces={pieces} />
+      {arena.isCrowded && <div class="changes muted">Changed by this op: {describeChanges(arena)}</div>}
     </div>
   );
 }
 
 export function Arenas({ run, step }: { run: Run; step: number }): VNode {
   const [most, setMost] = useState(FIRST_SHOWN);
-  const shown = useAnswer(run, (tasks) => tasks.planArenas(step, most), [step, most]);
+  const [joinsSmall, setJoinsSmall] = useState(true);
+  const shown = useAnswer(run, (tasks) => tasks.planArenas(step, most, joinsSmall), [step, most, joinsSmall]);
   const strips = useMemo(() => shown?.arenas.map((arena) => <Arena {...arena} />), [shown]);
   const rest = shown ? shown.count - shown.arenas.length : 0;
   return (
@@ -50,6 +61,9 @@ export function Arenas({ run, step }: { run: Run; step: number }): VNode {
       <div class="body stack scrolls">
         {shown?.count === 0 && <p class="muted">No arena holds memory here.</p>}
         {strips}
+        {shown?.arenas.some(({ isCrowded }) => isCrowded) && (
+          <CheckField label="Join small extents" checked={joinsSmall} onChange={setJoinsSmall} />
+        )}
         {rest > 0 && (
           <p>
             <button type="button" onClick={() => setMost(most + MORE_SHOWN)}>

@@ -8,7 +8,7 @@ import { type LaneGeometry, NAMES_HEIGHT, OP_HEIGHT, type Route, ROW_HEIGHT } fr
 function Link({ link, route }: { link: DrawnLink; route: Route }): VNode {
   const { start, end, turnX } = route;
   return (
-    <g class={`link ${link.kind}`} data-lines={link.lines.join(" ")}>
+    <g class={`link ${link.kind} ${link.isPossible ? "possible" : ""}`} data-lines={link.lines.join(" ")}>
       <path d={route.path} />
       {link.kind === "race" ? (
         <>
@@ -16,7 +16,7 @@ function Link({ link, route }: { link: DrawnLink; route: Route }): VNode {
           <circle cx={end.x} cy={end.y} r={3.5} />
           {Math.abs(end.y - start.y) > ROW_HEIGHT && (
             <text transform={`translate(${turnX + 3.5} ${(start.y + end.y) / 2}) rotate(-90)`} text-anchor="middle">
-              race
+              {link.isPossible ? "race?" : "race"}
             </text>
           )}
         </>
@@ -76,7 +76,6 @@ export function LanePicture({ window, geometry, height, top, showsGpus, step, on
         <div
           class={`op ${state} ${lane > 0 ? "queued" : ""} ${fault ? `has-${fault}` : ""}`}
           style={{ ...across(lane), top: `${top(index) + (ROW_HEIGHT - OP_HEIGHT) / 2}px` }}
-          title={text}
           onClick={() => onStep(index)}
         >
           {fault && <Icon name={fault === "finding" ? "warn" : "info"} />}
@@ -92,7 +91,7 @@ export function LanePicture({ window, geometry, height, top, showsGpus, step, on
       <div class="names" style={{ height: `${NAMES_HEIGHT}px` }}>
         <span style={{ width: `${geometry.numberWidth + geometry.siteWidth}px` }} />
         {lanes.map((each, lane) => (
-          <div style={across(lane)} title={each?.name}>
+          <div style={across(lane)} tabIndex={-1}>
             {each && showsGpus && <span class="muted">GPU {each.gpu} </span>}
             {each && showsKind(each) && <span class="muted">{each.kind} </span>}
             {each?.name ?? "host"}

@@ -3,7 +3,7 @@ import { useMemo } from "preact/hooks";
 import { IconButton } from "../../ui/icon.js";
 import { grouped } from "../../ui/numbers.js";
 import { Card, Legend } from "../../ui/parts.js";
-import { LinkButton } from "../link-button.js";
+import { LinkButton } from "../../ui/link-button.js";
 import { type Run, useAnswer } from "../use-check.js";
 import { MOST_FIXED_LANES } from "../worker/lane-index.js";
 import { Lanes, type LaneSource, type Stepping } from "./lanes.js";
@@ -50,6 +50,7 @@ export function TimelineCard(props: TimelineProps): VNode {
     ["line waits", "wait"],
     ["line race", "race"],
   ];
+  if (run.has.possibleRaces) key.push(["line race possible", "possible race"]);
   if (run.has.nullStreamOrder) key.push(["line legacy", "null-stream order"]);
   if (run.has.captures) key.push(["captured", "captured; runs at launch"]);
 

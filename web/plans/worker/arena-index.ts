@@ -8,6 +8,8 @@ const MOST_EXTENTS = 512;
 export interface ShownArena extends Omit<ArenaState, "extents"> {
   readonly freeExtents: number;
   readonly pieces: readonly HeapPiece[];
+  /** Whether it has too many extents to send them all at each step. */
+  readonly isCrowded: boolean;
 }
 
 export interface ShownArenas {
@@ -25,8 +27,8 @@ function pieceOf(run: readonly ArenaExtent[]): HeapPiece {
   return { offset, bytes, name: `${grouped(run.length)} small extents, ${grouped(free)} of them free` };
 }
 
-function piecesOf({ extents, bytes }: ArenaState): HeapPiece[] {
-  const mostJoinedBytes = extents.length > MOST_EXTENTS ? (2 * bytes) / MOST_EXTENTS : 0;
+function piecesOf({ extents, bytes }: ArenaState, joins: boolean): HeapPiece[] {
+  const mostJoinedBytes = joins ? (2 * bytes) / MOST_EXTENTS : 0;
   const runs: ArenaExtent[][] = [];
   for (const extent of extents) {
     const run = runs.at(-1);
@@ -52,7 +54,7 @@ export class ArenaIndex {
   }
 
   /** The arena that changed last comes first, so that it is in sight however many there are. */
-  at(step: number, most: number): ShownArenas {
+  at(step: number, most: number, joinsSmall: boolean): ShownArenas {
     const { arenas, steps } = this.timeline;
     const changed = arenas[this.lastChanged[step]];
     const live = arenas.filter(({ fromStep, toStep }) => fromStep <= step && step < toStep);
@@ -63,7 +65,8 @@ export class ArenaIndex {
       arenas: arenasAt({ arenas: shown.slice(0, most) }, step).map((state) => {
         const { extents, ...figures } = state;
         const freeExtents = extents.filter(({ lease }) => lease === undefined).length;
-        return { ...figures, freeExtents, pieces: piecesOf(state) };
+        const isCrowded = extents.length > MOST_EXTENTS;
+        return { ...figures, freeExtents, isCrowded, pieces: piecesOf(state, isCrowded && joinsSmall) };
       }),
     };
   }

@@ -1,4 +1,5 @@
-import type { Timeline, TimelineLane, TimelineLink, TimelineStep } from "memtwin";
+import type { Timeline, TimelineLane, TimelineStep } from "memtwin";
+import type { PlanLink, PlanTimeline } from "./possible-races.js";
 
 const MOST_LINKS_DRAWN = 300;
 const MOST_TRACKS = 4;
@@ -14,7 +15,7 @@ export interface Row extends TimelineStep {
   readonly fault?: "finding" | "warning";
 }
 
-export interface DrawnLink extends TimelineLink {
+export interface DrawnLink extends PlanLink {
   readonly fromLane: number;
   readonly toLane: number;
   /** Which of the parallel lines beside its last step it runs on. */
@@ -59,7 +60,7 @@ export class LaneIndex {
   private readonly orderByStream: Map<string, number>;
   private readonly faultByLine = new Map<number, Row["fault"]>();
 
-  constructor(private readonly timeline: Timeline) {
+  constructor(private readonly timeline: PlanTimeline) {
     const { steps, lanes } = timeline;
     this.outline = {
       stepCount: steps.length,
@@ -92,9 +93,9 @@ export class LaneIndex {
         fault: this.faultByLine.get(each.line),
       })),
       links: [...(drawsPassing ? passing : []), ...touching].filter(hasLane).map((index) => {
-        const { kind, from, to } = links[index];
+        const { from, to } = links[index];
         const lines = [steps[from].line, steps[to].line] as const;
-        return { kind, from, to, fromLane: laneOf(from), toLane: laneOf(to), track: this.tracks[index], lines };
+        return { ...links[index], fromLane: laneOf(from), toLane: laneOf(to), track: this.tracks[index], lines };
       }),
     };
   }

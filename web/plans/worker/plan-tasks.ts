@@ -1,5 +1,5 @@
 // The worker keeps a plan's run, which can take a gigabyte. The page asks for the parts that are in sight.
-import { InputError, planTimeline, readPlanText, type RunStatistics, type Timeline } from "memtwin";
+import { InputError, planTimeline, readPlanText, type RunStatistics } from "memtwin";
 import { aboutFile } from "../../worker/about-file.js";
 import { reportProgress } from "../../worker/progress.js";
 import { typedSize } from "../../worker/typed-size.js";
@@ -14,6 +14,7 @@ import {
   type ShownGroup,
 } from "./finding-index.js";
 import { LaneIndex, type LaneOutline, type LaneWindow } from "./lane-index.js";
+import { type PlanTimeline, withPossibleRaces } from "./possible-races.js";
 import { factsOfStep, type StepFacts } from "./step-facts.js";
 
 export interface PlanProblem {
@@ -29,14 +30,14 @@ export interface RunSummary {
   /** Where to start reading: the first finding, or else the first warning, or else the last op. */
   readonly firstLine: number;
   readonly outline: LaneOutline;
-  readonly has: Readonly<Record<"arenas" | "captures" | "nullStreamOrder", boolean>>;
+  readonly has: Readonly<Record<"arenas" | "captures" | "nullStreamOrder" | "possibleRaces", boolean>>;
 }
 
 export type PlanCheck = { summary: RunSummary; problem?: undefined } | { summary?: undefined; problem: PlanProblem };
 
-let held: { timeline: Timeline; findings: FindingIndex; lanes: LaneIndex; arenas: ArenaIndex };
+let held: { timeline: PlanTimeline; findings: FindingIndex; lanes: LaneIndex; arenas: ArenaIndex };
 
-function hold(timeline: Timeline): RunSummary {
+function hold(timeline: PlanTimeline): RunSummary {
   const { report, steps, links, arenas } = timeline;
   const findings = new FindingIndex(timeline);
   held = { timeline, findings, lanes: new LaneIndex(timeline), arenas: new ArenaIndex(timeline) };
@@ -50,6 +51,7 @@ function hold(timeline: Timeline): RunSummary {
       arenas: arenas.length > 0,
       captures: steps.some(({ op }) => op === "capture"),
       nullStreamOrder: links.some(({ kind }) => kind === "legacy"),
+      possibleRaces: links.some(({ isPossible }) => isPossible),
     },
   };
 }
@@ -64,7 +66,8 @@ export const planTasks = {
     const text = await plan.text();
     try {
       const onProgress = (share: number): void => reportProgress("Checking the plan", share);
-      return { summary: hold(planTimeline(text, { leaks, capacity: capacityBytes, onProgress })) };
+      const timeline = planTimeline(text, { leaks, capacity: capacityBytes, onProgress });
+      return { summary: hold(withPossibleRaces(timeline)) };
     } catch (error) {
       if (error instanceof InputError) return { problem: { message: error.message, line: error.line } };
       throw error;
@@ -78,5 +81,5 @@ export const planTasks = {
     held.findings.ofKind(kind).marksIn(fromLine, toLine),
   planRows: (first: number, last: number): LaneWindow => held.lanes.window(first, last),
   planStep: (step: number): StepFacts => factsOfStep(held.timeline, step),
-  planArenas: (step: number, most: number): ShownArenas => held.arenas.at(step, most),
+  planArenas: (...asked: Parameters<ArenaIndex["at"]>): ShownArenas => held.arenas.at(...asked),
 };

@@ -1,5 +1,6 @@
 import type { OpResult, Timeline, TimelineLink } from "memtwin";
 import { lastAtMost } from "../../ui/numbers.js";
+import type { PlanTimeline } from "./possible-races.js";
 
 const MOST_RESULT_CHARACTERS = 96;
 const MOST_LINKS = 6;
@@ -44,7 +45,7 @@ function notesOn({ steps, streams, lanes, report: { results } }: Timeline, step:
   return notes.filter((note): note is string => Boolean(note));
 }
 
-export function factsOfStep(timeline: Timeline, step: number): StepFacts {
+export function factsOfStep(timeline: PlanTimeline, step: number): StepFacts {
   const { steps } = timeline;
   const { line, text, site } = steps[step];
   const own = timeline.links.filter(({ from, to }) => from === step || to === step);
@@ -54,10 +55,9 @@ export function factsOfStep(timeline: Timeline, step: number): StepFacts {
   const links = toOthers
     .sort((one, other) => Number(other.kind === "race") - Number(one.kind === "race"))
     .slice(0, MOST_LINKS)
-    .map(({ kind, from, to }) =>
-      to === step
-        ? { words: LINK_WORDS[kind][0], line: steps[from].line }
-        : { words: LINK_WORDS[kind][1], line: steps[to].line },
-    );
+    .map(({ kind, from, to, isPossible }) => ({
+      words: isPossible ? "may race with" : LINK_WORDS[kind][to === step ? 0 : 1],
+      line: steps[to === step ? from : to].line,
+    }));
   return { line, text, site, notes, links, moreLinks: toOthers.length - links.length };
 }

@@ -80,7 +80,8 @@ export function PackingView({ opening, chooseFiles, open }: ViewProps): VNode {
       </div>
       {isStale ? (
         <Notice tone="warn">
-          <h3 class="headline">No verdict for these settings yet</h3>The layout below was made with others. Press Pack.
+          <h3 class="headline">No verdict for these settings yet</h3>The layout below is for other settings. Press Pack
+          to use these.
         </Notice>
       ) : (
         <Verdict packed={packed} isSearching={job.progress !== undefined} />

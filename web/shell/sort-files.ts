@@ -1,6 +1,7 @@
 // Runs in the worker: decides which view shows the files that were opened.
 import { InputError, parsePlan, readPlanText } from "memtwin";
 import { type FileKind, fileKindOf, layoutCheckpoint, readLifetimes } from "memtwin/formats";
+import { plural } from "../ui/numbers.js";
 import { aboutFile } from "../worker/about-file.js";
 import type { Opening, OpeningKind } from "./opening.js";
 
@@ -55,7 +56,7 @@ async function sortCheckpoint(files: File[]): Promise<Sorted> {
   await aboutFile(listed(files), () => layoutCheckpoint({ names: [...byName.keys()], open }));
   const isRead = (file: File): boolean => opened.has(file.name) && byName.get(file.name) === file;
   const [read, others] = [files.filter(isRead), files.filter((file) => !isRead(file))];
-  const name = read.length === 1 ? read[0].name : `${read.length} files`;
+  const name = read.length === 1 ? read[0].name : `${read[0].name} and ${plural(read.length - 1, "more file")}`;
   return {
     opening: { kind: "layout", name, files, isFolder: true },
     leftOut: others.length > 0 ? `This shows ${listed(read)}. Not opened: ${listed(others)}.` : undefined,

@@ -11,6 +11,9 @@ import { Breakable, ConfigButton, Ranking, wholeMib } from "./ranking.js";
 
 type Try = (config: string) => void;
 
+/** Copying a large snapshot holds up the run's worker. By this time, the map has asked that worker for its first picture. */
+const PICTURE_FIRST_MS = 200;
+
 const withUnit = (size: string): string => (/\d\s*$/.test(size) ? `${size.trim()} bytes` : size);
 
 function LineToPaste({ line, onTry }: { line: string; onTry: () => void }): VNode {
@@ -67,6 +70,7 @@ export function AdviceCard({ run, machine, onTry }: { run: Run; machine: Machine
   const rank = async (): Promise<void> => {
     setAdvice(undefined);
     const result = await job.run("Ranking settings", async (tasks) => {
+      await new Promise((resolve) => setTimeout(resolve, PICTURE_FIRST_MS));
       const { snapshot } = await run.worker.run((holder) => holder.original());
       return tasks.advise(snapshot, run.report.device, machine);
     });
